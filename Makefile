@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto
+
+.PHONY: setup demo test lint check bench lock
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q arena
+	touch $@
+
+demo: setup
+	$(BIN)/arena tournament run tournaments/demo.toml
+
+test: setup
+	$(PYTEST) -m "not corpus and not system"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint test
+	$(PYTEST) -m "corpus or system"
+
+# `make bench ONLY="search runner"` runs some of the groups in benchmarks/.
+bench: setup
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/peers.lock
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Needs uv. The lock holds names and versions for every supported Python and platform.
+lock:
+	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock

@@ -1,0 +1,103 @@
+"""Printing rows as a table, JSON, CSV or Markdown. Users' text stays text in each."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+from arena.core.spreadsheet import write_csv
+
+Row = Mapping[str, Any]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~]|\b_|_\b")
+_UNLIMITED_WIDTH = 10_000
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+def print_rows(
+    rows: Iterable[Row], columns: Sequence[str], format: Format, title: str | None = None
+) -> None:
+    """Print these columns of the rows to stdout. JSON and CSV stream, and keep every digit."""
+    if format is Format.JSON:
+        opener = "["
+        for row in rows:
+            print(opener, json.dumps({key: row[key] for key in columns}), sep="\n  ", end="")
+            opener = ","
+        print("[]" if opener == "[" else "\n]")
+    elif format is Format.CSV:
+        write_csv(sys.stdout, columns, ([_flat(row[key]) for key in columns] for row in rows))
+    elif format is Format.MARKDOWN:
+        if title:
+            print(f"**{_escape_markdown(title)}**\n")
+        print(f"| {' | '.join(map(_escape_markdown, columns))} |\n|{'---|' * len(columns)}")
+        for row in rows:
+            print(f"| {' | '.join(_escape_markdown(_cell(row[key])) for key in columns)} |")
+    else:
+        from rich.console import Console
+
+        if title:
+            print(printable(title))
+        # A narrow terminal folds cells; a pipe gets each row whole on one line.
+        console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+        console.print(build_table(list(rows), columns))
+
+
+def print_record(record: Row, format: Format) -> None:
+    """Print one row: in JSON an object, not a list."""
+    if format is Format.JSON:
+        print(json.dumps(record, indent=2))
+    else:
+        print_rows([record], list(record), format)
+
+
+def build_table(rows: Sequence[Row], columns: Sequence[str]) -> Any:
+    """A Rich table in which no cell is read as markup."""
+    from rich.box import SIMPLE_HEAD
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for key in columns:
+        numeric = any(isinstance(row[key], int | float) for row in rows)
+        justify: Any = "right" if numeric else "left"
+        table.add_column(Text(printable(key)), justify=justify, no_wrap=numeric, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(row[key])) for key in columns))
+    return table
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not data."""
+    print(printable(message), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that it cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found.group()):02x}", text)
+
+
+def _flat(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return ", ".join(" ".join(v) if isinstance(v, list | tuple) else _cell(v) for v in value)
+    return value
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() else f"{value:.2f}"
+    return printable(str(_flat(value))).replace("\n", " ")
+
+
+def _escape_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)

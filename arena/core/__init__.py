@@ -1,0 +1,1 @@
+"""What games, agents and matches are, and the referee that joins them."""

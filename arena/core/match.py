@@ -1,0 +1,116 @@
+"""The record of a match, and the identities that it refers to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from arena.core.game import Game, Scoring
+from arena.core.limits import Limits
+
+Move = str | tuple[str, ...]
+"""A step in the game's notation: a tuple when several players act at once."""
+
+
+class Entrant(NamedTuple):
+    """Who is rated: a name, and a hash of the options, code and weights behind it."""
+
+    name: str
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """The conditions under which ratings compare."""
+
+    game: str
+    rules_version: str = ""
+    clock: str = ""
+    scoring: Scoring = "outcome"
+
+    @classmethod
+    def of(cls, game: Game, limits: Limits) -> "Pool":
+        return cls(str(game), str(game.version), limits.clock, game.scoring)
+
+    def __str__(self) -> str:
+        return f"{self.game} at {self.clock}" if self.clock else self.game
+
+
+@dataclass(frozen=True, slots=True)
+class Forfeit:
+    """Why a seat lost by fault."""
+
+    seat: int
+    termination: str
+    reason: str
+    detail: str = ""
+    """The traceback, if there was one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """What happened at the board. `seconds` and `infos` run parallel to `moves`."""
+
+    returns: tuple[float, ...]
+    ranks: tuple[int, ...]
+    """For each seat, how many seats did better: 0 is best."""
+    moves: Sequence[Move] | None = None
+    """Every step from the start, chance and the opening included; None if unknown."""
+    seconds: Sequence[float | tuple[float, ...]] = ()
+    infos: Sequence[Mapping[str, Any] | tuple[Mapping[str, Any] | None, ...] | None] = ()
+    """Empty if no agent gave any."""
+    seat_seconds: Sequence[float] = ()
+    seat_moves: Sequence[int] = ()
+    """For each seat, its thinking time and the number of moves that it chose."""
+    termination: str = "normal"
+    forfeits: tuple[Forfeit, ...] = ()
+    logs: Sequence[str] = ()
+    """For each seat, the end of what it printed. Empty if none printed anything."""
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A finished match, as it is stored and as `arena_match_finished` receives it."""
+
+    id: str
+    """32 hexadecimal digits, which hash everything that decides how the match is set up."""
+    pool: Pool
+    entrants: tuple[Entrant, ...]
+    """By seat."""
+    play: Play
+    played_at: float | None = None
+    """Seconds since the Unix epoch."""
+    seed: int | None = None
+    """The tournament's seed, from which the deal and the agents' generators derive."""
+    opening: int = 0
+    """How many of the moves were given."""
+    repetition: int = 0
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(entrant.name for entrant in self.entrants)
+
+    @property
+    def moves(self) -> Sequence[Move] | None:
+        return self.play.moves
+
+    @property
+    def returns(self) -> tuple[float, ...]:
+        return self.play.returns
+
+    @property
+    def ranks(self) -> tuple[int, ...]:
+        return self.play.ranks
+
+    @property
+    def at_fault(self) -> tuple[int, ...]:
+        return tuple(forfeit.seat for forfeit in self.play.forfeits)
+
+    @property
+    def termination(self) -> str:
+        return self.play.termination
+
+
+def rank(returns: Sequence[float]) -> tuple[int, ...]:
+    """For each seat, how many seats have a higher return."""
+    best_first = sorted(returns, reverse=True)
+    return tuple(map(best_first.index, returns))

@@ -1,0 +1,69 @@
+"""The built-ins, registered through the same hooks and entry point as anyone's plugin."""
+
+from arena.core.hooks import Factories, hookimpl
+
+
+@hookimpl
+def arena_games() -> Factories:
+    return {
+        "tic_tac_toe": "arena.plugins.games.tic_tac_toe:TicTacToe",
+        "connect_four": "arena.plugins.games.connect_four:ConnectFour",
+        "kalah": "arena.plugins.games.kalah:Kalah",
+        "gomoku": "arena.plugins.games.gomoku:Gomoku",
+        "renju": "arena.plugins.games.renju:Renju",
+        "kuhn_poker": "arena.plugins.games.kuhn_poker:KuhnPoker",
+        "leduc_poker": "arena.plugins.games.leduc_poker:LeducPoker",
+        "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",
+        "openspiel": "arena.plugins.bridges.openspiel:OpenSpielGame",
+        "pettingzoo": "arena.plugins.bridges.pettingzoo:PettingZooGame",
+    }
+
+
+@hookimpl
+def arena_agents() -> Factories:
+    return {
+        "random": "arena.plugins.agents.random:RandomAgent",
+        "human": "arena.plugins.agents.human:Human",
+        "alphabeta": "arena.plugins.agents.alphabeta:AlphaBeta",
+        "mcts": "arena.plugins.agents.mcts:Mcts",
+        "policy": "arena.plugins.agents.policy:Policy",
+        "a3c": "arena.plugins.agents.policy:A3c",
+        "ppo": "arena.plugins.agents.policy:Ppo",
+        "tabular": "arena.plugins.agents.tabular:Tabular",
+        "engine": "arena.plugins.engines.engine:Engine",
+        "openspiel_mcts": "arena.plugins.bridges.openspiel_mcts:OpenSpielMcts",
+    }
+
+
+@hookimpl
+def arena_schedules() -> Factories:
+    return {
+        "round_robin": "arena.plugins.schedules.round_robin:RoundRobin",
+        "gauntlet": "arena.plugins.schedules.gauntlet:Gauntlet",
+        "swiss": "arena.plugins.schedules.swiss:Swiss",
+        "knockout": "arena.plugins.schedules.knockout:Knockout",
+        "adaptive": "arena.plugins.schedules.adaptive:Adaptive",
+    }
+
+
+@hookimpl
+def arena_trainers() -> Factories:
+    return {
+        "a3c": "arena.learning.trainers.a3c:A3c",
+        "ppo": "arena.learning.trainers.ppo:Ppo",
+        "reinforce": "arena.learning.trainers.reinforce:Reinforce",
+        "trpo": "arena.learning.trainers.trpo:Trpo",
+        "dqn": "arena.learning.trainers.dqn:Dqn",
+        "cfr": "arena.learning.trainers.cfr:Cfr",
+    }
+
+
+@hookimpl
+def arena_record_formats() -> Factories:
+    return {
+        "jsonl": "arena.plugins.formats.jsonl:JsonLines",
+        "pgn": "arena.plugins.formats.pgn:Pgn",
+        "csv": "arena.plugins.formats.csv:Csv",
+        "psq": "arena.plugins.formats.psq:Psq",
+        "rif": "arena.plugins.formats.rif:Rif",
+    }

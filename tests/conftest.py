@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("arena", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("arena")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of reference data. A test that asks for it carries the `corpus` marker."""
+    if "ARENA_CORPUS" not in os.environ:
+        pytest.fail("set ARENA_CORPUS to the folder of reference data")
+    return Path(os.environ["ARENA_CORPUS"])
+
+
+@pytest.fixture(autouse=True)
+def _no_default_database(monkeypatch):
+    monkeypatch.delenv("ARENA_DB", raising=False)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real `arena` command in a temporary folder, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "arena", *map(str, arguments)]
+        options = {"cwd": tmp_path, "timeout": 600, **options}
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert status != 2 or "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
