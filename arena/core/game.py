@@ -18,9 +18,7 @@ CHANCE = -1
 """The actor who rolls the dice and deals the cards."""
 
 Scoring = Literal["outcome", "score"]
-Ability = Literal[
-    "sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "kernels"
-]
+Ability = Literal["sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "kernels"]
 """What a game may leave out. Each is named after the `Game` method that provides it."""
 
 

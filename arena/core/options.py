@@ -8,7 +8,9 @@ from arena.core.errors import InputError, suggest
 from arena.core.specs import Spec
 
 
-def bind_options(name: str, factory: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def bind_options(
+    name: str, factory: Callable[..., Any], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """All of `factory`'s keyword arguments: those given, checked and converted, and the defaults.
 
     Annotations decide the types, so `Annotated[int, Field(ge=1)]` and `Literal` work.

@@ -1,0 +1,129 @@
+"""Connect Four. Each player's discs are a bitboard with a spare bit above every column, which
+keeps a line from wrapping into the next one:
+
+    5 12 19 26 33 40 47
+    4 11 18 25 32 39 46
+    3 10 17 24 31 38 45
+    2  9 16 23 30 37 44
+    1  8 15 22 29 36 43
+    0  7 14 21 28 35 42
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from arena.core.game import Game, State
+from arena.plugins.games import grid, svg
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+ROWS = 6
+COLUMNS = 7
+STRIDE = ROWS + 1
+BITS = tuple(tuple(column * STRIDE + row for column in range(COLUMNS)) for row in range(ROWS))
+BOTTOM = sum(1 << bit for bit in BITS[0])
+TOP = BOTTOM << ROWS - 1
+FULL = BOTTOM * ((1 << ROWS) - 1)
+COLUMN_CELLS = tuple((1 << ROWS) - 1 << bit for bit in BITS[0])
+DIRECTIONS = (1, STRIDE - 1, STRIDE, STRIDE + 1)
+NAMES = tuple("1234567")
+
+
+def has_four(discs: int) -> bool:
+    for step in DIRECTIONS:
+        pairs = discs & discs >> step
+        if pairs & pairs >> 2 * step:
+            return True
+    return False
+
+
+def room_for_four(cells: int) -> int:
+    """How many lines of four fit in these cells."""
+    return sum(
+        (cells & cells >> step & cells >> 2 * step & cells >> 3 * step).bit_count()
+        for step in DIRECTIONS
+    )
+
+
+@cache
+def open_columns(top_row: int) -> tuple[int, ...]:
+    return tuple(column for column in range(COLUMNS) if not top_row & COLUMN_CELLS[column])
+
+
+@dataclass(frozen=True, slots=True)
+class ConnectFourState(State):
+    discs: tuple[int, int] = (0, 0)
+    actors: tuple[int, ...] = (0,)
+
+    @property
+    def returns(self) -> tuple[int, int]:
+        lead = has_four(self.discs[0]) - has_four(self.discs[1])
+        return lead, -lead
+
+    def legal_actions(self, player: int) -> tuple[int, ...]:
+        first, second = self.discs
+        return open_columns((first | second) & TOP) if player in self.actors else ()
+
+    def apply(self, *actions: int) -> ConnectFourState:
+        (mover,), (column,) = self.actors, actions
+        mine, theirs = self.discs[mover], self.discs[1 - mover]
+        # Adding the bottom row carries each column's bit up to its first empty cell.
+        mine |= (mine | theirs) + BOTTOM & COLUMN_CELLS[column]
+        over = has_four(mine) or mine | theirs == FULL
+        discs = (theirs, mine) if mover else (mine, theirs)
+        return ConnectFourState(discs, () if over else (1 - mover,))
+
+    def mark(self, bit: int) -> str:
+        return "X" if self.discs[0] >> bit & 1 else "O" if self.discs[1] >> bit & 1 else "."
+
+
+class ConnectFour(Game):
+    """Drop discs into seven columns of six; four in a row wins."""
+
+    action_count = COLUMNS
+    encoding_shape = (ROWS, COLUMNS, 2)
+
+    def start(self) -> ConnectFourState:
+        return ConnectFourState()
+
+    def format_action(
+        self, action: int, state: State | None = None, player: int | None = None
+    ) -> str:
+        return NAMES[action]
+
+    def encode(self, observation: ConnectFourState, player: int) -> NDArray[np.float32]:
+        return grid.planes([observation.discs[player], observation.discs[1 - player]], BITS)
+
+    def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        import numpy as np
+
+        cells = np.arange(np.prod(self.encoding_shape)).reshape(self.encoding_shape)
+        columns = np.arange(COLUMNS)
+        return [(cells.ravel(), columns), (cells[:, ::-1].ravel(), columns[::-1])]
+
+    def evaluate(self, state: ConnectFourState, player: int) -> float:
+        """The lead in lines that can still be completed, as a share of all lines."""
+        mine, theirs = state.discs[player], state.discs[1 - player]
+        return (room_for_four(FULL ^ theirs) - room_for_four(FULL ^ mine)) / room_for_four(FULL)
+
+    def draw(self, state: ConnectFourState, viewer: int | None = None) -> str:
+        rows = [" ".join(map(state.mark, row)) for row in reversed(BITS)]
+        return "\n".join([*rows, " ".join(NAMES)])
+
+    def draw_svg(self, state: ConnectFourState, viewer: int | None = None) -> str:
+        fills = {"X": svg.INK, "O": svg.AMBER, ".": svg.PAPER}
+        shapes = [svg.label(38 + 56 * i, 358, name, fill=svg.PAPER) for i, name in enumerate(NAMES)]
+        for row, bits in enumerate(BITS):
+            for column, bit in enumerate(bits):
+                x, y, fill = 38 + 56 * column, 318 - 56 * row, fills[state.mark(bit)]
+                shapes.append(svg.shape("circle", cx=x, cy=y, r=23, fill=fill))
+                if state.mark(bit) == "O":
+                    ring = svg.shape("circle", cx=x, cy=y, r=14, fill="none", stroke=svg.DARK_WOOD)
+                    shapes.append(ring)
+        return svg.document(412, 374, svg.BLUE, shapes)

@@ -1,0 +1,45 @@
+"""What games on a grid share: point names, bitboards as planes, symmetries and a text picture.
+
+Points are numbered row by row from the bottom left, which is `a1`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+def point_name(point: int, size: int) -> str:
+    row, column = divmod(point, size)
+    return f"{ascii_lowercase[column]}{row + 1}"
+
+
+def planes(bitboards: Sequence[int], bits: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+    """A (rows, columns, bitboards) tensor, where `bits[row][column]` is each cell's bit."""
+    import numpy as np
+
+    cells = [[[board >> bit & 1 for board in bitboards] for bit in row] for row in bits]
+    return np.array(cells, np.float32)
+
+
+def square_symmetries(size: int, depth: int) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """The eight symmetries of a (size, size, depth) encoding whose actions are its points."""
+    import numpy as np
+
+    points = np.arange(size * size).reshape(size, size)
+    images = [np.rot90(side, turns).ravel() for side in (points, points.T) for turns in range(4)]
+    return [((image[:, None] * depth + np.arange(depth)).ravel(), image) for image in images]
+
+
+def draw_square(size: int, mark: Callable[[int], str]) -> str:
+    """A board as text with its coordinates, given one character for each point."""
+    rows = [
+        f"{row + 1:>2} " + " ".join(mark(row * size + column) for column in range(size))
+        for row in reversed(range(size))
+    ]
+    return "\n".join([*rows, "   " + " ".join(ascii_lowercase[:size])])

@@ -1,0 +1,101 @@
+"""Tic-tac-toe. Each player's marks are a bitboard, and an action is a bit:
+
+3 | 6 7 8
+2 | 3 4 5
+1 | 0 1 2
+    a b c
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from arena.core.game import Game, State
+from arena.plugins.games import grid, svg
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+SIZE = 3
+FULL = 0o777
+LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
+BITS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))
+
+
+def has_line(marks: int) -> bool:
+    return any(marks & line == line for line in LINES)
+
+
+@dataclass(frozen=True, slots=True)
+class TicTacToeState(State):
+    marks: tuple[int, int] = (0, 0)
+    actors: tuple[int, ...] = (0,)
+
+    @property
+    def returns(self) -> tuple[int, int]:
+        lead = has_line(self.marks[0]) - has_line(self.marks[1])
+        return lead, -lead
+
+    def legal_actions(self, player: int) -> tuple[int, ...]:
+        taken = self.marks[0] | self.marks[1] if player in self.actors else FULL
+        return tuple(point for point in range(SIZE * SIZE) if not taken >> point & 1)
+
+    def apply(self, *actions: int) -> TicTacToeState:
+        (mover,), (point,) = self.actors, actions
+        mine, theirs = self.marks[mover] | 1 << point, self.marks[1 - mover]
+        over = has_line(mine) or mine | theirs == FULL
+        marks = (theirs, mine) if mover else (mine, theirs)
+        return TicTacToeState(marks, () if over else (1 - mover,))
+
+    def mark(self, point: int) -> str:
+        return "X" if self.marks[0] >> point & 1 else "O" if self.marks[1] >> point & 1 else "."
+
+
+class TicTacToe(Game):
+    """Three in a row on a board of three by three."""
+
+    action_count = SIZE * SIZE
+    encoding_shape = (SIZE, SIZE, 2)
+
+    def start(self) -> TicTacToeState:
+        return TicTacToeState()
+
+    def format_action(
+        self, action: int, state: State | None = None, player: int | None = None
+    ) -> str:
+        return grid.point_name(action, SIZE)
+
+    def encode(self, observation: TicTacToeState, player: int) -> NDArray[np.float32]:
+        return grid.planes([observation.marks[player], observation.marks[1 - player]], BITS)
+
+    def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        return grid.square_symmetries(SIZE, 2)
+
+    def evaluate(self, state: TicTacToeState, player: int) -> float:
+        """The lead in lines that can still be completed."""
+        mine, theirs = state.marks[player], state.marks[1 - player]
+        return sum((not theirs & line) - (not mine & line) for line in LINES) / (2 * len(LINES))
+
+    def draw(self, state: TicTacToeState, viewer: int | None = None) -> str:
+        return grid.draw_square(SIZE, state.mark)
+
+    def draw_svg(self, state: TicTacToeState, viewer: int | None = None) -> str:
+        lines = "M120 30v270M210 30v270M30 120h270M30 210h270"
+        shapes = [svg.shape("path", d=lines, stroke=svg.FAINT, stroke_width=3)]
+        for index in range(SIZE):
+            shapes.append(svg.label(75 + 90 * index, 315, "abc"[index]))
+            shapes.append(svg.label(15, 255 - 90 * index, index + 1))
+        for point in range(self.action_count):
+            x, y = 75 + 90 * (point % SIZE), 255 - 90 * (point // SIZE)
+            if state.mark(point) == "X":
+                cross = f"M{x - 25} {y - 25}l50 50m0 -50l-50 50"
+                shapes.append(svg.shape("path", d=cross, stroke=svg.BLUE, stroke_width=10))
+            elif state.mark(point) == "O":
+                ring = svg.shape(
+                    "circle", cx=x, cy=y, r=26, fill="none", stroke=svg.AMBER, stroke_width=10
+                )
+                shapes.append(ring)
+        return svg.document(330, 330, svg.PAPER, shapes)
