@@ -1,3 +1,140 @@
+"""`arena train` and `arena models`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from arena.cli.flags import GameSpec, OutputFormat
+from arena.cli.output import Format, note, print_record, print_rows
+from arena.core.errors import InputError, located
+
+if TYPE_CHECKING:
+    from arena.learning.run import Run
+
+DEFAULT_MINUTES = 5.0
+EXIT_INTERRUPTED = 130
+LOGGED_LINES = 10
+
 commands = typer.Typer()
+
+
+@commands.command()
+def train(
+    algorithm: Annotated[str, typer.Argument(help="A trainer, such as ppo, a3c, dqn or cfr.")],
+    game: GameSpec,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to make or resume.")],
+    minutes: Annotated[
+        float | None, typer.Option(help="How long to train. Default: 5, unless --steps is given.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A hyperparameter.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Start from this model.")
+    ] = None,
+) -> None:
+    """Train a model. The same command resumes it after an interruption."""
+    from arena.core.registry import load_game
+    from arena.learning import run as runs
+
+    if minutes is None:
+        minutes = DEFAULT_MINUTES if steps is None else inf
+    budget = runs.Budget(minutes * 60, inf if steps is None else steps)
+    options = _parse_settings(settings or [])
+    with _progress_bar(algorithm) as watch:
+        run = runs.train(algorithm, load_game(game), out, budget, options, source, watch)
+    note(f"{out}@{run.version}: {_describe(run)}")
+    if run.interrupted:
+        note("Interrupted. The same command resumes from here.")
+        raise typer.Exit(EXIT_INTERRUPTED)
+
+
+def _parse_settings(settings: list[str]) -> dict[str, Any]:
+    from arena.core.specs import parse_value
+
+    options = {}
+    for setting in settings:
+        key, equals, value = map(str.strip, setting.partition("="))
+        with located(f"--set {setting}"):
+            if not equals:
+                raise InputError("write it as key=value")
+            if key in options:
+                raise InputError(f'"{key}" is set twice')
+            options[key] = parse_value(value)
+    return options
+
+
+def _describe(run: Run) -> str:
+    figures = [f"{name} {value:.3g}" for name, value in run.status.items()]
+    return ", ".join([f"{run.steps:,} steps in {run.seconds:.0f} s", *figures])
+
+
+@contextmanager
+def _progress_bar(algorithm: str) -> Iterator[Callable[[Run], None]]:
+    """A bar on a terminal, and elsewhere a line for each tenth of the budget."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(20), TaskProgressColumn()
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=2)
+    task = bar.add_task(f"{algorithm}: starting", total=1)
+    logged = 0
+
+    def watch(run: Run) -> None:
+        nonlocal logged
+        if console.is_terminal:
+            bar.update(task, completed=run.progress, description=_describe(run))
+        elif logged < int(run.progress * LOGGED_LINES) < LOGGED_LINES:
+            logged = int(run.progress * LOGGED_LINES)
+            note(f"{run.progress:.0%}: {_describe(run)}")
+
+    if console.is_terminal:
+        with bar:
+            yield watch
+    else:
+        yield watch
+
+
+@commands.command()
+def models(
+    path: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PATH]",
+            help="A folder of models to list, a model whose versions to list, or MODEL@N to "
+            "describe in full. Default: the shipped models and those in runs/.",
+        ),
+    ] = None,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """List and describe models."""
+    from arena.models import catalogue
+
+    if path is not None and (manifest := catalogue.describe(path)):
+        record = asdict(manifest)
+        if format is Format.JSON:
+            print_record(record, format)
+        else:
+            rows = [{"key": key, "value": value} for key, value in _flatten(record)]
+            print_rows(rows, ["key", "value"], format)
+        return
+    columns = ["model", "version", "algorithm", "game", "steps", "seconds"]
+    listed = catalogue.listing(path)
+    print_rows(({"model": name, **asdict(found)} for name, found in listed), columns, format)
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, "" if value is None else str(value)

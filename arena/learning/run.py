@@ -1,0 +1,206 @@
+"""One `arena train`: its budget, its folder, and what a trainer calls to keep its work."""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from math import inf
+from pathlib import Path
+from time import monotonic
+from typing import Any, Protocol
+
+import numpy as np
+
+import arena
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.registry import installed
+from arena.core.specs import Spec
+from arena.learning import output
+from arena.learning.output import Arrays
+from arena.models.folder import FORMAT, Manifest, locate, read_manifest
+
+_PROGRESS_KEY = "run/progress"
+
+
+class Trainer(Protocol):
+    """What `arena_trainers` offers: a class whose keyword arguments are its hyperparameters."""
+
+    def train(self, run: Run) -> None:
+        """Train while `run.going()`, publishing versions. `InputError` refuses the game."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much one command trains. It stops at whichever limit comes first."""
+
+    seconds: float = inf
+    steps: float = inf
+
+
+class Run:
+    """What a trainer is handed. Its clock starts at the first call of `going`."""
+
+    def __init__(
+        self,
+        game: Game,
+        path: Path,
+        identity: Mapping[str, Any],
+        budget: Budget,
+        source: Path | None,
+        watch: Callable[[Run], None],
+    ) -> None:
+        self.game = game
+        self.path = path
+        self.source = source
+        """The version's folder that `--from` names, checked against the game."""
+        self.steps = 0
+        """All the steps so far, a resumed run's included. The trainer adds to it."""
+        self.status: dict[str, float] = {}
+        """A few figures for the progress bar. The trainer sets them."""
+        self.interrupted = False
+        self.version = max((int(p.name) for p in path.glob("*/") if p.name.isdecimal()), default=-1)
+        """The newest version that has been published, or -1."""
+        self.checkpoint = output.read_checkpoint(path)
+        """What `save` was last given, if this run is resumed."""
+        self._identity, self._budget, self._watch = identity, budget, watch
+        self._earlier_seconds = 0.0
+        self._began: float | None = None
+        self._origin = (0.0, 0)
+        """The seconds and steps from which the budget counts."""
+        self._writer = ThreadPoolExecutor(1, "export")
+        self._writing: Future[None] | None = None
+        self._commit = _git_commit()
+        if self.checkpoint is not None:
+            self._resume(*self.checkpoint[_PROGRESS_KEY].tolist())
+
+    @property
+    def seconds(self) -> float:
+        """All the training time so far, a resumed run's included."""
+        return self._earlier_seconds + (0 if self._began is None else monotonic() - self._began)
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent, from 0 to 1."""
+        seconds, steps = self.seconds - self._origin[0], self.steps - self._origin[1]
+        return min(1.0, max(seconds / self._budget.seconds, steps / self._budget.steps))
+
+    def going(self) -> bool:
+        """Whether to train on: false once the budget is spent, or after Ctrl-C."""
+        if self._began is None:
+            self._began = monotonic()
+        self._watch(self)
+        return self.progress < 1 and not self.interrupted
+
+    def publish(
+        self, agent: str, files: Mapping[str, bytes], signature: Mapping[str, Any] | None = None
+    ) -> None:
+        """Write the next version, in the background. `agent` names the agent that plays it."""
+        self.version += 1
+        options = dict(self._identity)
+        manifest = Manifest(
+            format=FORMAT,
+            agent=agent,
+            algorithm=options.pop("algorithm"),
+            game=options.pop("game"),
+            rules_version=options.pop("rules_version"),
+            version=self.version,
+            steps=self.steps,
+            seconds=round(self.seconds, 3),
+            hyperparameters=options,
+            signature=signature or {},
+            arena_version=arena.__version__,
+            git_commit=self._commit,
+            started_from=self.source and "@".join(self.source.resolve().parts[-2:]),
+            files={},
+        )
+        self._write(lambda: output.write_version(self.path, manifest, files))
+
+    def save(self, arrays: Arrays) -> None:
+        """Replace the checkpoint, in the background. The arrays must not change afterwards."""
+        progress = np.array([self.seconds, self.steps, *self._origin, *astuple(self._budget)])
+        self._write(lambda: output.write_checkpoint(self.path, {**arrays, _PROGRESS_KEY: progress}))
+
+    def flush(self) -> None:
+        """Wait for what is being written, and raise its failure if it failed."""
+        writing, self._writing = self._writing, None
+        if writing is not None:
+            writing.result()
+
+    def _write(self, write: Callable[[], None]) -> None:
+        # The folder is marked only now, so that a refused command leaves it free for the next.
+        if not (self.path / output.RUN_FILE).exists():
+            output.write_identity(self.path, self._identity)
+        self.flush()
+        self._writing = self._writer.submit(write)
+
+    def _resume(self, seconds: float, steps: float, *stretch: float) -> None:
+        """An interrupted command spends what it had left. Any other gets a whole budget."""
+        self._earlier_seconds, self.steps = seconds, int(steps)
+        self._origin = (stretch[0], int(stretch[1]))
+        if Budget(*stretch[2:]) != self._budget or self.progress >= 1:
+            self._origin = (seconds, self.steps)
+
+
+def train(
+    algorithm: str,
+    game: Game,
+    out: Path,
+    budget: Budget,
+    options: Mapping[str, Any] | None = None,
+    source: str | Path | None = None,
+    watch: Callable[[Run], None] = lambda run: None,
+) -> Run:
+    """Train into the folder `out`, or resume the same run there. Returns the finished run."""
+    if not (budget.seconds > 0 and budget.steps > 0):
+        raise InputError("--minutes and --steps must be more than 0")
+    start = None if source is None else locate(source, game)
+    if start is not None:
+        read_manifest(start).check_game(game, source)
+    factory, settings = installed().resolve("trainer", Spec(algorithm, options=options or {}))
+    trainer: Trainer = factory(**settings)
+    identity = {"algorithm": algorithm, "game": str(game), "rules_version": str(game.version)}
+    identity |= settings
+    with output.claim(out, identity):
+        run = Run(game, out, identity, budget, start, watch)
+        with _stopping_gently(run):
+            try:
+                trainer.train(run)
+            finally:
+                run.flush()
+    return run
+
+
+@contextmanager
+def _stopping_gently(run: Run) -> Iterator[None]:
+    """Ctrl-C or SIGTERM ends the loop at its next turn, so it saves. A second is not caught."""
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def stop(*_: object) -> None:
+        run.interrupted = True
+        restore()
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    previous = {number: signal.signal(number, stop) for number in signals}
+    try:
+        yield
+    finally:
+        restore()
+
+
+def _git_commit() -> str | None:
+    """The commit checked out where the command is run, if there is one."""
+    try:
+        found = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)
+    except OSError:
+        return None
+    return found.stdout.strip() if found.returncode == 0 else None

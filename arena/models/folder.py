@@ -1,0 +1,183 @@
+"""Reading model folders. Nothing here runs code from one, or needs more than the standard library.
+
+runs/ppo/
+  arena-run.json       what is trained here
+  checkpoint.npz       all that a resumed run needs
+  summaries/           for TensorBoard
+  0/ 1/ 2/ ...         versions, each whole in itself and never changed
+    arena-model.json   the manifest
+    model.tflite       what plays
+    weights.npz        what `--from` starts from
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, get_origin
+
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.text import read_text
+
+FORMAT = 1
+RUN_FILE = "arena-run.json"
+MANIFEST_FILE = "arena-model.json"
+NETWORK_FILE = "model.tflite"
+WEIGHTS_FILE = "weights.npz"
+SHIPPED = Path(__file__).parent / "shipped"
+
+_NUMBER = re.compile(r"0|[1-9][0-9]*")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What one version of a model says about itself."""
+
+    format: int
+    agent: str
+    """The installed agent that plays it, given the version's folder as its `model` option."""
+    algorithm: str
+    game: str
+    rules_version: str
+    version: int
+    steps: int
+    seconds: float
+    """How much training lies behind this version."""
+    hyperparameters: Mapping[str, Any]
+    signature: Mapping[str, Any]
+    """A network's `inputs` and `outputs`, each a shape by name, without the batch."""
+    arena_version: str
+    git_commit: str | None
+    started_from: str | None
+    files: Mapping[str, str]
+    """The SHA-256 of every other file in the version's folder."""
+
+    def check_game(self, game: Game, where: object) -> None:
+        """Refuse any game but the one that the model was trained on."""
+        if self.game != str(game):
+            raise InputError(
+                f"{where} is a model for {self.game}, not for {game}. "
+                f'Train one with: arena train {self.algorithm} --game "{game}" --out DIR'
+            )
+        if self.rules_version != str(game.version):
+            raise InputError(
+                f"{where} was trained on version {self.rules_version} of the rules of {game}, "
+                f"which are now at version {game.version}. Train it again."
+            )
+
+
+def is_model(path: Path) -> bool:
+    """Whether this is a model folder or one version's folder, sound or damaged."""
+    if not path.is_dir() or (path / "agent.py").exists():
+        return False
+    folders = [path, *(path / str(number) for number in _numbered(path))]
+    return (path / RUN_FILE).exists() or any(map(_is_version, folders))
+
+
+def versions(path: Path) -> list[int]:
+    """The versions that a folder holds, oldest first. Refuses a folder that holds none."""
+    if not is_model(path):
+        problem = "is not a model folder" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. Make one with: arena train ALGORITHM --out {path}")
+    if _is_version(path):
+        return [read_manifest(path).version]
+    if numbers := _numbered(path):
+        return numbers
+    raise InputError(f"the model {path} has no versions. Train it, or copy the whole folder again.")
+
+
+def version_path(path: Path, number: int | None = None) -> Path:
+    """The self-contained folder of one version: by default the newest."""
+    numbers = versions(path)
+    if number is None:
+        number = numbers[-1]
+    if number not in numbers:
+        raise InputError(
+            f"the model {path} has no version {number}: "
+            f"its oldest is {numbers[0]} and its newest {numbers[-1]}"
+        )
+    return path if _is_version(path) else path / str(number)
+
+
+def read_manifest(path: Path) -> Manifest:
+    """The manifest in a version's folder, once every file has been checked against it."""
+    manifest = _parse_manifest(path)
+    for name in manifest.files:
+        read_file(path, manifest, name)
+    return manifest
+
+
+def read_file(path: Path, manifest: Manifest, name: str) -> bytes:
+    """One of a version's files, checked against its manifest."""
+    if name not in manifest.files or Path(name).name != name or not (path / name).is_file():
+        raise _damaged(path, f"{name} is missing")
+    try:
+        content = (path / name).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path / name}: {error.strerror}") from error
+    if hashlib.sha256(content).hexdigest() != manifest.files[name]:
+        raise _damaged(path, f"{name} is cut short or altered")
+    return content
+
+
+def locate(model: str | Path, game: Game) -> Path:
+    """The version's folder that a path, `path@12` or a shipped model's name means in a game."""
+    name = str(model)
+    if name in shipped_names():
+        folders = sorted((SHIPPED / name).glob("*/"))
+        by_game = {_parse_manifest(folder).game: folder for folder in folders}
+        if str(game) not in by_game:
+            raise InputError(
+                f"the shipped {name} plays {' and '.join(by_game)}, not {game}. Train your own "
+                f'with `arena train {name} --game "{game}" --out runs/{name}`, and use that folder.'
+            )
+        return by_game[str(game)]
+    return version_path(*split_version(name))
+
+
+def split_version(model: str) -> tuple[Path, int | None]:
+    """The folder and the number in `runs/ppo@12`. The number is None if there is none."""
+    folder, _, number = model.rpartition("@")
+    if folder and number.isdecimal() and not Path(model).exists():
+        return Path(folder), int(number)
+    return Path(model), None
+
+
+def shipped_names() -> list[str]:
+    """The models that come with Arena. Each has one version's folder for each game it plays."""
+    return sorted(folder.name for folder in SHIPPED.glob("*/"))
+
+
+def _parse_manifest(path: Path) -> Manifest:
+    if not (path / MANIFEST_FILE).is_file():
+        raise _damaged(path, f"{MANIFEST_FILE} is missing")
+    text = read_text(path / MANIFEST_FILE)
+    try:
+        record = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise _damaged(path, f"{MANIFEST_FILE} is not a JSON object") from error
+    if isinstance(record.get("format"), int) and record["format"] > FORMAT:
+        raise InputError(f"the model {path} was made by a newer Arena. Upgrade Arena to use it.")
+    for field in fields(Manifest):
+        kind: Any = {float: int | float}.get(field.type, field.type)  # type: ignore[arg-type]
+        kind = Mapping if get_origin(kind) is Mapping else kind
+        if field.name not in record or not isinstance(record[field.name], kind):
+            raise _damaged(path, f'{MANIFEST_FILE} has no valid "{field.name}"')
+    return Manifest(**{field.name: record[field.name] for field in fields(Manifest)})
+
+
+def _numbered(path: Path) -> list[int]:
+    return sorted(int(child.name) for child in path.glob("*/") if _NUMBER.fullmatch(child.name))
+
+
+def _is_version(path: Path) -> bool:
+    return any((path / name).exists() for name in (MANIFEST_FILE, NETWORK_FILE, WEIGHTS_FILE))
+
+
+def _damaged(path: Path, problem: str) -> InputError:
+    return InputError(
+        f"the model {path} is damaged: {problem}. Copy it again, or use another version."
+    )

@@ -1,0 +1,130 @@
+"""Running a trained network on LiteRT, which needs neither TensorFlow nor the network's code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
+
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.models.folder import (
+    MANIFEST_FILE,
+    NETWORK_FILE,
+    Manifest,
+    locate,
+    read_file,
+    read_manifest,
+)
+
+Floats = NDArray[np.float32]
+
+CACHED_MODELS = 64
+
+
+class Evaluation(NamedTuple):
+    """A network's answer for a batch of positions."""
+
+    logits: Floats
+    """(batch, actions). Illegal actions are not masked."""
+    values: Floats
+    """(batch,): the return that the player whose view was encoded expects."""
+    memory: Floats | None
+    """(batch, width): what a recurrent network carries to that player's next turn."""
+
+
+class Runner:
+    """Evaluates batches with one exported network, on one thread. It is not thread-safe."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._interpreters: dict[int, tuple[Any, dict[str, int], dict[str, int]]] = {}
+
+    def __call__(self, encodings: Floats, memory: Floats | None = None) -> Evaluation:
+        # Resizing costs more than running, so there is an interpreter for each power of two.
+        count = len(encodings)
+        size = 1 << max(count - 1, 0).bit_length()
+        if size not in self._interpreters:
+            self._interpreters[size] = self._prepare(size)
+        interpreter, inputs, outputs = self._interpreters[size]
+        interpreter.tensor(inputs["encoding"])().reshape(size, -1)[:count].flat = encodings
+        if "memory" in inputs:
+            interpreter.tensor(inputs["memory"])()[:count] = 0 if memory is None else memory
+        interpreter.invoke()
+        found = {name: interpreter.get_tensor(index)[:count] for name, index in outputs.items()}
+        return Evaluation(found["logits"], found["value"], found.get("next_memory"))
+
+    def _prepare(self, size: int) -> tuple[Any, dict[str, int], dict[str, int]]:
+        interpreter = Interpreter(model_content=self._content, num_threads=1)
+        signature = interpreter.get_signature_runner()
+        inputs, outputs = signature.get_input_details(), signature.get_output_details()
+        del signature  # It holds a reference that would forbid allocation.
+        for details in inputs.values():
+            interpreter.resize_tensor_input(details["index"], [size, *details["shape"][1:]])
+        interpreter.allocate_tensors()
+        for details in inputs.values():
+            interpreter.tensor(details["index"])().fill(0)
+        return (
+            interpreter,
+            {name: details["index"] for name, details in inputs.items()},
+            {name: details["index"] for name, details in outputs.items()},
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    """One version of a trained network."""
+
+    path: Path
+    manifest: Manifest
+    _runner: Runner
+    _return_scale: float
+
+    @property
+    def recurrent(self) -> bool:
+        return "memory" in self.manifest.signature["inputs"]
+
+    def evaluate(self, encodings: Floats, memory: Floats | None = None) -> Evaluation:
+        """Policy logits and values for a batch of `game.encode` results, flattened or not.
+
+        A recurrent model takes the `memory` of the same player's last turn: None at first.
+        """
+        logits, values, memory = self._runner(encodings, memory)
+        return Evaluation(logits, values * np.float32(self._return_scale), memory)
+
+
+def return_scale(game: Game) -> float:
+    """What returns are divided by in training, so that a network's values lie in [-1, 1]."""
+    return float(max(map(abs, game.return_bounds)))
+
+
+def load(model: str | Path, game: Game) -> Model:
+    """The network that a folder (its newest version), `folder@12`, `a3c` or `ppo` names.
+
+    Raises `InputError` if it is damaged, or is for another game. Loading again is nearly free.
+    """
+    path = locate(model, game)
+    file = path / MANIFEST_FILE
+    loaded = _load(path, file.read_bytes() if file.is_file() else b"", return_scale(game))
+    loaded.manifest.check_game(game, model)
+    shape = loaded.manifest.signature.get("inputs", {}).get("encoding")
+    if shape != list(game.encoding_shape):
+        raise InputError(
+            f"{model} takes an encoding of shape {shape}, but {game} now gives "
+            f"{list(game.encoding_shape)}. Train it again."
+        )
+    return loaded
+
+
+@lru_cache(CACHED_MODELS)
+def _load(path: Path, _manifest_bytes: bytes, scale: float) -> Model:
+    """The manifest's bytes are in the cache's key, as a path may come to hold another model."""
+    manifest = read_manifest(path)
+    if NETWORK_FILE not in manifest.files:
+        raise InputError(f"{path} holds no network: {manifest.algorithm} does not train one")
+    return Model(path, manifest, Runner(read_file(path, manifest, NETWORK_FILE)), scale)
