@@ -1,0 +1,128 @@
+"""The Bradley-Terry model on a graph of pairings: its maximum and its curvature.
+
+A parameter vector holds each entrant's strength in log odds, then the first-move advantage. The
+first entrant's expected score is the logistic function of its lead, and a draw scores a half.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from arena.ratings.results import Floats, Integers, sum_by
+
+ELO_PER_LOG_ODDS = 400 / float(np.log(10))
+# The advantage has a normal prior, 200 Elo wide, which decides it when nobody changes seats.
+ADVANTAGE_PRECISION = (ELO_PER_LOG_ODDS / 200) ** 2
+
+_NEWTON_STEPS = 100
+_CONVERGED = 1e-7  # log odds
+_LARGEST_STEP = 2.0  # log odds: the curvature holds no further
+_STEP_ACCURACY = 1e-3
+
+
+@dataclass(frozen=True)
+class Pairings:
+    """The edges of the graph: who has met whom, [pairings] each.
+
+    `seated` says whether the first entrant of each has the first-move advantage.
+    """
+
+    entrants: int
+    first: Integers
+    second: Integers
+    seated: bool
+
+    @cached_property
+    def group(self) -> Integers:
+        """Each entrant's connected component, numbered from the largest."""
+        root = np.arange(self.entrants)
+        while (root[self.first] != root[self.second]).any():
+            ends = root[self.first], root[self.second]
+            np.minimum.at(root, np.maximum(*ends), np.minimum(*ends))
+            while (root[root] != root).any():
+                root = root[root]
+        _, component, sizes = np.unique(root, return_inverse=True, return_counts=True)
+        return np.argsort(np.argsort(-sizes, kind="stable"))[component]
+
+    def centre(self, parameters: Floats) -> Floats:
+        """The same model with each group's mean strength at 0."""
+        means = sum_by(self.group, parameters[:-1]) / np.bincount(self.group)
+        return parameters - np.append(means[self.group], 0.0)
+
+    def leads(self, parameters: Floats) -> Floats:
+        """The first entrant's lead in each pairing."""
+        lead: Floats = parameters[self.first] - parameters[self.second]
+        return lead + parameters[-1] if self.seated else lead
+
+    def expected(self, parameters: Floats) -> Floats:
+        """The first entrant's expected score in each pairing."""
+        return 0.5 + 0.5 * np.tanh(self.leads(parameters) / 2)
+
+    def totals(self, values: Floats, second_sign: float = 1.0) -> Floats:
+        """For each parameter, the sum of the values of the pairings that it bears on."""
+        totals = sum_by(self.first, values, self.entrants + 1)
+        totals += second_sign * sum_by(self.second, values, self.entrants + 1)
+        totals[-1] = values.sum() if self.seated else 0.0
+        return totals
+
+    def diagonal(self, information: Floats) -> Floats:
+        """The diagonal of `curvature`, with 1 for an entrant that has met nobody."""
+        diagonal = self.totals(information)
+        diagonal[-1] += ADVANTAGE_PRECISION
+        return np.where(diagonal > 0, diagonal, 1.0)
+
+    def curvature(self, information: Floats) -> Floats:
+        """The dense negative Hessian of the log posterior, given each pairing's information."""
+        size = self.entrants + 1
+        matrix = -sum_by(self.first * size + self.second, information, size**2).reshape(size, size)
+        if self.seated:
+            matrix[-1] = self.totals(information, -1.0)
+        matrix = matrix + matrix.T
+        np.fill_diagonal(matrix, self.totals(information))
+        matrix[-1, -1] += ADVANTAGE_PRECISION
+        return matrix
+
+    def covariance(self, information: Floats) -> Floats:
+        """The inverse of `curvature`, for strengths centred within each group."""
+        group = np.append(self.group, -1)
+        # A whole group can shift at no cost. Pin that direction to invert, then take it out again.
+        shifts = (group[:, None] == group) / np.append(np.bincount(self.group)[self.group], np.inf)
+        return np.linalg.inv(self.curvature(information) + shifts) - shifts
+
+
+def maximise(pairings: Pairings, games: Floats, points: Floats, start: Floats) -> Floats:
+    """The likeliest parameters, where each first entrant took `points` from `games`.
+
+    The maximum is finite as long as both sides of every pairing have some points.
+    """
+    parameters = start
+    for _ in range(_NEWTON_STEPS):
+        expected = pairings.expected(parameters)
+        gradient = pairings.totals(points - games * expected, -1.0)
+        gradient[-1] -= ADVANTAGE_PRECISION * parameters[-1]
+        step = _newton_step(pairings, games * expected * (1 - expected), pairings.centre(gradient))
+        largest = np.abs(pairings.leads(step)).max()
+        parameters = parameters + step * _LARGEST_STEP / max(largest, _LARGEST_STEP)
+        if largest < _CONVERGED:
+            break
+    return pairings.centre(parameters)
+
+
+def _newton_step(pairings: Pairings, information: Floats, gradient: Floats) -> Floats:
+    """Solves curvature @ step = gradient by conjugate gradients, which never form the matrix."""
+    diagonal = pairings.diagonal(information)
+    step, residual = np.zeros_like(gradient), gradient
+    direction = residual / diagonal
+    error = residual @ direction
+    enough = max(error * _STEP_ACCURACY**2, _CONVERGED**3)
+    for _ in range(2 * len(gradient)):
+        if error <= enough:
+            break
+        pull = pairings.totals(information * pairings.leads(direction), -1.0)
+        pull[-1] += ADVANTAGE_PRECISION * direction[-1]
+        length = error / (direction @ pull)
+        step, residual = step + length * direction, residual - length * pull
+        error, previous = residual @ (residual / diagonal), error
+        direction = residual / diagonal + error / previous * direction
+    return step

@@ -1,0 +1,47 @@
+"""Match results as arrays: what every rating method reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Results:
+    """One row a match, in the order to be rated.
+
+    Attributes:
+        entrants: How many entrants there are. Some may have no match.
+        seats: [matches, players], the index of the entrant in each seat.
+        ranks: [matches, players], 0 for the best, and equal for a tie.
+        returns: [matches, players].
+        samples: [matches], equal for matches that share an opening or a deal. The matches of one
+            sample seat the same entrants, in any order.
+        games: [matches], equal for move-for-move repeats of one game by one seating.
+    """
+
+    entrants: int
+    seats: Integers
+    ranks: Integers
+    returns: Floats
+    samples: Integers
+    games: Integers
+
+    @property
+    def players(self) -> int:
+        """How many seats a match has."""
+        return int(self.seats.shape[1])
+
+
+def renumber(labels: Integers) -> Integers:
+    """The same grouping, numbered from 0 with no gaps."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def sum_by(index: Integers, values: Floats, size: int = 0) -> Floats:
+    """The sum of the values at each index, for at least `size` indices."""
+    return np.bincount(index, values, size).astype(np.float64, copy=False)
