@@ -49,7 +49,10 @@ class _SourceCache(FunctionCache):  # type: ignore[misc]
 
 @cache
 def _digest(module: str) -> str:
-    """A hash of a module's source, and of every module whose compiled functions it can reach."""
+    """A hash of a module's source, and of every module whose compiled functions it can reach.
+
+    Constants are compiled in too, so the numbers that these modules name in capitals count.
+    """
     names = [module]
     for name in names:
         names.extend(sorted(set(_compiled_imports(name)) - set(names)))
@@ -57,11 +60,28 @@ def _digest(module: str) -> str:
     for name in names:
         with suppress(OSError):
             digest.update(Path(getattr(sys.modules.get(name), "__file__", "")).read_bytes())
+        digest.update(repr(list(_constants(name))).encode())
     return digest.hexdigest()
 
 
+def _globals(module: str) -> dict[str, Any]:
+    return dict(getattr(sys.modules.get(module), "__dict__", {}))
+
+
+def _constants(module: str) -> Iterator[object]:
+    for name, value in _globals(module).items():
+        if name.isupper() and _is_numeric(value):
+            yield value.tobytes() if isinstance(value, np.ndarray) else value
+
+
+def _is_numeric(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_numeric, value))
+    return isinstance(value, int | float | np.number | np.ndarray)
+
+
 def _compiled_imports(module: str) -> Iterator[str]:
-    for value in list(getattr(sys.modules.get(module), "__dict__", {}).values()):
+    for value in _globals(module).values():
         if is_jitted(value):
             yield value.py_func.__module__
         elif isinstance(value, ModuleType) and any(map(is_jitted, list(vars(value).values()))):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from arena.core.kernels import Kernels
+
 ROWS = 6
 COLUMNS = 7
 STRIDE = ROWS + 1
@@ -111,6 +113,11 @@ class ConnectFour(Game):
         """The lead in lines that can still be completed, as a share of all lines."""
         mine, theirs = state.discs[player], state.discs[1 - player]
         return (room_for_four(FULL ^ theirs) - room_for_four(FULL ^ mine)) / room_for_four(FULL)
+
+    def kernels(self) -> Kernels:
+        from arena.plugins.games.connect_four_kernels import KERNELS
+
+        return KERNELS
 
     def draw(self, state: ConnectFourState, viewer: int | None = None) -> str:
         rows = [" ".join(map(state.mark, row)) for row in reversed(BITS)]

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from arena.core.kernels import Kernels
+
 MAX_HOLES = 15
 MAX_SEEDS = 50
 
@@ -130,6 +132,11 @@ class Kalah(Game):
         mine, theirs = state.side(player), state.side(1 - player)
         lead = 3 * (mine[-1] - theirs[-1]) + sum(mine) - sum(theirs)
         return lead / (4 * sum(state.pits))
+
+    def kernels(self) -> Kernels:
+        from arena.plugins.games.kalah_kernels import kernels
+
+        return kernels(self.holes, self.seeds)
 
     def draw(self, state: KalahState, viewer: int | None = None) -> str:
         def row(cells: Iterable[object]) -> str:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from arena.core.kernels import Kernels
+
 SIZE = 3
 FULL = 0o777
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
@@ -78,6 +80,11 @@ class TicTacToe(Game):
         """The lead in lines that can still be completed."""
         mine, theirs = state.marks[player], state.marks[1 - player]
         return sum((not theirs & line) - (not mine & line) for line in LINES) / (2 * len(LINES))
+
+    def kernels(self) -> Kernels:
+        from arena.plugins.games.tic_tac_toe_kernels import KERNELS
+
+        return KERNELS
 
     def draw(self, state: TicTacToeState, viewer: int | None = None) -> str:
         return grid.draw_square(SIZE, state.mark)
