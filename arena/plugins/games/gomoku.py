@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from arena.core.kernels import Kernels
 from arena.plugins.games.gomoku_board import EMPTY, FIVE, BoardGame, BoardState
 
 
@@ -24,3 +25,8 @@ class Gomoku(BoardGame):
 
     def start(self) -> GomokuState:
         return GomokuState(EMPTY * self.action_count, exact=self.exact)
+
+    def kernels(self) -> Kernels:
+        from arena.plugins.games.gomoku_kernels import kernels
+
+        return kernels(self.size, exact=(self.exact, self.exact), restricted=False)

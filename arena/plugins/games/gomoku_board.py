@@ -37,6 +37,8 @@ PLANES = 3
 PROMISE = (0, 1, 6, 30, 120, 120)
 """The worth of five points in a row that hold this many of one player's stones, and no others."""
 LARGE_LEAD = 400
+BEST_GUESS = 0.9
+"""Clear of 1, so that no guess is taken for a win."""
 CELL = 28
 """The distance between the lines of a drawing."""
 
@@ -65,13 +67,17 @@ def lines_through(size: int) -> list[list[Line]]:
 
 @cache
 def whole_lines(size: int) -> list[slice]:
-    """The rows, columns and diagonals, each from edge to edge."""
+    """The rows, then the columns and diagonals, each from edge to edge."""
     ends: dict[tuple[int, int], list[int]] = {}
     for up, right in DIRECTIONS:
         for point in range(size * size):
             row, column = divmod(point, size)
             ends.setdefault((up * size + right, row * right - column * up), []).append(point)
     return [slice(points[0], points[-1] + 1, step) for (step, _), points in ends.items()]
+
+
+def gaps(stones: str) -> list[int]:
+    return [index for index, stone in enumerate(stones) if stone == EMPTY]
 
 
 def place(stones: str, index: int, stone: str) -> str:
@@ -115,18 +121,28 @@ class BoardState(State):
         return EMPTY in self.board
 
     def legal_actions(self, player: int) -> tuple[int, ...]:
-        if player not in self.actors:
-            return ()
-        return tuple([point for point, stone in enumerate(self.board) if stone == EMPTY])
+        return tuple(gaps(self.board)) if player in self.actors else ()
 
     def apply(self, *actions: int) -> Self:
         (mover,), (point,) = self.actors, actions
         board = place(self.board, point, STONES[mover])
         after = replace(self, board=board, actors=(1 - mover,), last=point)
-        for line in lines_through(self.size)[point]:
-            if self.wins(mover, run_length(board[line.points], line.centre)):
-                return replace(after, actors=(), returns=(-1, 1) if mover else (1, -1))
-        return after if after.can_move() else replace(after, actors=())
+        won = self.makes_five(mover, point)
+        if not won:
+            if after.can_move():
+                return after
+            # The rival has no allowed point, and so cannot stop a four.
+            won = any(after.makes_five(mover, gap) for gap in gaps(board))
+        lead = -won if mover else +won
+        return replace(after, actors=(), returns=(lead, -lead))
+
+    def makes_five(self, player: int, point: int) -> bool:
+        """Whether the player would win on this empty point."""
+        board = place(self.board, point, STONES[player])
+        return any(
+            self.wins(player, run_length(board[line.points], line.centre))
+            for line in lines_through(self.size)[point]
+        )
 
 
 class BoardGame(Game):
@@ -167,8 +183,7 @@ class BoardGame(Game):
     def evaluate(self, state: BoardState, player: int) -> float:
         """The lead in fives that can still be made, the nearly finished ones counting most."""
         lead = sum([black_lead(state.board[line]) for line in whole_lines(self.size)])
-        # Kept clear of 1, so that no guess is taken for a win.
-        return 0.9 * tanh((-lead if player else lead) / LARGE_LEAD)
+        return BEST_GUESS * tanh((-lead if player else lead) / LARGE_LEAD)
 
     def draw(self, state: BoardState, viewer: int | None = None) -> str:
         return grid.draw_square(self.size, state.board.__getitem__)

@@ -16,6 +16,7 @@ from functools import lru_cache
 from math import isqrt
 from typing import NamedTuple
 
+from arena.core.kernels import Kernels
 from arena.plugins.games import svg
 from arena.plugins.games.gomoku_board import (
     BLACK,
@@ -24,6 +25,7 @@ from arena.plugins.games.gomoku_board import (
     BoardGame,
     BoardState,
     Line,
+    gaps,
     lines_through,
     place,
     run_length,
@@ -79,10 +81,6 @@ def finishers(stones: str, index: int) -> list[int]:
     return [gap for gap in gaps(stones) if run_length(place(stones, gap, BLACK), index) == FIVE]
 
 
-def gaps(stones: str) -> list[int]:
-    return [index for index, stone in enumerate(stones) if stone == EMPTY]
-
-
 @dataclass(frozen=True, slots=True)
 class RenjuState(BoardState):
     def wins(self, player: int, length: int) -> bool:
@@ -103,8 +101,8 @@ class Renju(BoardGame):
     """Five in a row, in which Black may not make an overline, two fours or two open threes.
 
     White wins with five or more, and Black with exactly five, which no restriction overrules.
-    Forbidden points are not legal actions. Nobody passes, so the game is drawn when the mover
-    has no allowed point. There is no opening protocol.
+    Forbidden points are not legal actions. Nobody passes: if Black has no allowed point, the
+    game ends, won by White if White has a four, and otherwise drawn. There is no opening protocol.
     """
 
     def __init__(self, size: int = 15) -> None:
@@ -112,6 +110,11 @@ class Renju(BoardGame):
 
     def start(self) -> RenjuState:
         return RenjuState(EMPTY * self.action_count)
+
+    def kernels(self) -> Kernels:
+        from arena.plugins.games.gomoku_kernels import kernels
+
+        return kernels(self.size, exact=(True, False), restricted=True)
 
     def _shapes(self, state: BoardState) -> list[str]:
         """The board, with a cross on each forbidden point when Black is to move."""

@@ -1,0 +1,111 @@
+"""The kernels of Gomoku and Renju, which differ in their options alone."""
+
+from functools import cache
+from math import tanh
+
+import numpy as np
+
+from arena.core.kernels import Encoding, Floats, Integers
+from arena.plugins.games.gomoku_board import BEST_GUESS, FIVE, LARGE_LEAD, PLANES, PROMISE
+from arena.plugins.games.gomoku_candidates import candidates, worth_tables
+from arena.plugins.games.gomoku_lines import (
+    BITS,
+    BLACK_RETURN,
+    LINES,
+    MOVER,
+    NOWHERE,
+    SIZE,
+    STONE_COUNT,
+    WAYS,
+    fives,
+    gaps_on,
+    is_exact,
+    line_options,
+    locate,
+    pack,
+    stones_on,
+    toggle,
+)
+from arena.plugins.games.gomoku_playout import playout
+from arena.plugins.games.gomoku_threats import find_allowed, find_five
+from arena.plugins.games.renju_kernels import allows
+from arena.search import OVER, Kernels, count_bits, kernel, lowest_bit
+
+WINDOW = (1 << FIVE) - 1
+
+
+@cache
+def kernels(size: int, exact: tuple[bool, bool], restricted: bool) -> Kernels:
+    return Kernels(
+        seam=1,
+        options=np.concatenate([line_options(size, exact, restricted), worth_tables()]),
+        pack=pack,
+        legal_actions=legal_actions,
+        apply=apply,
+        returns=returns,
+        playout=playout,
+        candidates=candidates,
+        encode=encode,
+        evaluate=evaluate,
+    )
+
+
+@kernel
+def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+    count = 0
+    for row in range(options[SIZE]):  # The rows are the first lines.
+        gaps = gaps_on(position, options, row)
+        while gaps:
+            point = row * options[SIZE] + lowest_bit(gaps)
+            if allows(position, options, position[MOVER], point):
+                out[count] = point
+                count += 1
+            gaps &= gaps - 1
+    return count
+
+
+@kernel
+def apply(position: Integers, options: Integers, action: int) -> int:
+    mover: int = position[MOVER]
+    toggle(position, options, action, mover)
+    position[MOVER] = 1 - mover
+    position[STONE_COUNT] += 1
+    won = False
+    for way in range(WAYS):
+        own = stones_on(position, locate(options, action, way)[0], mover)
+        won |= fives(own, is_exact(options, mover)) != 0
+    if not won:
+        if find_allowed(position, options, 1 - mover) != NOWHERE:
+            return 1 - mover
+        won = find_five(position, options, mover) != NOWHERE
+    position[BLACK_RETURN] = won * (1 - 2 * mover)
+    return OVER
+
+
+@kernel
+def returns(position: Integers, options: Integers, out: Floats) -> None:
+    out[0], out[1] = position[BLACK_RETURN], -position[BLACK_RETURN]
+
+
+@kernel
+def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+    size = options[SIZE]
+    for row in range(size):
+        own, rival = stones_on(position, row, player), stones_on(position, row, 1 - player)
+        for column in range(size):
+            cell = PLANES * (row * size + column)
+            out[cell] = own >> column & 1
+            out[cell + 1] = rival >> column & 1
+            out[cell + 2] = player == 0
+
+
+@kernel
+def evaluate(position: Integers, options: Integers, player: int) -> float:
+    lead = 0
+    for line in range(len(position) - LINES):
+        own, rival = stones_on(position, line, player), stones_on(position, line, 1 - player)
+        for start in range(count_bits(options[BITS + line]) - FIVE + 1 if own | rival else 0):
+            mine, theirs = count_bits(own >> start & WINDOW), count_bits(rival >> start & WINDOW)
+            if not (mine and theirs):
+                lead += PROMISE[mine] - PROMISE[theirs]
+    return BEST_GUESS * tanh(lead / LARGE_LEAD)
