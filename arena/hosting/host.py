@@ -1,0 +1,53 @@
+"""Seating programs for matches, at a chosen level of isolation."""
+
+from typing import Literal, Self
+
+from arena.core.game import Game
+from arena.core.limits import Limits
+from arena.core.seat import InlineSeat, Seat
+from arena.hosting.loading import Loader
+from arena.hosting.pool import ProcessPool
+from arena.hosting.program import Program
+from arena.hosting.remote import RemoteSeat
+from arena.hosting.sandbox import require_sandbox
+
+Isolation = Literal["inline", "process", "sandbox"]
+
+
+def require(isolation: Isolation) -> None:
+    """Raise `InputError` if this machine cannot offer that level. Nothing ever falls back."""
+    if isolation == "sandbox":
+        require_sandbox()
+
+
+class Host:
+    """Hosts the agents of one game, for one thread. Leaving it ends every process that it made.
+
+    `capacity` bounds the processes that are kept warm between matches.
+    """
+
+    def __init__(self, game: Game, limits: Limits, isolation: Isolation, capacity: int) -> None:
+        self._limits = limits
+        self._loaders: dict[Program, Loader] = {}
+        self._pool = None
+        if isolation != "inline":
+            self._pool = ProcessPool(game, limits, isolation == "sandbox", capacity)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.close()
+
+    def seat(self, program: Program, deal: int | None) -> Seat:
+        """A seat for one match. Matches with one `deal` never share a sandboxed process."""
+        if self._pool:
+            return RemoteSeat(self._pool, program, deal)
+        if (loader := self._loaders.get(program)) is None:
+            loader = self._loaders[program] = Loader(program, self._limits)
+        if program.is_built_in and not program.python:  # They keep to `turn.rng` and print nothing.
+            return InlineSeat(loader.make_agent)
+        from arena.hosting.inline import GuestSeat
+
+        return GuestSeat(loader)

@@ -1,0 +1,88 @@
+"""Hosting an agent in the referee's own process, so that it plays as it would in its own."""
+
+import io
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+
+from arena.core.game import Game, State, Step
+from arena.core.seat import Fault, Info, InlineSeat, Refusal
+from arena.hosting.loading import Imports, Loader, seed_globals
+from arena.hosting.output import Tail
+
+
+class GuestSeat:
+    """An inline seat with its own modules, output, and state of `random` and `np.random`."""
+
+    _holder: ClassVar["GuestSeat | None"] = None
+    """The seat whose state the global generators hold. Swapping it is slow, so is done late."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._program = program = loader.program
+        self._seat = InlineSeat(loader.make_agent)
+        self._imports = Imports(loader, program.entry) if program.entry else None
+        self._output = Tail()
+        self._stream = io.TextIOWrapper(
+            self._output,
+            "utf-8",
+            "replace",
+            write_through=True,  # type: ignore[type-var]
+        )
+        self._generators: tuple[Any, Any] | None = None
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        if self._program.python:
+            reason = 'has a Python of its own, so it cannot play inline. Use isolation = "process".'
+            raise Refusal("crash", reason)
+        with self._turn():
+            seed_globals(seed)
+            self._seat.start(game, player, seed)
+
+    def act(
+        self,
+        state: State | None,
+        observation: Any,
+        legal_actions: Sequence[int],
+        history: Sequence[Step],
+        seconds: float,
+    ) -> tuple[int, Info | None]:
+        with self._turn():
+            return self._seat.act(state, observation, legal_actions, history, seconds)
+
+    def finish(self, history: Sequence[Step]) -> str:
+        with self._turn():
+            self._seat.finish(history)
+        GuestSeat._holder = None
+        if self._imports:
+            self._imports.release()
+        return self._output.take()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if GuestSeat._holder is not self:
+            self._take_generators()
+        streams = sys.stdin, sys.stdout, sys.stderr
+        if self._imports:
+            self._imports.enter()
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._stream, self._stream
+        try:
+            yield
+        except Fault as fault:
+            fault.detail = self._program.shorten_paths(fault.detail)
+            raise
+        finally:
+            sys.stdin, sys.stdout, sys.stderr = streams
+            if self._imports:
+                self._imports.leave()
+
+    def _take_generators(self) -> None:
+        if GuestSeat._holder is not None:
+            GuestSeat._holder._generators = random.getstate(), np.random.get_state()
+        if self._generators is not None:
+            random.setstate(self._generators[0])
+            np.random.set_state(self._generators[1])
+        GuestSeat._holder = self

@@ -1,0 +1,52 @@
+"""An agent that is ready to be hosted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from arena.core.agent import Agent
+from arena.core.limits import Limits
+
+
+@dataclass(frozen=True)
+class Program:
+    """An agent's code, options and files, fixed at the moment that it was prepared."""
+
+    name: str
+    version: str
+    spec: str
+    entry: Path | None = None
+    """A submission's agent file, at the top of its snapshot. None for an installed agent."""
+    factory: str = ""
+    """An installed agent as "module:attribute", or its name if only its plugin can find it."""
+    options: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    snapshots: tuple[Path, ...] = ()
+    """The folders, each named by the hash of its content, that hold all of its own files."""
+    python: Path | None = None
+    runtime: Path | None = None
+    """The installed program, such as `java`, that its command starts."""
+    cache: Path | None = None
+    """Where its sandboxes may keep compiled code. Only installed code is trusted with one."""
+    takes_openings: bool = True
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.factory.startswith("arena.")
+
+    def shorten_paths(self, text: str) -> str:
+        """A traceback with its files called what their author calls them."""
+        for snapshot in self.snapshots:
+            text = text.replace(f"{snapshot}/", "")
+        return text
+
+
+class External(Agent):
+    """An agent that runs its `command` option, in the folder that its `folder` option names.
+
+    The files that the command names are snapshotted, and are part of the agent's version.
+    """
+
+    limits = Limits()
+    """The host sets these before `start`, so that they can be passed on to the command."""
+    takes_openings = True

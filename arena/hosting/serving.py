@@ -1,0 +1,176 @@
+"""The agent's side of its process: it answers the host's requests, match after match.
+
+Requests are pickles. The host does not trust this process, so each reply is one line: a bare
+action, or a JSON list.
+
+| Request                                     | Reply                                        |
+|---------------------------------------------|----------------------------------------------|
+| (program, limits, game), once               | ["ready"]                                    |
+| (START, player, seed)                       | ["ready"]                                    |
+| (ACT, steps, observation, legal, seconds)   | 3, or ["action", 3, info]                    |
+| (FINISH, steps)                             | ["ready"], or ["spent"] if it left something |
+
+START and ACT may also get ["fault" or "refusal", termination, reason, detail].
+"""
+
+import ctypes
+import faulthandler
+import json
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from arena.core.errors import MachineError
+from arena.core.game import Game, Step
+from arena.core.seat import Fault, InlineSeat, Refusal
+from arena.hosting.loading import Imports, Loader, seed_globals
+
+START, ACT, FINISH = range(3)
+READY = b'["ready"]\n'
+SPENT = b'["spent"]\n'
+SHOW_STACK = signal.SIGURG
+"""Makes the process print where it is. Any other program ignores this signal."""
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
+
+
+def main(request_pipe: int, reply_pipe: int) -> None:
+    _settle_in(request_pipe, reply_pipe)
+    requests = os.fdopen(request_pipe, "rb", closefd=False)
+    program, limits, packed_game = pickle.load(requests)
+    game = _unpack_game(packed_game)
+    loader = Loader(program, limits)
+    preload()
+    reply = READY
+    while True:
+        while reply:
+            reply = reply[os.write(reply_pipe, reply) :]
+        try:
+            request = pickle.load(requests)
+        except EOFError:
+            return
+        try:
+            if request[0] == START:
+                match = _Match(loader, game, request[1])
+                reply = match.start(request[2])
+            elif request[0] == ACT:
+                reply = match.act(*request[1:])
+            else:
+                reply = match.finish(request[1])
+        except Fault as fault:
+            kind = "refusal" if isinstance(fault, Refusal) else "fault"
+            reply = _line(kind, fault.termination, fault.reason, fault.detail)
+        except MachineError as error:  # An agent's word is not enough to stop a run.
+            reply = _line("fault", "crash", str(error), "")
+
+
+def preload() -> None:
+    """Import what `turn.rng` needs, so that no agent's clock pays for it."""
+    with suppress(ImportError):
+        import_module("numpy.random")
+
+
+def adopt_orphans() -> None:
+    """Become the parent of any descendant that loses its own, so that none leaves the tree."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+class _Match:
+    """One match as the agent sees it. Where nothing is hidden, it replays the steps itself."""
+
+    def __init__(self, loader: Loader, game: Game, player: int) -> None:
+        self._program = program = loader.program
+        self._game = game
+        self._player = player
+        self._seat = InlineSeat(loader.make_agent)
+        self._imports = Imports(loader, program.entry) if program.entry else None
+        self._history: list[Step] = []
+        self._state = game.start() if game.perfect_information else None
+
+    def start(self, seed: int) -> bytes:
+        if self._imports:
+            self._imports.enter()
+        if not self._program.is_built_in:
+            seed_globals(seed)
+        self._seat.start(self._game, self._player, seed)
+        return READY
+
+    def act(self, steps: Steps, observation: Any, legal: Sequence[int], seconds: float) -> bytes:
+        state, history = self._state, self._history
+        for actors, actions in steps:
+            history.append(Step(actors, actions))
+            if state is not None:
+                state = state.apply(*actions)
+        if state is not None:
+            self._state, observation = state, state.observe(self._player)
+        action, info = self._seat.act(state, observation, legal, history, seconds)
+        if not -(2**63) < action < 2**63:
+            raise Fault("illegal", "chose a huge number")
+        return b"%d\n" % action if info is None else _line("action", action, info)
+
+    def finish(self, steps: Steps) -> bytes:
+        self._history += [Step(*step) for step in steps]
+        self._seat.finish(self._history)
+        del self._seat
+        if self._imports:
+            self._imports.leave()
+        if _left_something_running():
+            return SPENT
+        if self._imports:
+            self._imports.release()
+        return READY
+
+
+def _settle_in(*pipes: int) -> None:
+    adopt_orphans()
+    faulthandler.enable(2)
+    faulthandler.register(SHOW_STACK, 2, all_threads=False)
+    for pipe in pipes:
+        os.set_inheritable(pipe, False)
+    unclosed = list(pipes)
+
+    def close_pipes() -> None:  # A fork that held them open would hide this process's death.
+        while unclosed:
+            with suppress(OSError):
+                os.close(unclosed.pop())
+
+    os.register_at_fork(after_in_child=close_pipes)
+
+
+def _unpack_game(packed: bytes | str) -> Game:
+    if isinstance(packed, bytes):
+        return pickle.loads(packed)  # type: ignore[no-any-return]
+    from arena.core.registry import load_game
+
+    return load_game(packed)
+
+
+def _left_something_running() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return threading.active_count() > 1
+    return True
+
+
+def _line(*fields: object) -> bytes:
+    return json.dumps(fields).encode() + b"\n"
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
