@@ -9,20 +9,19 @@ too few to show their own.
 
 import math
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cached_property
 
 import numpy as np
 
 from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS, Pairings, maximise
-from arena.ratings.results import Floats, Integers, Results, renumber, sum_by
+from arena.ratings.duels import Duels, split_into_duels
+from arena.ratings.results import Z_95, Floats, Integers, Results, sum_by
 
 # The full covariance is a dense matrix. Past this many entrants, an interval takes the opponents'
 # ratings as known.
 COVARIANCE_LIMIT = 2000
 
-_Z_95 = 1.959964
 _PILOT_DRAWS = 0.1  # an entrant, for the first fit, which only has to be finite
-_CAUTION = 3  # how many samples' worth of the largest variance is mixed into the observed one
 
 
 @dataclass(frozen=True)
@@ -47,65 +46,56 @@ class EloFit:
 
 
 @dataclass(frozen=True)
-class _Duels:
-    """Every two seats of every match as one result, [duels] each.
+class _Model:
+    """The fitted parameters, with what they were fitted to."""
 
-    Attributes:
-        match: The row of the results.
-        pairing: The edge of the graph.
-        score: The earlier seat's score: 1, 0.5 or 0.
-        weight: The share of its sample, such that an entrant's duels in a sample add up to 1.
-        novelty: 1 divided by the number of samples that hold this very game.
-    """
+    duels: Duels
+    edge: Integers  # each duel's pairing
+    pairings: Pairings
+    samples: Floats  # by pairing, as is `virtual`
+    virtual: Floats  # the prior's draws
+    parameters: Floats
 
-    match: Integers
-    pairing: Integers
-    score: Floats
-    weight: Floats
-    novelty: Floats
+    @cached_property
+    def expected(self) -> Floats:
+        return self.pairings.expected(self.parameters)
+
+    @cached_property
+    def bound(self) -> Floats:
+        """The largest variance that a score from 0 to 1 can have at the expected mean."""
+        return self.expected * (1 - self.expected)
+
+    @cached_property
+    def information(self) -> Floats:
+        return (self.samples + self.virtual) * self.bound
 
 
 def fit(results: Results) -> EloFit:
     """Rate the entrants. The order of the matches makes no difference."""
-    if not len(results.seats) or (results.seats == results.seats[:, :1]).all():
-        unknown = [np.full(results.entrants, np.nan) for _ in range(3)]
-        return EloFit(unknown[0], unknown[1], unknown[2], np.arange(results.entrants), 0.0, 0.0)
-    sample = renumber(results.samples)
-    pairings, duels = _split_into_duels(results, sample)
-    # Repeats of a game count towards a pairing's score, but add nothing to its weight.
-    games = sum_by(duels.pairing, duels.weight * duels.novelty)
-    score = sum_by(duels.pairing, duels.weight * duels.score) / sum_by(duels.pairing, duels.weight)
-    parameters, virtual = _fit_with_prior(pairings, games, score)
+    if (results.seats == results.seats[:, :1]).all():  # nobody has met anybody
+        elo, low, high = np.full((3, results.entrants), np.nan)
+        return EloFit(elo, low, high, np.arange(results.entrants), advantage=0.0, draw_rate=0.0)
+    model = _fit_model(results)
+    group, duels = model.pairings.group, model.duels
+    met = np.bincount(group)[group] > 1
+    elo = np.where(met, ELO_PER_LOG_ODDS * model.parameters[:-1], np.nan)
+    variance = np.where(met, _robust_variance(results, model)[:-1], np.nan)
+    margin = Z_95 * ELO_PER_LOG_ODDS * np.sqrt(variance)
+    # Draws are taken to thin out with the lead as the variance of a decisive game does.
+    evenness = duels.weight @ (4 * model.bound[model.edge])
+    draw_rate = min(float(duels.weight @ (duels.score == 0.5) / evenness), 1.0)
+    advantage = ELO_PER_LOG_ODDS * float(model.parameters[-1])
+    return EloFit(elo, elo - margin, elo + margin, group, advantage, draw_rate)
 
-    expected = pairings.expected(parameters)
-    bound = expected * (1 - expected)  # no score from 0 to 1 with this mean varies more
-    information = (games + virtual) * bound
-    covariance = _covariance(pairings, information)
-    lead_variance = _lead_variance(pairings, information, covariance)
-    # The leverage that one even game would have: near 1 with few samples, or with few upsets.
-    doubt = np.minimum(lead_variance / 4, 1.0)
-    trust = (1 - doubt) ** _CAUTION
-    # The fit has absorbed part of each residual; its leverage says how much.
-    gain = trust / np.maximum(1 - bound * lead_variance, 1e-9)
-    residual = duels.weight * (duels.score - expected[duels.pairing])
-    residual *= np.sqrt(duels.novelty * gain[duels.pairing])
-    owners, surprises = _surprises(results, sample, pairings, duels, residual)
-    assumed = (games * (1 - trust) + virtual) * bound
-    if covariance is None:
-        noise = pairings.diagonal(assumed)
-        noise += sum_by(owners.ravel(), surprises.ravel() ** 2, len(noise))
-        variance = noise / pairings.diagonal(information) ** 2
-    else:
-        noise = pairings.curvature(assumed) + _outer_products(owners, surprises, len(covariance))
-        variance = ((covariance @ noise) * covariance).sum(axis=1)
 
-    met = np.bincount(pairings.group)[pairings.group] > 1
-    elo = np.where(met, ELO_PER_LOG_ODDS * parameters[:-1], np.nan)
-    margin = _Z_95 * ELO_PER_LOG_ODDS * np.sqrt(np.where(met, variance[:-1], np.nan))
-    draws = duels.weight @ (duels.score == 0.5)
-    draw_rate = min(float(draws / (duels.weight @ (4 * bound[duels.pairing]))), 1.0)
-    advantage = ELO_PER_LOG_ODDS * float(parameters[-1])
-    return EloFit(elo, elo - margin, elo + margin, pairings.group, advantage, draw_rate)
+def fit_with_covariance(results: Results) -> tuple[Floats, Floats]:
+    """The same ratings, and their covariance if every sample varies as much as a score can.
+
+    Someone must have met someone. Entrants that met nobody are at 0, and know no error.
+    """
+    model = _fit_model(results)
+    covariance = model.pairings.covariance(model.information)[:-1, :-1]
+    return ELO_PER_LOG_ODDS * model.parameters[:-1], ELO_PER_LOG_ODDS**2 * covariance
 
 
 def elo_of_score(score: float) -> float:
@@ -118,78 +108,84 @@ def score_of_elo(elo: float) -> float:
     return 0.5 + 0.5 * math.tanh(elo / ELO_PER_LOG_ODDS / 2)
 
 
-def _split_into_duels(results: Results, sample: Integers) -> tuple[Pairings, _Duels]:
-    earlier, later = np.array(list(combinations(range(results.players), 2))).T
-    match, column = np.nonzero(results.seats[:, earlier] != results.seats[:, later])
-    first, second = (match, earlier[column]), (match, later[column])
-    ahead, behind = (
-        results.ranks[first] < results.ranks[second],
-        results.ranks[first] > results.ranks[second],
-    )
-    edges, pairing = np.unique(
-        results.seats[first].astype(np.int64) * results.entrants + results.seats[second],
-        return_inverse=True,
-    )
+def _fit_model(results: Results) -> _Model:
+    duels = split_into_duels(results)
+    edges, edge = np.unique(duels.first * results.entrants + duels.second, return_inverse=True)
+    first, second = np.divmod(edges, results.entrants)
     # A list that always names the winner first would otherwise put every win down to the seat.
-    seated = results.players == 2 and bool(ahead.any() and behind.any())
-    pairings = Pairings(results.entrants, *np.divmod(edges, results.entrants), seated)
+    seated = results.players == 2 and bool(duels.score.min() == 0 and duels.score.max() == 1)
+    pairings = Pairings(results.entrants, first, second, seated)
+    # Repeats of a game count towards a pairing's score, but add nothing to its weight.
+    samples = sum_by(edge, duels.weight * duels.novelty)
+    points = samples * sum_by(edge, duels.weight * duels.score) / sum_by(edge, duels.weight)
 
-    game = renumber(results.games)
-    one_a_sample = np.unique(game * len(game) + sample, return_index=True)[1]
-    novelty = 1 / np.bincount(game[one_a_sample])[game]
-    weight = 1 / (np.bincount(sample)[sample] * (results.players - 1))
-    score = 0.5 + 0.5 * ahead - 0.5 * behind
-    return pairings, _Duels(match, pairing, score, weight[match], novelty[match])
+    def with_prior(virtual: Floats, start: Floats) -> _Model:
+        parameters = maximise(pairings, samples + virtual, points + virtual / 2, start)
+        return _Model(duels, edge, pairings, samples, virtual, parameters)
 
-
-def _fit_with_prior(pairings: Pairings, games: Floats, score: Floats) -> tuple[Floats, Floats]:
-    """The parameters, and the virtual draws that each pairing was given."""
-    degree = pairings.diagonal(np.ones_like(games))
-    virtual = _PILOT_DRAWS * (1 / degree[pairings.first] + 1 / degree[pairings.second]) / 2
-    start = np.zeros(pairings.entrants + 1)
-    pilot = maximise(pairings, games + virtual, games * score + virtual / 2, start)
-    expected = pairings.expected(pilot)
-    information = (games + virtual) * expected * (1 - expected)
-    lead_variance = _lead_variance(pairings, information, _covariance(pairings, information))
-    virtual = np.clip(information * lead_variance, virtual, 1.0)
-    return maximise(pairings, games + virtual, games * score + virtual / 2, pilot), virtual
+    share = 1 / pairings.diagonal(np.ones_like(samples))
+    pilot = with_prior(_PILOT_DRAWS * (share[first] + share[second]) / 2, np.zeros_like(share))
+    leverage = pilot.information * _lead_variance(pilot, _covariance(pilot))
+    return with_prior(np.clip(leverage, pilot.virtual, 1.0), pilot.parameters)
 
 
-def _covariance(pairings: Pairings, information: Floats) -> Floats | None:
-    return pairings.covariance(information) if pairings.entrants <= COVARIANCE_LIMIT else None
-
-
-def _lead_variance(pairings: Pairings, information: Floats, covariance: Floats | None) -> Floats:
-    """How uncertain the lead in each pairing is, if every sample varies as much as it can."""
-    first, second = pairings.first, pairings.second
+def _robust_variance(results: Results, model: _Model) -> Floats:
+    """Each parameter's variance, from how far the samples really strayed from the model."""
+    pairings, duels, edge = model.pairings, model.duels, model.edge
+    covariance = _covariance(model)
+    lead_variance = _lead_variance(model, covariance)
+    # The leverage that one even game would have: near 1 with few samples, or with few upsets.
+    # That share of a pairing's variance is assumed to be the largest possible, and the rest is
+    # observed, allowing for the part of each residual that the fit has absorbed.
+    doubt = np.minimum(lead_variance / 4, 1.0)
+    assumed = (model.samples * doubt + model.virtual) * model.bound
+    observed = (1 - doubt) / np.maximum(1 - model.bound * lead_variance, 1e-9)
+    residual = duels.weight * (duels.score - model.expected[edge])
+    residual *= np.sqrt(duels.novelty * observed[edge])
+    owners, surprises = _surprises(results, duels, residual, pairings.seated)
     if covariance is None:
-        own = 1 / pairings.diagonal(information)
+        noise = pairings.diagonal(assumed) + sum_by(owners.ravel(), surprises.ravel() ** 2)
+        return noise / pairings.diagonal(model.information) ** 2
+    noise = pairings.curvature(assumed) + _outer_products(owners, surprises, len(covariance))
+    variance: Floats = ((covariance @ noise) * covariance).sum(axis=1)
+    return variance
+
+
+def _covariance(model: _Model) -> Floats | None:
+    small = model.pairings.entrants <= COVARIANCE_LIMIT
+    return model.pairings.covariance(model.information) if small else None
+
+
+def _lead_variance(model: _Model, covariance: Floats | None) -> Floats:
+    """How uncertain the lead in each pairing is, if every sample varies as much as it can."""
+    first, second = model.pairings.first, model.pairings.second
+    if covariance is None:
+        own = 1 / model.pairings.diagonal(model.information)
         return own[first] + own[second]
     variance: Floats = covariance[first, first] + covariance[second, second]
     variance -= 2 * covariance[first, second]
-    if pairings.seated:
+    if model.pairings.seated:
         variance += covariance[-1, -1] + 2 * (covariance[first, -1] - covariance[second, -1])
     return variance
 
 
 def _surprises(
-    results: Results, sample: Integers, pairings: Pairings, duels: _Duels, residual: Floats
+    results: Results, duels: Duels, residual: Floats, seated: bool
 ) -> tuple[Integers, Floats]:
     """Each sample's gradient, as the parameters that it bears on and the pull on each.
 
     Both are [samples, players + 1]: the table's entrants, then the advantage.
     """
-    owners = np.full((sample.max() + 1, results.players + 1), results.entrants)
-    owners[sample, :-1] = np.sort(results.seats, axis=1)
-    row = sample[duels.match]
-    surprises = np.zeros(owners.size)
-    for ends, sign in ((pairings.first, 1), (pairings.second, -1)):
-        column = (owners[row] == ends[duels.pairing, None]).argmax(axis=1)
-        surprises += sign * sum_by(row * owners.shape[1] + column, residual, owners.size)
-    by_sample = surprises.reshape(owners.shape)
-    if pairings.seated:
-        by_sample[:, -1] = sum_by(row, residual, len(owners))
-    return owners, by_sample
+    owners = np.full((duels.sample.max() + 1, results.players + 1), results.entrants)
+    owners[duels.sample, :-1] = np.sort(results.seats, axis=1)[duels.match]
+    pulls = np.zeros(owners.size)
+    for entrant, sign in ((duels.first, 1), (duels.second, -1)):
+        column = (owners[duels.sample] == entrant[:, None]).argmax(axis=1)
+        pulls += sign * sum_by(duels.sample * owners.shape[1] + column, residual, owners.size)
+    surprises = pulls.reshape(owners.shape)
+    if seated:
+        surprises[:, -1] = sum_by(duels.sample, residual)
+    return owners, surprises
 
 
 def _outer_products(owners: Integers, surprises: Floats, size: int) -> Floats:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
+Z_95 = 1.959964  # standard errors each side of a 95% interval
+
 
 @dataclass(frozen=True)
 class Results:
@@ -35,6 +37,11 @@ class Results:
     def players(self) -> int:
         """How many seats a match has."""
         return int(self.seats.shape[1])
+
+    def only(self, keep: NDArray[np.bool]) -> "Results":
+        """The matches for which `keep` is true."""
+        columns = self.seats, self.ranks, self.returns, self.samples, self.games
+        return Results(self.entrants, *(column[keep] for column in columns))
 
 
 def renumber(labels: Integers) -> Integers:

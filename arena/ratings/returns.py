@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from arena.ratings.results import Floats, Results, renumber, sum_by
+from arena.ratings.results import Z_95, Floats, Results, renumber, sum_by
 
 # Student's t at 97.5% for 1 to 4 degrees of freedom, and beyond that its series in their inverse.
 _T_EXACT = np.array([12.7062, 4.3027, 3.1824, 2.7764])
-_T_SERIES = (1.5895, 2.5558, 2.8225, 2.3723, 1.959964)
+_T_SERIES = (1.5895, 2.5558, 2.8225, 2.3723, Z_95)
 
 
 def mean_returns(results: Results) -> tuple[Floats, Floats, Floats]:

@@ -1,0 +1,55 @@
+"""Matches of any size as results between two entrants."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from arena.ratings.results import Floats, Integers, Results, renumber
+
+
+@dataclass(frozen=True)
+class Duels:
+    """Every two entrants of every match, [duels] each.
+
+    Attributes:
+        match: The row of the results.
+        sample: The match's sample, numbered from 0.
+        first: The entrant in the earlier seat.
+        second: The entrant in the later seat.
+        score: The first entrant's score: 1, 0.5 or 0.
+        margin: Half of the first entrant's return less the second's: between two players of a
+            zero-sum game, the first one's return.
+        weight: The share of its sample, such that an entrant's duels in a sample add up to 1.
+        novelty: 1 divided by the number of samples that hold this very game.
+    """
+
+    match: Integers
+    sample: Integers
+    first: Integers
+    second: Integers
+    score: Floats
+    margin: Floats
+    weight: Floats
+    novelty: Floats
+
+
+def split_into_duels(results: Results) -> Duels:
+    """The duels of matches between two or more players. Nobody duels with itself."""
+    earlier, later = np.array(list(combinations(range(results.players), 2))).T
+    match, column = np.nonzero(results.seats[:, earlier] != results.seats[:, later])
+    first, second = (match, earlier[column]), (match, later[column])
+    sample, game = renumber(results.samples), renumber(results.games)
+    one_a_sample = np.unique(game * len(game) + sample, return_index=True)[1]
+    ahead = results.ranks[first] < results.ranks[second]
+    behind = results.ranks[first] > results.ranks[second]
+    return Duels(
+        match=match,
+        sample=sample[match],
+        first=results.seats[first].astype(np.int64),
+        second=results.seats[second].astype(np.int64),
+        score=0.5 + 0.5 * ahead - 0.5 * behind,
+        margin=(results.returns[first] - results.returns[second]) / 2,
+        weight=1 / (np.bincount(sample)[sample[match]] * (results.players - 1)),
+        novelty=1 / np.bincount(game[one_a_sample])[game[match]],
+    )

@@ -1,0 +1,64 @@
+"""How sure an order is, and which games would do most to settle it."""
+
+from itertools import combinations
+
+import numpy as np
+
+from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
+from arena.ratings.results import Floats
+
+
+def least_sure_step(elo: Floats, covariance: Floats, tolerance: float) -> float:
+    """In standard errors, the weakest evidence that an entrant is not `tolerance` Elo or more
+    behind the one that is rated just below it."""
+    order = np.argsort(-elo, kind="stable")
+    above, below = order[:-1], order[1:]
+    error = np.sqrt(_difference_variance(covariance)[above, below])
+    return float(((elo[above] - elo[below] + tolerance) / error).min())
+
+
+def most_telling_tables(
+    elo: Floats, covariance: Floats, players: int, count: int
+) -> list[tuple[int, ...]]:
+    """Tables that each in turn most reduce the expected number of pairs in the wrong order.
+
+    All entrants must be in one group. Each choice counts on the samples that the ones before it
+    will bring, so that one batch spreads over all of the doubtful places.
+    """
+    lead = (elo[:, None] - elo) / ELO_PER_LOG_ODDS
+    covariance = covariance / ELO_PER_LOG_ODDS**2
+    variance = _difference_variance(covariance) + np.eye(len(elo))
+    # A game's information falls with the lead, and an uncertain lead may be larger than it looks.
+    blur = np.sqrt(1 + np.pi * variance / 8)
+    information = (1 - np.tanh(lead / blur / 2) ** 2) / (4 * blur)
+    # What a smaller variance is worth to each pair: most where the lead is within its error.
+    worth = np.exp(-(lead**2) / (2 * variance)) / variance
+    stakes = covariance @ (np.diag(worth.sum(axis=1)) - worth) @ covariance
+
+    tables = []
+    for _ in range(count):
+        yields = information / (1 + information * _difference_variance(covariance))
+        table = _best_table(yields * _difference_variance(stakes), players)
+        tables.append(tuple(sorted(table)))
+        for one, other in combinations(table, 2):
+            # Sherman and Morrison's update of both matrices for one more sample of this pair.
+            moved, staked = covariance[one] - covariance[other], stakes[one] - stakes[other]
+            weight = 1 / ((players - 1) / information[one, other] + moved[one] - moved[other])
+            staked -= weight * (staked[one] - staked[other]) * moved / 2
+            covariance -= weight * np.outer(moved, moved)
+            stakes -= weight * (np.outer(moved, staked) + np.outer(staked, moved))
+    return tables
+
+
+def _difference_variance(covariance: Floats) -> Floats:
+    own = covariance.diagonal()
+    return own[:, None] + own - 2 * covariance
+
+
+def _best_table(gain: Floats, players: int) -> list[int]:
+    """The best pair, then whoever adds most to those seated. `gain` is overwritten."""
+    np.fill_diagonal(gain, -np.inf)
+    table = list(divmod(int(gain.argmax()), len(gain)))
+    while len(table) < players:
+        table.append(int(gain[table].sum(axis=0).argmax()))
+    return table

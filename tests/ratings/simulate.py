@@ -1,0 +1,57 @@
+"""Results from known strengths, for the tests and the benchmarks of the rating methods."""
+
+from itertools import combinations
+
+import numpy as np
+
+from arena.ratings.results import Results
+
+
+def duels(entrants, first, second, scores, samples=None, games=None):
+    """Two-player results from the first seat's scores. By default each is its own sample."""
+    scores = np.asarray(scores, dtype=float)
+    unique = np.arange(len(scores))
+    return Results(
+        entrants,
+        seats=np.column_stack([first, second]).astype(np.int32),
+        ranks=np.column_stack([scores == 0, scores == 1]).astype(np.int8),
+        returns=np.column_stack([2 * scores - 1, 1 - 2 * scores]),
+        samples=unique if samples is None else np.asarray(samples),
+        games=unique if games is None else np.asarray(games),
+    )
+
+
+def play_pairs(rng, lead, advantage=0.0, draw_rate=0.0, decided=0.0, lopsided=0.0):
+    """An entrant's scores, [pairs, 2], moving first and then second with `lead` [pairs] in Elo.
+
+    The expected score is always logistic in the lead and the advantage. Two kinds of opening tie
+    the games of a pair together: in the share `decided` one entrant knows the opening better and
+    both games go the same way, and in the share `lopsided` they go the way of the same seat.
+    """
+    expected = 1 / (1 + 10 ** (-(lead[:, None] + [advantage, -advantage]) / 400))
+    luck, kind = rng.random(expected.shape), rng.random(len(lead))
+    luck[:, 1] = np.select(
+        [kind < decided, kind > 1 - lopsided], [luck[:, 0], 1 - luck[:, 0]], luck[:, 1]
+    )
+    half_draw = np.minimum(
+        2 * draw_rate * expected * (1 - expected), np.minimum(expected, 1 - expected)
+    )
+    return 0.5 * (luck < expected - half_draw) + 0.5 * (luck < expected + half_draw)
+
+
+def tournament(rng, elo, tables, **conditions):
+    """One seat-swapped pair of games for each row of `tables` [pairs, 2]."""
+    one, other = np.asarray(tables).T
+    scores = play_pairs(rng, elo[one] - elo[other], **conditions)
+    return duels(
+        len(elo),
+        np.concatenate([one, other]),
+        np.concatenate([other, one]),
+        np.concatenate([scores[:, 0], 1 - scores[:, 1]]),
+        samples=np.tile(np.arange(len(one)), 2),
+    )
+
+
+def round_robin(entrants, pairs):
+    """The tables of a round robin with so many pairs of games a pairing."""
+    return np.repeat(list(combinations(range(entrants), 2)), pairs, axis=0)
