@@ -15,6 +15,7 @@ from arena.core.match import Match
 if TYPE_CHECKING:
     from arena.core.hooks import hookimpl
     from arena.core.registry import load_game
+    from arena.plugins.bridges.environments import gymnasium_env, pettingzoo_env
     from arena.store.standings import Standing, leaderboard
     from arena.tournament.runner import run_tournament
 
@@ -32,9 +33,11 @@ __all__ = [
     "State",
     "Step",
     "Turn",
+    "gymnasium_env",
     "hookimpl",
     "leaderboard",
     "load_game",
+    "pettingzoo_env",
     "run_tournament",
 ]
 
@@ -46,6 +49,8 @@ _LAZY_NAMES = {
     "Standing": "arena.store.standings",
     "leaderboard": "arena.store.standings",
     "run_tournament": "arena.tournament.runner",
+    "gymnasium_env": "arena.plugins.bridges.environments",
+    "pettingzoo_env": "arena.plugins.bridges.environments",
 }
 _LAZY_MODULES = ("models", "search", "testing")
 

@@ -1,3 +1,157 @@
+"""`arena leaderboard` and `arena ratings`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from math import isfinite
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from arena.cli import flags
+from arena.cli.output import Format, note, print_rows
+from arena.core.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.store.pairings import Repetition
+    from arena.store.standings import Standing
+
 commands = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Follow a name's versions, or rebuild the ratings.")
+
+Board = tuple[str, bool, Sequence["Standing"]]
+"""A title, whether the game is ranked by score, and the rows."""
+
+
+@commands.command()
+def leaderboard(
+    game: flags.GameFilter = None,
+    tournament: flags.TournamentFilter = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help='Only names such as "ppo*".')
+    ] = None,
+    min_games: Annotated[int, typer.Option(min=0, help="Only agents with this many games.")] = 0,
+    all_versions: Annotated[
+        bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
+    ] = False,
+    anchor: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
+    ] = None,
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """Print the standings of each pool, best first."""
+    from arena.store.database import Database
+    from arena.store.scopes import find_scopes
+    from arena.store.standings import query_tables
+
+    anchors = dict(map(_read_anchor, anchor or ()))
+    with Database(db) as database, database.reading() as connection:
+        scopes = find_scopes(connection, game, tournament)
+        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchors)
+    boards = [
+        (str(scope), scope.pool.scoring == "score", list(table.values()))
+        for scope, table in zip(scopes, tables, strict=True)
+    ]
+    print_standings(boards, format, versions=all_versions)
+
+
+commands.add_typer(group, name="ratings")
+
+
+@group.command()
+def history(
+    name: str,
+    game: flags.GameFilter = None,
+    tournament: flags.TournamentFilter = None,
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """Print a name's rating across its versions, oldest first."""
+    from arena.store.database import Database
+    from arena.store.scopes import find_scopes
+    from arena.store.standings import read_history
+
+    with Database(db) as database, database.reading() as connection:
+        boards = [
+            (str(scope), scope.pool.scoring == "score", list(table.values()))
+            for scope in find_scopes(connection, game, tournament)
+            if (table := read_history(connection, scope, name))
+        ]
+    if not boards:
+        raise InputError(f'no agent named "{name}" has a rating. `arena leaderboard` lists them.')
+    print_standings(boards, format, versions=True)
+
+
+@group.command()
+def rebuild(db: flags.Db = None) -> None:
+    """Work out every stored rating again from the matches."""
+    from arena.store.database import Database
+    from arena.store.rating import refresh
+    from arena.store.scopes import all_scopes
+
+    with Database(db) as database:
+        with database.reading() as connection:
+            scopes = all_scopes(connection)
+        refresh(database, scopes, rebuild=True)
+    note(f"Rated {sum(scope.matches for scope in scopes if not scope.tournament):,} matches.")
+
+
+def print_standings(boards: Sequence[Board], format: Format, versions: bool = False) -> None:
+    """Every field for a program; for a person, one table a board with what they will look at."""
+    from arena.store.standings import Standing
+
+    boards = [board for board in boards if board[2]]
+    if format in (Format.JSON, Format.CSV):
+        rows = (asdict(standing) for _, _, standings in boards for standing in standings)
+        print_rows(rows, [field.name for field in fields(Standing)], format)
+    elif not boards:
+        note("No ratings to show.")
+    for index, (title, by_score, standings) in enumerate(boards):
+        split = len({standing.group for standing in standings}) > 1
+        if format in (Format.TABLE, Format.MARKDOWN):
+            print("\n" * bool(index), end="")
+            cells = [_cells(standing, by_score, versions, split) for standing in standings]
+            print_rows(cells, list(cells[0]), format, title)
+        if split:
+            note(f"warning: {title}: the groups never met, so each is ranked alone.")
+
+
+def warn_of_repetition(pairs: Sequence[Repetition]) -> None:
+    if pairs:
+        agent, opponent, games, distinct = pairs[0]
+        others = f" (and {len(pairs) - 1:,} more pairs repeat too)" if len(pairs) > 1 else ""
+        note(
+            f"warning: {agent} and {opponent} played only {distinct:,} distinct games in "
+            f"{games:,}{others}. Repeats are no evidence: add openings, as with --random-plies 4."
+        )
+
+
+def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[str, Any]:
+    cells: dict[str, Any] = {"group": row.group} if split else {}
+    cells |= {"rank": row.rank, "agent": row.agent}
+    if versions:
+        cells["version"] = row.version[:11]
+    if by_score:
+        cells["return"] = row.mean_return
+        cells["95%"] = _interval(row.return_low, row.return_high, ".2f")
+    cells |= {"mu": row.mu, "sigma": row.sigma}
+    if not by_score:
+        cells["elo"] = None if row.elo is None else round(row.elo)
+        cells["95%"] = _interval(row.elo_low, row.elo_high, ".0f")
+    return cells | {"W-D-L": f"{row.wins}-{row.draws}-{row.losses}", "faults": row.faults}
+
+
+def _interval(low: float | None, high: float | None, digits: str) -> str:
+    return "" if low is None or high is None else f"{low:z{digits}}..{high:z{digits}}"
+
+
+def _read_anchor(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        if name and isfinite(elo := float(number)):
+            return name, elo
+    except ValueError:
+        pass
+    raise InputError(f'--anchor: cannot read "{text}". Write NAME=ELO, as in random=0.')

@@ -1,3 +1,115 @@
+"""`arena matches`: list stored matches, and show one."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
 import typer
 
+from arena.cli import flags
+from arena.cli.output import Format, print_record, print_rows, printable
+from arena.core.errors import ArenaError
+from arena.core.match import Match
+
+COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
+BRIEF_COLUMNS = ("id", "agents", "returns", "steps", "termination", "reason")
+SHORT_ID = 12
+
 commands = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="List stored matches, or show one.")
+commands.add_typer(group, name="matches")
+
+
+@group.command("list")
+def list_(
+    tournament: flags.TournamentFilter = None,
+    game: flags.GameFilter = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
+    faults: Annotated[bool, typer.Option("--faults", help="Only forfeits.")] = False,
+    limit: Annotated[int | None, typer.Option(min=0, max=2**62, help="At most this many.")] = None,
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """List matches, newest first."""
+    from arena.store.database import Database
+    from arena.store.matches import Selection, stream_matches, versions_of
+    from arena.store.scopes import find_scopes
+
+    with Database(db) as database, database.reading() as connection:
+        selection = Selection(
+            find_scopes(connection, game, tournament),
+            None if agent is None else versions_of(connection, agent),
+            at_fault=faults,
+        )
+        matches = stream_matches(connection, selection, newest_first=True, limit=limit)
+        if format in (Format.JSON, Format.CSV):
+            print_rows(map(_describe, matches), COLUMNS, format)
+        else:
+            print_rows(map(_brief, matches), BRIEF_COLUMNS, format)
+
+
+@group.command()
+def show(
+    id: Annotated[str, typer.Argument(help="A match's id, or the start of it.")],
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """Show a match: its moves, its last position, and why anyone forfeited."""
+    from dataclasses import asdict
+
+    from arena.store.database import Database
+    from arena.store.matches import find_match
+
+    with Database(db) as database, database.reading() as connection:
+        match = find_match(connection, id)
+    if format is Format.TABLE:
+        print(printable("\n".join(_tell(match))))
+    elif format is Format.JSON:
+        setup = {key: getattr(match, key) for key in ("seed", "deal", "opening", "repetition")}
+        versions = {"versions": [entrant.version for entrant in match.entrants]}
+        print_record(_describe(match) | versions | setup | asdict(match.play), format)
+    else:
+        print_record(_describe(match), format)
+
+
+def _describe(match: Match) -> dict[str, Any]:
+    reasons = [f"{match.agents[f.seat]} {f.reason}" for f in match.play.forfeits]
+    contract = {key: getattr(match, key) for key in COLUMNS[:-2]}
+    return contract | {"game": match.pool.game, "reason": "; ".join(reasons) or None}
+
+
+def _brief(match: Match) -> dict[str, Any]:
+    steps = None if match.moves is None else len(match.moves)
+    return _describe(match) | {"id": match.id[:SHORT_ID], "steps": steps}
+
+
+def _tell(match: Match) -> list[str]:
+    play = match.play
+    lines = [f"{match.id}  {match.pool}"]
+    if match.played_at is not None:
+        lines[0] += f"  {datetime.fromtimestamp(match.played_at):%Y-%m-%d %H:%M}"
+    for seat, name in enumerate(match.agents):
+        spent = f", {play.seat_seconds[seat]:.3f} s" if any(play.seat_moves) else ""
+        lines.append(f"  player {seat}: {name}, return {match.returns[seat]:g}{spent}")
+    if match.moves:
+        steps = [move if isinstance(move, str) else f"({' '.join(move)})" for move in match.moves]
+        if match.opening:
+            steps.insert(match.opening, "|")
+        lines += ["", " ".join(steps), "", _board(match)]
+    for forfeit in play.forfeits:
+        who = f"player {forfeit.seat}, {match.agents[forfeit.seat]}"
+        lines += ["", f"Forfeit by {who} ({forfeit.termination}): {forfeit.reason}"]
+        lines += forfeit.detail.splitlines()
+    for seat, log in enumerate(play.logs):
+        if log:
+            lines += ["", f"Output of player {seat}, {match.agents[seat]}:", log.rstrip("\n")]
+    return lines
+
+
+def _board(match: Match) -> str:
+    from arena.core.notation import draw, replay_match
+
+    try:
+        game, line = replay_match(match)
+    except ArenaError as error:
+        return f"The board cannot be drawn: {error}"
+    return draw(game, line.states[-1])

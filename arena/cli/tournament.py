@@ -1,3 +1,174 @@
+"""`arena tournament`: run one, and see how far each has got."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from arena.cli import flags
+from arena.cli.leaderboard import print_standings, warn_of_repetition
+from arena.cli.output import Format, note, print_record, print_rows
+from arena.core.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.store.tournaments import Tournament
+    from arena.tournament.runner import Summary
+
+EXIT_INTERRUPTED = 130
+LIST_COLUMNS = ("name", "game", "clock", "status", "played", "planned", "agents", "updated")
+ENTRY_COLUMNS = ("name", "version", "spec", "student_id", "set_aside")
+
 commands = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="Run a tournament, or see how far one has got.")
+commands.add_typer(group, name="tournament")
+
+
+@group.command()
+def run(
+    file: Annotated[Path | None, typer.Argument(help="A tournament file (TOML).")] = None,
+    game: Annotated[str | None, typer.Option(metavar="SPEC", help="The game.")] = None,
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="SPEC", help="An agent. Repeat for each.")
+    ] = None,
+    games: Annotated[int | None, typer.Option(help="Games a pairing. Default: 20.")] = None,
+    seed: flags.Seed = None,
+    name: Annotated[str | None, typer.Option(help="Default: the file's, or the game's.")] = None,
+    schedule: Annotated[str | None, typer.Option(metavar="SPEC", help="Who meets whom.")] = None,
+    random_plies: flags.RandomPlies = None,
+    openings: flags.Openings = None,
+    isolation: flags.Isolation = None,
+    move_seconds: flags.MoveSeconds = None,
+    game_seconds: flags.GameSeconds = None,
+    increment_seconds: flags.IncrementSeconds = None,
+    workers: flags.Workers = None,
+    max_hours: Annotated[
+        float | None, typer.Option(min=0, help="Stop after this long, evenly covered.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Estimate matches and time, and store nothing.")
+    ] = False,
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """Play the matches that the database lacks, and print the standings.
+
+    Flags override a file's keys.
+    """
+    from arena.cli.progress import show_progress
+    from arena.store.database import Database
+    from arena.tournament.config import load_config
+    from arena.tournament.plan import make_plan
+    from arena.tournament.runner import Run
+
+    if file is None and not (game and agent):
+        raise InputError("give a tournament file, or --game and an --agent for each entrant")
+    if file is not None and agent:
+        raise InputError(f"--agent cannot be used with a file. List the agents in {file}.")
+    overrides = flags.as_keys(
+        game=game,
+        agents=agent,
+        games=games,
+        seed=seed,
+        name=name,
+        schedule=schedule,
+        isolation=isolation,
+        openings=flags.as_keys(
+            random_plies=random_plies, file=openings and str(openings.absolute())
+        ),
+        limits=flags.as_keys(
+            move_seconds=move_seconds,
+            game_seconds=game_seconds,
+            increment_seconds=increment_seconds,
+        ),
+    )
+    with make_plan(load_config(file or {}, overrides), db, workers) as plan:
+        for entry in plan.entries if dry_run else ():
+            if entry.set_aside:
+                note(f"set aside {entry.name}: {entry.set_aside}")
+        if dry_run:
+            from arena.tournament.estimate import estimate
+
+            print_record(_describe_estimate(vars(estimate(plan, db)), format), format)
+            return
+        with Database(db, create=True) as database:
+            try:
+                with show_progress(plan.name, plan.planned) as watcher:
+                    this_run = Run(plan, database, watcher)
+                    this_run.play(max_hours)
+            except KeyboardInterrupt:
+                note("Stopped. The finished matches are stored; the same command plays the rest.")
+                raise typer.Exit(EXIT_INTERRUPTED) from None
+            _print_summary(this_run.summary(), plan.pool.scoring == "score", format)
+
+
+@group.command("list")
+def list_(db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> None:
+    """List the tournaments in the database, with their progress."""
+    from arena.store.database import Database
+    from arena.store.tournaments import list_tournaments
+
+    with Database(db) as database, database.reading() as connection:
+        print_rows(map(_describe, list_tournaments(connection)), LIST_COLUMNS, format)
+
+
+@group.command()
+def show(name: str, db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> None:
+    """Show a tournament's progress and entrants, and why any were set aside."""
+    from dataclasses import asdict
+
+    from arena.store.database import Database
+    from arena.store.tournaments import latest_tournament
+
+    with Database(db) as database, database.reading() as connection:
+        tournament = latest_tournament(connection, name)
+    record, entries = _describe(tournament), [asdict(entry) for entry in tournament.entries]
+    if format is Format.JSON:
+        print_record(record | {"seed": tournament.seed, "entrants": entries}, format)
+        return
+    if format is not Format.CSV:
+        print_record(record, format)
+        print()
+        entries = [entry | {"version": (entry["version"] or "")[:11]} for entry in entries]
+    used = [key for key in ENTRY_COLUMNS if format is Format.CSV or any(e[key] for e in entries)]
+    print_rows(entries, used, format)
+
+
+def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
+    print_standings([(summary.name, by_score, summary.standings)], format)
+    earlier = f", and {summary.reused:,} were already stored" if summary.reused else ""
+    note(f"Played {summary.played:,} matches{earlier}.")
+    if summary.conclusion:
+        note(summary.conclusion)
+    if not summary.finished:
+        note("Out of time. The same command plays the rest.")
+    for entry in summary.set_aside:
+        note(f"set aside {entry.name}: {entry.set_aside}")
+    if faulty := [standing for standing in summary.standings if standing.faults]:
+        counts = ", ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
+        note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
+    warn_of_repetition(summary.repetitive)
+
+
+def _describe(tournament: Tournament) -> dict[str, Any]:
+    updated = datetime.fromtimestamp(tournament.updated_at).astimezone()
+    return {
+        "name": tournament.scope.tournament,
+        "game": tournament.scope.pool.game,
+        "clock": tournament.scope.pool.clock,
+        "status": tournament.status,
+        "played": tournament.played,
+        "planned": tournament.planned,
+        "agents": sum(not entry.set_aside for entry in tournament.entries),
+        "updated": updated.isoformat(timespec="seconds"),
+    }
+
+
+def _describe_estimate(estimate: Mapping[str, Any], format: Format) -> Mapping[str, Any]:
+    if format in (Format.JSON, Format.CSV):
+        return estimate
+    counts = {key.replace("_", " "): value for key, value in estimate.items() if key != "seconds"}
+    return counts | {"estimated time": str(timedelta(seconds=round(estimate["seconds"])))}

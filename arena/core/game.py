@@ -120,6 +120,10 @@ class Game(ABC):
                 return action
         raise InputError(f'"{text}" is not a move in {self}')
 
+    def split_moves(self, text: str) -> list[str]:
+        """The moves in a written list. Override it to read other spellings of an opening."""
+        return text.replace(",", " ").split()
+
     def offers(self, ability: Ability) -> bool:
         """Whether this game provides the optional method of that name."""
         if ability == "sample_state" and self.perfect_information:

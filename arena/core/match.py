@@ -81,6 +81,8 @@ class Match:
     """Seconds since the Unix epoch."""
     seed: int | None = None
     """The tournament's seed, from which the deal and the agents' generators derive."""
+    deal: int | None = None
+    """The seed of chance's draws; None in a game without chance."""
     opening: int = 0
     """How many of the moves were given."""
     repetition: int = 0

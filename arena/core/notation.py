@@ -1,12 +1,11 @@
-"""Moves as text: reading a move list, and replaying it by the rules."""
+"""Replaying written moves by the rules."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game, State, Step
-from arena.core.match import Move
+from arena.core.match import Match, Move
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +23,6 @@ class Line:
         return [step for state, actions in steps if (step := state.observe_step(player, *actions))]
 
 
-def split_moves(text: str) -> list[str]:
-    """The moves in a list separated by spaces or commas."""
-    return re.findall(r"[^\s,]+", text)
-
-
 def replay(game: Game, moves: Iterable[Move]) -> Line:
     """Play `moves` from the start. A simultaneous step is a tuple, or one move for each actor."""
     states = [game.start()]
@@ -44,6 +38,25 @@ def replay(game: Game, moves: Iterable[Move]) -> Line:
             steps.append(tuple(read_action(game, state, actor, name) for actor, name in pairs))
         states.append(state.apply(*steps[-1]))
     return Line(tuple(states), tuple(steps))
+
+
+def replay_match(match: Match) -> tuple[Game, Line]:
+    """A stored match's game and positions. Raises `InputError` if they cannot be had."""
+    from arena.core.registry import load_game
+
+    if match.moves is None:
+        raise InputError("its moves are unknown")
+    game = load_game(match.pool.game)
+    if match.pool.rules_version != str(game.version):
+        raise InputError(f"it was played under version {match.pool.rules_version} of the rules")
+    return game, replay(game, match.moves)
+
+
+def draw(game: Game, state: State, viewer: int | None = None) -> str:
+    """A position as text: the game's own drawing, or else as Python prints it."""
+    if game.offers("draw"):
+        return game.draw(state, viewer)
+    return str(state if viewer is None else state.observe(viewer))
 
 
 def read_action(game: Game, state: State, actor: int, text: str) -> int:

@@ -1,0 +1,79 @@
+"""A tournament's progress bar and live standings, on stderr."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from arena.cli.output import build_table, note, printable
+from arena.core.match import Match
+from arena.tournament.runner import Watcher
+
+SHOWN = 12
+REDRAW_SECONDS = 0.2
+LOG_SECONDS = 30
+COLUMNS = ("agent", "games", "wins", "draws", "losses", "mean return")
+
+
+@contextmanager
+def show_progress(name: str, planned: int) -> Iterator[Watcher]:
+    """A terminal gets a live display of this run's results; a log gets an occasional line."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _Logger(name, planned).watch
+        return
+    with Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
+        yield _Display(live, name, planned).watch
+
+
+class _Logger:
+    def __init__(self, name: str, planned: int) -> None:
+        self._name, self._planned, self._due = name, planned, time.monotonic() + LOG_SECONDS
+
+    def watch(self, done: int, matches: Sequence[Match]) -> None:
+        if time.monotonic() > self._due:
+            self._due = time.monotonic() + LOG_SECONDS
+            note(f"{self._name}: {done:,} of {self._planned:,} matches")
+
+
+class _Display:
+    def __init__(self, live: Live, name: str, planned: int) -> None:
+        self._live, self._due = live, 0.0
+        title = TextColumn("{task.description}", markup=False)
+        self._bar = Progress(title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        self._task = self._bar.add_task(printable(name), total=planned)
+        self._results = defaultdict[str, Counter[str]](Counter)
+        self._returns = defaultdict[str, float](float)
+
+    def watch(self, done: int, matches: Sequence[Match]) -> None:
+        for match in matches:
+            best = "wins" if match.ranks.count(0) == 1 else "draws"
+            for name, rank, value in zip(match.agents, match.ranks, match.returns, strict=True):
+                self._results[name]["losses" if rank else best] += 1
+                self._returns[name] += value
+        if time.monotonic() > self._due:
+            self._due = time.monotonic() + REDRAW_SECONDS
+            self._bar.update(self._task, completed=done)
+            self._live.update(Group(self._bar, self._standings()), refresh=True)
+
+    def _standings(self) -> RenderableType:
+        rows = [
+            (
+                name,
+                seen.total(),
+                seen["wins"],
+                seen["draws"],
+                seen["losses"],
+                self._returns[name] / seen.total(),
+            )
+            for name, seen in self._results.items()
+        ]
+        rows.sort(key=lambda row: -row[-1])
+        table: RenderableType = build_table(
+            [dict(zip(COLUMNS, row, strict=True)) for row in rows[:SHOWN]], COLUMNS
+        )
+        return table

@@ -1,0 +1,79 @@
+"""Everyone against everyone, from every seat."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations, product
+from math import comb
+from typing import Annotated
+
+from pydantic import Field
+
+from arena.tournament.schedule import Lineup, Rounds, Schedule
+
+BLOCK = 16
+"""Pairs are played a block against a block, so that a small pool of warm processes serves."""
+
+
+class RoundRobin(Schedule):
+    """Every table once, then every table again, so that a run stopped early is evenly covered.
+
+    With three or more players, `tables` is the most that are played each repetition: if there
+    are more, they are drawn so that everyone plays about equally often.
+    """
+
+    def __init__(self, tables: Annotated[int, Field(ge=1)] = 200) -> None:
+        self.tables = tables
+
+    def planned(self, lineup: Lineup) -> int:
+        return self._count(lineup) * lineup.repetitions * lineup.players
+
+    def rounds(self, lineup: Lineup) -> Rounds:
+        every = list(_all_tables(lineup)) if self._count(lineup) == _possible(lineup) else None
+        yield (
+            fixture
+            for repetition in range(lineup.repetitions)
+            for table in every or self._draw(lineup, repetition)
+            for fixture in lineup.rotations(table, repetition)
+        )
+
+    def _count(self, lineup: Lineup) -> int:
+        if lineup.players <= 2:
+            return _possible(lineup)
+        enough_to_seat_everyone = -(-len(lineup.entrants) // lineup.players)
+        return min(_possible(lineup), max(self.tables, enough_to_seat_everyone))
+
+    def _draw(self, lineup: Lineup, repetition: int) -> Iterator[frozenset[int]]:
+        """Different tables, each of those who have played least."""
+        rng = lineup.rng(f"tables/{repetition}")
+        played = dict.fromkeys(
+            sorted(range(len(lineup.entrants)), key=lineup.entrants.__getitem__), 0
+        )
+        drawn: set[frozenset[int]] = set()
+        for _ in range(self._count(lineup)):
+            queue = sorted(played, key=lambda entrant: (played[entrant], rng.random()))
+            choices = map(frozenset, combinations(queue, lineup.players))
+            table = next(choice for choice in choices if choice not in drawn)
+            drawn.add(table)
+            for entrant in table:
+                played[entrant] += 1
+            yield table
+
+
+def _possible(lineup: Lineup) -> int:
+    return comb(len(lineup.entrants), lineup.players)
+
+
+def _all_tables(lineup: Lineup) -> Iterable[tuple[int, ...]]:
+    everyone = range(len(lineup.entrants))
+    return _pairs(everyone) if lineup.players == 2 else combinations(everyone, lineup.players)
+
+
+def _pairs(everyone: range) -> Iterator[tuple[int, ...]]:
+    # Blocks meet their nearest neighbours first, so that everyone has played early on.
+    blocks = [everyone[start : start + BLOCK] for start in everyone[::BLOCK]]
+    for block in blocks:
+        yield from sorted(combinations(block, 2), key=lambda pair: pair[1] - pair[0])
+    for one, other in sorted(
+        combinations(range(len(blocks)), 2),
+        key=lambda pair: min(pair[1] - pair[0], len(blocks) + pair[0] - pair[1]),
+    ):
+        yield from product(blocks[one], blocks[other])

@@ -1,0 +1,1 @@
+"""The match log, and the ratings that are rebuilt from it."""

@@ -1,0 +1,166 @@
+"""The match log, its scopes and their ratings."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "entrants",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name", "version", name="one_entrant"),
+    )
+    op.create_table(
+        "pools",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("game", sa.Text(), nullable=False),
+        sa.Column("rules_version", sa.Text(), nullable=False),
+        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("scoring", sa.Text(), nullable=False),
+        sa.Column("drift", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("game", "rules_version", "clock", name="one_pool"),
+    )
+    op.create_table(
+        "matches",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("pool_id", sa.Integer(), nullable=False),
+        sa.Column("played_at", sa.Double(), nullable=True),
+        sa.Column("termination", sa.Text(), nullable=False),
+        sa.Column("seed", sa.Text(), nullable=True),
+        sa.Column("deal", sa.Text(), nullable=True),
+        sa.Column("opening", sa.Integer(), nullable=False),
+        sa.Column("repetition", sa.Integer(), nullable=False),
+        sa.Column("sample_key", sa.BigInteger(), nullable=False),
+        sa.Column("game_key", sa.BigInteger(), nullable=False),
+        sa.Column("moves", sa.Text(), nullable=True),
+        sa.Column("microseconds", sa.Text(), nullable=True),
+        sa.Column("infos", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["pool_id"], ["pools.id"]),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id", name="one_match"),
+    )
+    op.create_index("matches_by_pool", "matches", ["pool_id", "number"])
+    op.create_table(
+        "scopes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("pool_id", sa.Integer(), nullable=False),
+        sa.Column("tournament", sa.Text(), nullable=False),
+        sa.Column("matches", sa.Integer(), nullable=False),
+        sa.Column("rated", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["pool_id"], ["pools.id"]),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("pool_id", "tournament", name="one_scope"),
+    )
+    op.create_table(
+        "entries",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.Integer(), nullable=False),
+        sa.Column("entered_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["entrant_id"], ["entrants.id"]),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
+        sa.PrimaryKeyConstraint("scope_id", "entrant_id"),
+    )
+    op.create_table(
+        "pairings",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.Integer(), nullable=False),
+        sa.Column("opponent_id", sa.Integer(), nullable=False),
+        sa.Column("seat", sa.Integer(), nullable=False),
+        sa.Column("wins", sa.Integer(), nullable=False),
+        sa.Column("draws", sa.Integer(), nullable=False),
+        sa.Column("losses", sa.Integer(), nullable=False),
+        sa.Column("distinct_games", sa.Integer(), nullable=False),
+        sa.Column("total_return", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["entrant_id"], ["entrants.id"]),
+        sa.ForeignKeyConstraint(["opponent_id"], ["entrants.id"]),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
+        sa.PrimaryKeyConstraint("scope_id", "entrant_id", "opponent_id", "seat"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "ratings",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.Integer(), nullable=False),
+        sa.Column("mu", sa.Double(), nullable=False),
+        sa.Column("sigma", sa.Double(), nullable=False),
+        sa.Column("wins", sa.Integer(), nullable=False),
+        sa.Column("draws", sa.Integer(), nullable=False),
+        sa.Column("losses", sa.Integer(), nullable=False),
+        sa.Column("faults", sa.Integer(), nullable=False),
+        sa.Column("mean_return", sa.Double(), nullable=True),
+        sa.Column("return_low", sa.Double(), nullable=True),
+        sa.Column("return_high", sa.Double(), nullable=True),
+        sa.Column("elo", sa.Double(), nullable=True),
+        sa.Column("elo_low", sa.Double(), nullable=True),
+        sa.Column("elo_high", sa.Double(), nullable=True),
+        sa.Column("component", sa.Integer(), nullable=False),
+        sa.Column("seconds_per_move", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["entrant_id"], ["entrants.id"]),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
+        sa.PrimaryKeyConstraint("scope_id", "entrant_id"),
+    )
+    op.create_table(
+        "reports",
+        sa.Column("match_number", sa.Integer(), nullable=False),
+        sa.Column("seat", sa.Integer(), nullable=False),
+        sa.Column("termination", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("log", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["match_number"], ["matches.number"]),
+        sa.PrimaryKeyConstraint("match_number", "seat"),
+    )
+    op.create_table(
+        "seats",
+        sa.Column("match_number", sa.Integer(), nullable=False),
+        sa.Column("seat", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("at_fault", sa.Boolean(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("moves", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["entrant_id"], ["entrants.id"]),
+        sa.ForeignKeyConstraint(["match_number"], ["matches.number"]),
+        sa.PrimaryKeyConstraint("match_number", "seat"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        "faults_by_entrant",
+        "seats",
+        ["entrant_id", "match_number"],
+        sqlite_where=sa.text("at_fault = 1"),
+        postgresql_where=sa.text("at_fault"),
+    )
+    op.create_index("seats_by_entrant", "seats", ["entrant_id", "match_number"])
+    op.create_table(
+        "tournament_matches",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("match_number", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["match_number"], ["matches.number"]),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
+        sa.PrimaryKeyConstraint("scope_id", "match_number"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "tournaments",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("seed", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("planned", sa.Integer(), nullable=False),
+        sa.Column("played", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("entries", sa.Text(), nullable=False),
+        sa.Column("pins", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
+        sa.PrimaryKeyConstraint("scope_id"),
+    )

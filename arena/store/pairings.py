@@ -1,0 +1,62 @@
+"""Head-to-head results, as they stood when their scope was last rated."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from arena.store.schema import entrants, pairings
+from arena.store.scopes import Scope
+
+REPETITIVE_FROM = 6
+"""Fewer games than this between two agents are too few to call repetitive."""
+
+
+class Pairing(NamedTuple):
+    """One entrant's results from one seat against one opponent."""
+
+    entrant_id: int
+    opponent_id: int
+    seat: int
+    wins: int
+    draws: int
+    losses: int
+    distinct_games: int
+    total_return: float
+
+
+class Repetition(NamedTuple):
+    agent: str
+    opponent: str
+    games: int
+    distinct_games: int
+
+
+def read_pairings(
+    connection: Connection,
+    scope: Scope,
+    entrant_ids: Collection[int] | None = None,
+    opponent_ids: Collection[int] | None = None,
+) -> list[Pairing]:
+    query = select(*pairings.c[Pairing._fields]).where(pairings.c.scope_id == scope.id)
+    if entrant_ids is not None:
+        query = query.where(pairings.c.entrant_id.in_(entrant_ids))
+    if opponent_ids is not None:
+        query = query.where(pairings.c.opponent_id.in_(opponent_ids))
+    return list(map(Pairing._make, connection.execute(query)))
+
+
+def repetitive_pairs(connection: Connection, scope: Scope) -> list[Repetition]:
+    """The pairs of which at least half the games repeat another move for move, worst first."""
+    p, one, other = pairings.c, entrants.alias(), entrants.alias()
+    games, distinct = func.sum(p.wins + p.draws + p.losses), func.sum(p.distinct_games)
+    query = (
+        select(one.c.name, other.c.name, games, distinct)
+        .join_from(pairings, one, one.c.id == p.entrant_id)
+        .join(other, other.c.id == p.opponent_id)
+        .where(p.scope_id == scope.id, one.c.name < other.c.name)
+        .group_by(one.c.id, other.c.id)
+        .having(games >= REPETITIVE_FROM, 2 * distinct <= games)
+        .order_by(distinct - games, one.c.name, other.c.name)
+    )
+    return list(map(Repetition._make, connection.execute(query)))

@@ -1,0 +1,176 @@
+"""Adding matches to the log. Saving a match twice changes nothing."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from arena.core.match import Entrant, Match
+from arena.store import schema
+from arena.store.database import insert_rows
+from arena.store.scopes import LOOKUP_SIZE, Scope, ensure_entrants, ensure_scope, enter
+
+Row = tuple[Any, ...]
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def match_numbers(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """The running number of each of these matches that is stored."""
+    table = schema.matches
+    return {
+        match_id: number
+        for start in range(0, len(ids), LOOKUP_SIZE)
+        for match_id, number in connection.execute(
+            select(table.c.id, table.c.number).where(
+                table.c.id.in_(ids[start : start + LOOKUP_SIZE])
+            )
+        )
+    }
+
+
+def save_matches(connection: Connection, scope: Scope, matches: Sequence[Match]) -> list[Match]:
+    """Store matches of the scope's pool, make them part of the scope, and return the new ones."""
+    if not matches:
+        return []
+    numbers = match_numbers(connection, [match.id for match in matches])
+    last = connection.scalar(select(func.max(schema.matches.c.number))) or 0
+    new = []
+    for match in matches:
+        if match.id not in numbers:
+            new.append(match)
+            numbers[match.id] = last + len(new)
+
+    now = time.time()
+    when = {entrant: match.played_at or now for match in matches for entrant in match.entrants}
+    ids = ensure_entrants(connection, when)
+    rows = [_match_row(numbers[match.id], scope, match) for match in new]
+    insert_rows(connection, schema.matches, rows)
+    rows = [row for match in new for row in _seat_rows(numbers[match.id], ids, match)]
+    insert_rows(connection, schema.seats, rows)
+    reported = (match for match in new if match.play.forfeits or match.play.logs)
+    rows = [row for match in reported for row in _report_rows(numbers[match.id], match)]
+    insert_rows(connection, schema.reports, rows)
+
+    entered = {ids[entrant]: moment for entrant, moment in when.items()}
+    whole_pool = ensure_scope(connection, scope.pool)
+    enter(connection, whole_pool, entered, again=False)
+    _count(connection, whole_pool, len(new))
+    if scope.tournament:
+        enter(connection, scope, entered, again=False)
+        older = [number for number in numbers.values() if number <= last]
+        _link(
+            connection,
+            scope,
+            [*unlinked(connection, scope, older), *range(last + 1, last + len(new) + 1)],
+        )
+    return new
+
+
+def adopt_matches(connection: Connection, scope: Scope, numbers: Collection[int]) -> None:
+    """Make stored matches part of a tournament."""
+    _link(connection, scope, unlinked(connection, scope, numbers))
+
+
+def unlinked(connection: Connection, scope: Scope, numbers: Collection[int]) -> list[int]:
+    """Those of these stored matches that are not yet part of the tournament."""
+    links, wanted = schema.tournament_matches.c, sorted(numbers)
+    linked = {
+        number
+        for start in range(0, len(wanted), LOOKUP_SIZE)
+        for number in connection.scalars(
+            select(links.match_number).where(
+                links.scope_id == scope.id,
+                links.match_number.in_(wanted[start : start + LOOKUP_SIZE]),
+            )
+        )
+    }
+    return [number for number in wanted if number not in linked]
+
+
+def _link(connection: Connection, scope: Scope, numbers: Sequence[int]) -> None:
+    insert_rows(connection, schema.tournament_matches, [(scope.id, number) for number in numbers])
+    _count(connection, scope, len(numbers))
+
+
+def _count(connection: Connection, scope: Scope, added: int) -> None:
+    table = schema.scopes
+    update = table.update().where(table.c.id == scope.id)
+    connection.execute(update.values(matches=table.c.matches + added))
+
+
+def _match_row(number: int, scope: Scope, match: Match) -> Row:
+    play = match.play
+    microseconds = [
+        round(step * 1e6) if isinstance(step, float | int) else [round(s * 1e6) for s in step]
+        for step in play.seconds
+    ]
+    return (
+        number,
+        match.id,
+        scope.pool_id,
+        match.played_at,
+        play.termination,
+        None if match.seed is None else str(match.seed),
+        None if match.deal is None else str(match.deal),
+        match.opening,
+        match.repetition,
+        *likeness(match),
+        None if play.moves is None else _to_json(play.moves),
+        _to_json(microseconds) if microseconds else None,
+        _to_json(play.infos) if play.infos else None,
+    )
+
+
+def likeness(match: Match) -> tuple[int, int]:
+    """Keys for a match's sample and its game.
+
+    A table's matches from one opening or deal are one sample, since their results are not
+    independent. Move-for-move repeats between the same seating are one game.
+    """
+    moves, seating = match.play.moves, [f"{name}\0{version}" for name, version in match.entrants]
+    if match.deal is not None:
+        # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.
+        return _key(str(match.deal)), _key(match.id)
+    if match.opening and moves:
+        sample = f"{sorted(seating)}{list(moves[: match.opening])}"
+    elif match.seed is not None:
+        sample = f"{sorted(seating)}{match.seed}/{match.repetition}"
+    else:
+        sample = match.id
+    return _key(sample), _key(match.id if moves is None else f"{seating}{list(moves)}")
+
+
+def _key(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _seat_rows(number: int, ids: dict[Entrant, int], match: Match) -> list[Row]:
+    play = match.play
+    at_fault = match.at_fault if play.forfeits else ()
+    return [
+        (
+            number,
+            seat,
+            ids[entrant],
+            play.ranks[seat],
+            play.returns[seat],
+            seat in at_fault,
+            play.seat_seconds[seat] if play.seat_seconds else 0.0,
+            play.seat_moves[seat] if play.seat_moves else 0,
+        )
+        for seat, entrant in enumerate(match.entrants)
+    ]
+
+
+def _report_rows(number: int, match: Match) -> list[Row]:
+    forfeits = {f.seat: (f.termination, f.reason, f.detail) for f in match.play.forfeits}
+    logs = match.play.logs or [""] * len(match.entrants)
+    return [
+        (number, seat, *forfeits.get(seat, (None, "", "")), log)
+        for seat, log in enumerate(logs)
+        if log or seat in forfeits
+    ]

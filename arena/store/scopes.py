@@ -1,0 +1,144 @@
+"""Scopes, the sets of matches that are rated together, and who has entered each."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Select, select
+
+from arena.core.errors import InputError, suggest
+from arena.core.match import Entrant, Pool
+from arena.core.options import plain
+from arena.core.specs import Spec, parse_spec
+from arena.store.database import insert_rows
+from arena.store.schema import entrants, entries, pools, scopes
+
+LOOKUP_SIZE = 500
+"""How many values one `IN` asks for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """A whole pool, or one tournament in it, as it stood when it was read."""
+
+    id: int
+    pool_id: int
+    pool: Pool
+    tournament: str | None
+    matches: int
+    rated: int
+    """How many of the matches the stored ratings cover."""
+    drift: float | None
+
+    def __str__(self) -> str:
+        return f"{self.tournament}: {self.pool}" if self.tournament else str(self.pool)
+
+
+def all_scopes(connection: Connection) -> list[Scope]:
+    return _read(connection, _query())
+
+
+def get_scope(connection: Connection, scope_id: int) -> Scope | None:
+    return next(iter(_read(connection, _query().where(scopes.c.id == scope_id))), None)
+
+
+def find_scopes(
+    connection: Connection, game: str | None = None, tournament: str | None = None
+) -> list[Scope]:
+    """The whole pools, or the named tournament's part of each, that are of this game.
+
+    A game's bare name means all of its variants, and each option given narrows them.
+    """
+    known = all_scopes(connection)
+    found = [scope for scope in known if scope.tournament == tournament]
+    if tournament is not None and not found:
+        names = {scope.tournament for scope in known if scope.tournament}
+        raise InputError(f'no tournament named "{tournament}". {suggest(tournament, names)}')
+    if game is None or not found:
+        return found
+    if of_game := [scope for scope in found if _is_variant(scope.pool.game, game)]:
+        return of_game
+    games = {scope.pool.game for scope in found}
+    raise InputError(f'no matches of "{game}". {suggest(game, games)}')
+
+
+def ensure_scope(connection: Connection, pool: Pool, tournament: str | None = None) -> Scope:
+    """The scope of this pool, or of this tournament in it, made if it is new."""
+    key = {"game": pool.game, "rules_version": pool.rules_version, "clock": pool.clock}
+    pool_id = connection.scalar(select(pools.c.id).filter_by(**key))
+    if pool_id is None:
+        new_pool = pools.insert().values(**key, scoring=pool.scoring)
+        pool_id = connection.scalar(new_pool.returning(pools.c.id))
+    name = tournament or ""
+    query = _query().where(scopes.c.pool_id == pool_id, scopes.c.tournament == name)
+    if found := _read(connection, query):
+        return found[0]
+    connection.execute(scopes.insert().values(pool_id=pool_id, tournament=name, matches=0, rated=0))
+    return _read(connection, query)[0]
+
+
+def ensure_entrants(connection: Connection, wanted: Collection[Entrant]) -> dict[Entrant, int]:
+    """Each entrant's row id, made if it is new."""
+    ids = _entrant_ids(connection, wanted)
+    if new := sorted(set(wanted) - ids.keys()):
+        connection.execute(entrants.insert(), [entrant._asdict() for entrant in new])
+        ids |= _entrant_ids(connection, new)
+    return {entrant: ids[entrant] for entrant in wanted}
+
+
+def enter(connection: Connection, scope: Scope, when: Mapping[int, float], again: bool) -> None:
+    """Note when these entrants entered. With `again`, one that is there already is renewed."""
+    here = entries.c.scope_id == scope.id
+    present = set(connection.scalars(select(entries.c.entrant_id).where(here)))
+    for entrant_id in present & when.keys() if again else ():
+        renew = entries.update().where(here, entries.c.entrant_id == entrant_id)
+        connection.execute(renew.values(entered_at=when[entrant_id]))
+    insert_rows(connection, entries, [(scope.id, new, when[new]) for new in when.keys() - present])
+
+
+def _entrant_ids(connection: Connection, wanted: Collection[Entrant]) -> dict[Entrant, int]:
+    names = sorted({entrant.name for entrant in wanted})
+    return {
+        Entrant(name, version): entrant_id
+        for start in range(0, len(names), LOOKUP_SIZE)
+        for entrant_id, name, version in connection.execute(
+            select(entrants).where(entrants.c.name.in_(names[start : start + LOOKUP_SIZE]))
+        )
+    }
+
+
+def _query() -> Select[*tuple[Any, ...]]:
+    described = pools.c["game", "rules_version", "clock", "scoring", "drift"]
+    return select(scopes, *described).join_from(scopes, pools).order_by(scopes.c.id)
+
+
+def _read(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Scope]:
+    return [
+        Scope(
+            row.id,
+            row.pool_id,
+            Pool(row.game, row.rules_version, row.clock, row.scoring),
+            row.tournament or None,
+            row.matches,
+            row.rated,
+            row.drift,
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def _is_variant(stored: str, wanted: str) -> bool:
+    if stored == wanted:
+        return True
+    have, want = _as_spec(stored), _as_spec(wanted)
+    return have.target == want.target and all(
+        key in have.options and plain(have.options[key]) == plain(value)
+        for key, value in want.options.items()
+    )
+
+
+def _as_spec(text: str) -> Spec:
+    try:
+        return parse_spec(text)
+    except InputError:  # Imported results may name their game in any words.
+        return Spec(text)

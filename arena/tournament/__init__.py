@@ -1,0 +1,1 @@
+"""From a tournament file to stored, rated matches."""

@@ -1,0 +1,150 @@
+"""The tournament file: its keys, their defaults, and the messages for getting one wrong."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from arena.core.errors import InputError, located, suggest
+from arena.core.limits import Limits
+from arena.core.text import read_text
+
+DEFAULT_MOVE_SECONDS = 10.0
+MAX_GAMES = 10**9
+
+Isolation = Literal["inline", "process", "sandbox"]
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class _Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class LimitKeys(_Keys):
+    move_seconds: Seconds | None = None
+    game_seconds: Seconds = inf
+    increment_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    startup_seconds: Seconds = Limits().startup_seconds
+    memory_mb: Annotated[int, Field(ge=1)] | None = None
+    threads: Annotated[int, Field(ge=1)] | None = None
+
+    def resolve(self) -> Limits:
+        if self.increment_seconds and self.game_seconds == inf:
+            raise InputError("increment_seconds adds to game_seconds, so set that too")
+        # Some clock always runs unless it is turned off, so that a hang cannot stall a night's run.
+        default = DEFAULT_MOVE_SECONDS if self.game_seconds == inf else inf
+        return Limits(**dict(self) | {"move_seconds": self.move_seconds or default})
+
+
+class OpeningKeys(_Keys):
+    random_plies: Annotated[int, Field(ge=0, le=10_000)] = 0
+    file: str | None = None
+
+
+class AgentKeys(_Keys):
+    use: str
+    name: Name | None = None
+    python: str | None = None
+    baseline: bool = False
+
+
+class TournamentKeys(_Keys):
+    name: Name | None = None
+    game: str
+    agents: list[AgentKeys]
+    schedule: str = "round_robin"
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 20
+    seed: Annotated[int, Field(ge=0, lt=2**256)] | None = None
+    openings: OpeningKeys = OpeningKeys()
+    isolation: Isolation = "process"
+    limits: LimitKeys = LimitKeys()
+    roster: str | None = None
+
+    @field_validator("agents", mode="before")
+    @classmethod
+    def _a_spec_alone_is_an_agent(cls, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return value
+        return [{"use": str(item)} if isinstance(item, str | Path) else item for item in value]
+
+    @field_validator("openings", mode="before")
+    @classmethod
+    def _a_path_alone_is_a_file(cls, value: Any) -> Any:
+        return {"file": str(value)} if isinstance(value, str | Path) else value
+
+
+_TABLES: dict[object, type[_Keys]] = {
+    "limits": LimitKeys,
+    "openings": OpeningKeys,
+    "agents": AgentKeys,
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    """A tournament's keys, and where they came from."""
+
+    keys: TournamentKeys
+    file: Path | None = None
+
+    @property
+    def folder(self) -> Path:
+        """What its paths are relative to."""
+        return self.file.parent if self.file else Path()
+
+    def where(self, key: str) -> str:
+        return f"{self.file}: {key}" if self.file else key
+
+
+def load_config(
+    source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """Read a tournament file, or a mapping with the same keys. `overrides` replace its keys."""
+    if isinstance(source, Mapping):
+        return Config(_validate(_merge(source, overrides or {})))
+    file = Path(source)
+    text = read_text(file)
+    with located(file):
+        try:
+            table = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid TOML: {error}") from error
+        return Config(_validate(_merge({"name": file.stem, **table}, overrides or {})), file)
+
+
+def _merge(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**table, **overrides}
+    if isinstance(table.get("limits"), dict) and "limits" in overrides:
+        merged["limits"] = table["limits"] | overrides["limits"]
+    return merged
+
+
+def _validate(table: Mapping[str, Any]) -> TournamentKeys:
+    try:
+        return TournamentKeys.model_validate(table)
+    except ValidationError as failure:
+        # A misspelt key is also a missing one, and the misspelling is the thing to report.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        path = error["loc"]
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+        raise InputError(f"{key}: {_describe(error)}") from failure
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    path = error["loc"]
+    if error["type"] == "missing":
+        return "this key is missing; add it"
+    if error["type"] == "extra_forbidden":
+        if len(path) > 1 and path[-1] in TournamentKeys.model_fields:
+            return "this key belongs at the top of the file, above the first [section]"
+        if path[-1] in LimitKeys.model_fields:
+            return "this key belongs under [limits]"
+        known = (_TABLES[path[0]] if len(path) > 1 else TournamentKeys).model_fields
+        return f"no such key. {suggest(str(path[-1]), known)}"
+    problem = "should be a table of keys" if error["type"] == "model_type" else error["msg"]
+    return f"{problem.removeprefix('Input ')}, not {error['input']!r}"

@@ -1,0 +1,224 @@
+"""Running a tournament: play what is missing, store it, and rate it."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from arena.core.match import Match, Play
+from arena.core.registry import installed
+from arena.store import rating, saving
+from arena.store.database import Database, Location
+from arena.store.matches import load_matches
+from arena.store.pairings import Repetition, repetitive_pairs
+from arena.store.scopes import LOOKUP_SIZE, ensure_scope
+from arena.store.standings import Standing, read_table
+from arena.store.tournaments import Entry, Status, begin_tournament, note_progress
+from arena.tournament.config import load_config
+from arena.tournament.executor import run_jobs
+from arena.tournament.jobs import Booking
+from arena.tournament.plan import Plan, make_plan
+from arena.tournament.schedule import Fixture, Result
+
+RATE_SECONDS = 2.0
+RATE_SHARE = 0.03
+"""Ratings are refreshed for readers during a run, but in no more than this share of its time."""
+
+Watcher = Callable[[int, Sequence[Match]], None]
+"""Told, several times a second, how many matches are done and which of them are new."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a run ended."""
+
+    name: str
+    standings: tuple[Standing, ...]
+    """This tournament rated alone, best first."""
+    played: int
+    reused: int
+    """Matches that the database already held."""
+    finished: bool
+    set_aside: tuple[Entry, ...]
+    repetitive: tuple[Repetition, ...]
+    """Pairs that mostly repeated the same games, which openings would cure."""
+    conclusion: str | None
+
+
+def run_tournament(
+    path_or_config: str | Path | Mapping[str, Any],
+    db: Location = None,
+    *,
+    workers: int | None = None,
+    max_hours: float | None = None,
+) -> Summary:
+    """Play a tournament file, or a mapping with the same keys, as `arena tournament run` does."""
+    with (
+        make_plan(load_config(path_or_config), db, workers) as plan,
+        Database(db, create=True) as database,
+    ):
+        run = Run(plan, database)
+        run.play(max_hours)
+        return run.summary()
+
+
+class Run:
+    """One go at a tournament. Only this, the coordinator, writes to the database."""
+
+    def __init__(self, plan: Plan, database: Database, watcher: Watcher | None = None) -> None:
+        self._plan, self._database, self._watcher = plan, database, watcher
+        self._entrants = {index: candidate.entrant for index, candidate in plan.playing.items()}
+        self._drawn = self._played = self._reused = self._last_rotation = 0
+        self._status: Status = "running"
+        self._deadline = inf
+        self._next_rating = time.monotonic() + RATE_SECONDS
+        with database.writing() as connection:
+            self._pool = ensure_scope(connection, plan.pool)
+            self._scope = begin_tournament(
+                connection,
+                plan.name,
+                plan.pool,
+                plan.lineup.seed,
+                plan.entries,
+                plan.pins,
+                plan.planned,
+            )
+
+    def play(self, max_hours: float | None = None) -> None:
+        """Play to the end of the schedule or of the time. Ctrl-C leaves everything rated."""
+        if max_hours is not None:
+            self._deadline = time.monotonic() + max_hours * 3600
+        try:
+            self._play_rounds()
+        except KeyboardInterrupt:
+            self._status = "stopped"
+            self._close()
+            raise
+        self._close()
+
+    def summary(self) -> Summary:
+        plan = self._plan
+        with self._database.reading() as connection:
+            scope = ensure_scope(connection, plan.pool, plan.name)
+            standings = tuple(read_table(connection, scope).values())
+            repetitive = tuple(repetitive_pairs(connection, scope))
+        finished = self._status == "finished"
+        return Summary(
+            plan.name,
+            standings,
+            self._played,
+            self._reused,
+            finished,
+            tuple(entry for entry in plan.entries if entry.set_aside),
+            repetitive,
+            plan.schedule.conclusion() if finished else None,
+        )
+
+    def _play_rounds(self) -> None:
+        schedule, booker = self._plan.schedule, self._plan.booker
+        rounds = schedule.rounds(self._plan.lineup)
+        fixtures = next(rounds, None)
+        while fixtures is not None:
+            results: Sequence[Result] = ()
+            if schedule.uses_results:
+                fixtures = list(fixtures)
+                bookings = list(booker.book(fixtures))
+                self._play_missing(bookings)
+                if self._status == "running":
+                    results = self._results(fixtures, bookings)
+            else:
+                self._play_missing(booker.book(fixtures))
+            if self._status != "running":
+                return
+            try:
+                fixtures = rounds.send(results)
+            except StopIteration:
+                break
+        self._status = "finished"
+
+    def _play_missing(self, bookings: Iterable[Booking]) -> None:
+        for finished in run_jobs(self._plan.executor, self._missing(bookings), self._in_time):
+            self._report(self._store(finished))
+            if time.monotonic() > self._next_rating:
+                self._rate()
+        if self._played < self._drawn:
+            self._status = "stopped"
+
+    def _missing(self, bookings: Iterable[Booking]) -> Iterator[Booking]:
+        """The bookings that have yet to be played. The others join the tournament as they are."""
+        rest = iter(bookings)
+        while page := list(islice(rest, LOOKUP_SIZE)):
+            with self._database.reading() as connection:
+                stored = saving.match_numbers(connection, [booking.id for booking in page])
+                strangers = saving.unlinked(connection, self._scope, stored.values())
+            if strangers:
+                with self._database.writing() as connection:
+                    saving.adopt_matches(connection, self._scope, strangers)
+            if stored:
+                self._reused += len(stored)
+                self._report(())
+            missing = [booking for booking in page if booking.id not in stored]
+            self._drawn += len(missing)
+            yield from missing
+
+    def _in_time(self, booking: Booking) -> bool:
+        # Out of time, every rotation up to the last that was begun is completed. That leaves
+        # whole rotations, and a prefix of the schedule, which covers the pairings evenly.
+        return booking.order <= self._last_rotation or time.monotonic() < self._deadline
+
+    def _store(self, finished: Sequence[tuple[Booking, Play]]) -> list[Match]:
+        if not finished:
+            return []
+        now, pool, seed = time.time(), self._plan.pool, self._plan.lineup.seed
+        matches = [
+            Match(
+                booking.id,
+                pool,
+                tuple([self._entrants[index] for index in booking.programs]),
+                play,
+                now,
+                seed,
+                booking.deal,
+                len(booking.opening),
+                booking.repetition,
+            )
+            for booking, play in finished
+        ]
+        with self._database.writing() as connection:
+            new = saving.save_matches(connection, self._scope, matches)
+            done = self._played + self._reused + len(matches)
+            note_progress(connection, self._scope, done, "running")
+        self._played += len(matches)
+        self._last_rotation = max(self._last_rotation, *(job.order for job, _ in finished))
+        installed().announce(new)
+        return matches
+
+    def _results(self, fixtures: Sequence[Fixture], bookings: Sequence[Booking]) -> list[Result]:
+        matches = []
+        with self._database.reading() as connection:
+            for start in range(0, len(bookings), LOOKUP_SIZE):
+                ids = [booking.id for booking in bookings[start : start + LOOKUP_SIZE]]
+                numbers = saving.match_numbers(connection, ids)
+                matches += load_matches(connection, [numbers[match_id] for match_id in ids])
+        return [
+            Result(fixture, match.ranks, match.returns, match.at_fault, *saving.likeness(match))
+            for fixture, match in zip(fixtures, matches, strict=True)
+        ]
+
+    def _report(self, matches: Sequence[Match]) -> None:
+        if self._watcher:
+            self._watcher(self._played + self._reused, matches)
+
+    def _rate(self) -> None:
+        began = time.monotonic()
+        rating.refresh(self._database, [self._pool, self._scope])
+        now = time.monotonic()
+        self._next_rating = now + max(RATE_SECONDS, (now - began) / RATE_SHARE)
+
+    def _close(self) -> None:
+        self._rate()
+        with self._database.writing() as connection:
+            note_progress(connection, self._scope, self._played + self._reused, self._status)

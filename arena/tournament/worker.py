@@ -1,0 +1,50 @@
+"""A local worker process: takes batches of jobs from one socket, and sends back their results."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from arena.core.errors import ArenaError
+from arena.tournament.executor import run_slice
+from arena.tournament.jobs import Venue
+
+TIDY_SECONDS = 3
+
+
+def serve(channel: Connection) -> None:
+    sys.path[:] = channel.recv()
+    try:
+        with Venue(channel.recv()) as venue:
+            while True:
+                channel.send(run_slice(venue, channel.recv()))
+    except (EOFError, ConnectionError):
+        return
+    except ArenaError as error:
+        channel.send(error)
+    except Exception:
+        channel.send(ArenaError(f"a worker failed:\n{traceback.format_exc()}"))
+
+
+def end_with_coordinator(lifeline: int, main_thread: int) -> None:
+    """Wait for a pipe that closes however the coordinator ends, and then end even in mid-match."""
+    os.read(lifeline, 1)
+    signal.pthread_kill(main_thread, signal.SIGTERM)
+    time.sleep(TIDY_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    channel, lifeline = map(int, sys.argv[1:])
+    for descriptor in (channel, lifeline):
+        os.set_inheritable(descriptor, False)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    watch = (lifeline, threading.get_ident())
+    with suppress(KeyboardInterrupt, ConnectionError, EOFError):
+        threading.Thread(target=end_with_coordinator, args=watch, daemon=True).start()
+        serve(Connection(channel))
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
