@@ -11,6 +11,7 @@ an index into it. Black is player 0.
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,9 @@ BEST_GUESS = 0.9
 """Clear of 1, so that no guess is taken for a win."""
 CELL = 28
 """The distance between the lines of a drawing."""
+
+_OFFSET = re.compile(r"[-+]?[0-9]{1,9}")
+_POINT_BOUNDARY = re.compile(r"(?<=[0-9])(?=[A-Za-z])")
 
 
 class Line(NamedTuple):
@@ -166,6 +170,21 @@ class BoardGame(Game):
             corner = self.format_action(self.action_count - 1)
             raise InputError(f'"{text}" is not a move in {self}: name a point from a1 to {corner}')
         return point
+
+    def split_moves(self, text: str) -> list[str]:
+        """Also reads Gomocup's openings: `d3e5f6`, or offsets from the centre as `0,0, 1,-2`."""
+        words = super().split_moves(text)
+        if not all(_OFFSET.fullmatch(word) for word in words):
+            return [move for word in words for move in _POINT_BOUNDARY.split(word)]
+        if len(words) % 2:
+            raise InputError(f"offsets come in pairs, x then y, and there are {len(words)}")
+        moves = []
+        for x, y in zip(words[::2], words[1::2], strict=True):
+            column, row = self.size // 2 + int(x), self.size // 2 + int(y)
+            if not (0 <= column < self.size and 0 <= row < self.size):
+                raise InputError(f"the offset {x},{y} is off the board of {self}: check its size")
+            moves.append(self.format_action(row * self.size + column))
+        return moves
 
     def encode(self, observation: BoardState, player: int) -> NDArray[np.float32]:
         """The player's stones, the rival's, and a plane of ones if the player is Black."""

@@ -28,7 +28,8 @@ from arena.plugins.games.gomoku_lines import (
 )
 from arena.plugins.games.gomoku_threats import find_allowed, find_five, find_open_three
 from arena.plugins.games.renju_kernels import allows
-from arena.search import kernel, lowest_bit
+from arena.search import lowest_bit
+from arena.search.compiler import inner_kernel, lean_kernel
 
 TERNARY = TABLES_END
 WORTH = TERNARY + BYTE + 1
@@ -57,7 +58,7 @@ def worth_tables() -> Integers:
     return np.concatenate([ternary, worth])
 
 
-@kernel
+@lean_kernel
 def candidates(position: Integers, options: Integers, out: Integers) -> tuple[int, bool]:
     point = decisive_point(position, options)
     if point != NOWHERE:
@@ -70,10 +71,11 @@ def candidates(position: Integers, options: Integers, out: Integers) -> tuple[in
     count = rank_points(position, options, line, gaps, out)
     if not count:  # Nothing stops the rival, or Renju forbids all that would.
         out[0] = find_allowed(position, options, position[MOVER])
-    return max(count, 1), gaps != 0 or count + position[STONE_COUNT] == options[SIZE] ** 2
+    every_gap = count + position[STONE_COUNT] == options[SIZE] * options[SIZE]
+    return max(count, 1), gaps != 0 or every_gap
 
 
-@kernel
+@inner_kernel
 def decisive_point(position: Integers, options: Integers) -> int:
     """A move than which none is better: a five, the block of one, or a straight four."""
     mover = position[MOVER]
@@ -88,7 +90,7 @@ def decisive_point(position: Integers, options: Integers) -> int:
     return point_at(options, line, lowest_bit(gaps)) if gaps else NOWHERE
 
 
-@kernel
+@inner_kernel
 def rank_points(
     position: Integers, options: Integers, threat_line: int, threats: int, out: Integers
 ) -> int:
@@ -121,7 +123,7 @@ def rank_points(
     return count
 
 
-@kernel
+@inner_kernel
 def near_stones(position: Integers, options: Integers, row: int) -> int:
     """The row's gaps that are within two rows and two columns of a stone."""
     taken = 0
@@ -131,7 +133,7 @@ def near_stones(position: Integers, options: Integers, row: int) -> int:
     return (taken | taken << 1 | taken >> 1) & gaps_on(position, options, row)
 
 
-@kernel
+@inner_kernel
 def worths(position: Integers, options: Integers, point: int, player: int) -> tuple[int, int]:
     """What a stone on this point would build for the player, and what for the rival."""
     own_worth = rival_worth = 0
@@ -145,14 +147,14 @@ def worths(position: Integers, options: Integers, point: int, player: int) -> tu
     return own_worth, rival_worth
 
 
-@kernel
+@inner_kernel
 def digits_around(options: Integers, bits: int, bit: int) -> int:
     """The four bits on each side of one, as a number in base three."""
     around = bits << SIDE >> bit
     return int(options[TERNARY + (around & 0x0F | around >> 1 & 0xF0)])
 
 
-@kernel
+@inner_kernel
 def stops_three(position: Integers, options: Integers, point: int, line: int, threats: int) -> bool:
     rival = 1 - position[MOVER]
     for way in range(WAYS):
@@ -164,7 +166,7 @@ def stops_three(position: Integers, options: Integers, point: int, line: int, th
     return False
 
 
-@kernel
+@inner_kernel
 def insert(entries: Integers, last: int, entry: int) -> None:
     """Put an entry into a descending list, in place of the one at `last`."""
     while last > 0 and entries[last - 1] < entry:

@@ -29,7 +29,8 @@ from arena.plugins.games.gomoku_lines import (
 from arena.plugins.games.gomoku_playout import playout
 from arena.plugins.games.gomoku_threats import find_allowed, find_five
 from arena.plugins.games.renju_kernels import allows
-from arena.search import OVER, Kernels, count_bits, kernel, lowest_bit
+from arena.search import OVER, Kernels, count_bits, lowest_bit
+from arena.search.compiler import lean_kernel
 
 WINDOW = (1 << FIVE) - 1
 
@@ -50,7 +51,7 @@ def kernels(size: int, exact: tuple[bool, bool], restricted: bool) -> Kernels:
     )
 
 
-@kernel
+@lean_kernel
 def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
     count = 0
     for row in range(options[SIZE]):  # The rows are the first lines.
@@ -64,7 +65,7 @@ def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
     return count
 
 
-@kernel
+@lean_kernel
 def apply(position: Integers, options: Integers, action: int) -> int:
     mover: int = position[MOVER]
     toggle(position, options, action, mover)
@@ -82,12 +83,12 @@ def apply(position: Integers, options: Integers, action: int) -> int:
     return OVER
 
 
-@kernel
+@lean_kernel
 def returns(position: Integers, options: Integers, out: Floats) -> None:
     out[0], out[1] = position[BLACK_RETURN], -position[BLACK_RETURN]
 
 
-@kernel
+@lean_kernel
 def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
     size = options[SIZE]
     for row in range(size):
@@ -99,7 +100,7 @@ def encode(position: Integers, options: Integers, player: int, out: Encoding) ->
             out[cell + 2] = player == 0
 
 
-@kernel
+@lean_kernel
 def evaluate(position: Integers, options: Integers, player: int) -> float:
     lead = 0
     for line in range(len(position) - LINES):

@@ -21,7 +21,8 @@ from arena.plugins.games.gomoku_board import (
     BoardState,
     whole_lines,
 )
-from arena.search import count_bits, kernel
+from arena.search import count_bits
+from arena.search.compiler import inner_kernel
 
 MOVER, BLACK_RETURN, STONE_COUNT, LINES = range(4)
 
@@ -67,7 +68,7 @@ def pack(state: BoardState) -> Integers:
     return np.array([*header, *(word(board[line]) for line in whole_lines(state.size))], np.int64)
 
 
-@kernel
+@inner_kernel
 def locate(options: Integers, point: int, way: int) -> tuple[int, int]:
     """A point's line in one direction, and its bit there."""
     # The casts and masks tell the compiler that no index is negative.
@@ -75,35 +76,35 @@ def locate(options: Integers, point: int, way: int) -> tuple[int, int]:
     return place >> 8 & BYTE, place & HALF - 1
 
 
-@kernel
+@inner_kernel
 def point_at(options: Integers, line: int, bit: int) -> int:
     return int(options[ORIGINS + line] + bit * options[STEPS + line])
 
 
-@kernel
+@inner_kernel
 def stones_on(position: Integers, line: int, player: int) -> int:
     word: int = position[LINES + line]
     return word >> HALF * player & (1 << HALF) - 1
 
 
-@kernel
+@inner_kernel
 def gaps_on(position: Integers, options: Integers, line: int) -> int:
     word: int = position[LINES + line]
     return int(options[BITS + line] & ~(word | word >> HALF))
 
 
-@kernel
+@inner_kernel
 def is_empty(position: Integers, options: Integers, point: int) -> bool:
     line, bit = locate(options, point, 0)
     return gaps_on(position, options, line) >> bit & 1 != 0
 
 
-@kernel
+@inner_kernel
 def is_exact(options: Integers, player: int) -> bool:
     return bool(options[BLACK_EXACT + (player & 1)])
 
 
-@kernel
+@inner_kernel
 def toggle(position: Integers, options: Integers, point: int, player: int) -> None:
     """Put a stone on its four lines, or take it off them."""
     for way in range(WAYS):
@@ -111,25 +112,25 @@ def toggle(position: Integers, options: Integers, point: int, player: int) -> No
         position[LINES + line] ^= 1 << bit + HALF * player
 
 
-@kernel
+@inner_kernel
 def covering(bit: int, length: int) -> int:
     """Where a stretch of this length may start if it is to cover this bit."""
     return (1 << length) - 1 << bit >> length - 1
 
 
-@kernel
+@inner_kernel
 def five_starts(own: int, exact: bool) -> int:
     """Where five of a player's points could start without making an overline that fails."""
     return ~(own << 1 | own >> FIVE) if exact else ANYWHERE
 
 
-@kernel
+@inner_kernel
 def fives(own: int, exact: bool) -> int:
     """Where a winning row starts."""
     return own & own >> 1 & own >> 2 & own >> 3 & own >> 4 & five_starts(own, exact)
 
 
-@kernel
+@inner_kernel
 def finishers(own: int, gaps: int, exact: bool, starts: int) -> int:
     """The gaps that would complete a five which begins at one of `starts`."""
     starts &= five_starts(own, exact)
@@ -143,7 +144,7 @@ def finishers(own: int, gaps: int, exact: bool, starts: int) -> int:
     )
 
 
-@kernel
+@inner_kernel
 def straighteners(own: int, gaps: int, exact: bool, starts: int) -> int:
     """The gaps that would complete a straight four which begins at one of `starts`."""
     starts &= gaps << 1 & gaps >> 4
@@ -158,7 +159,7 @@ def straighteners(own: int, gaps: int, exact: bool, starts: int) -> int:
     )
 
 
-@kernel
+@inner_kernel
 def finishers_on(position: Integers, options: Integers, line: int, player: int) -> int:
     own = stones_on(position, line, player)
     if count_bits(own) < FIVE - 1:

@@ -18,6 +18,7 @@ from arena.plugins.games.gomoku_lines import (
 from arena.plugins.games.gomoku_threats import find_allowed, find_five, find_open_three
 from arena.plugins.games.renju_kernels import allows
 from arena.search import kernel, lowest_bit, random_below
+from arena.search.compiler import inner_kernel
 
 WIN, DRAW, LOSS = 1, 0, -1
 SEVERAL = -2
@@ -28,22 +29,24 @@ TRIES = 24
 @kernel
 def playout(position: Integers, options: Integers, rng: RandomState, out: Floats) -> None:
     mover = position[MOVER]
+    stones = np.empty(options[SIZE] * options[SIZE], np.int64)
     result = WIN
     if find_five(position, options, mover) == NOWHERE:
         threat = find_five(position, options, 1 - mover)
         if threat != NOWHERE or not find_open_three(position, options, mover)[1]:
-            result = play_out(position, options, rng, threat)
+            result = play_out(position, options, rng, stones, threat)
     out[mover], out[1 - mover] = result, -result
 
 
-@kernel
-def play_out(position: Integers, options: Integers, rng: RandomState, threat: int) -> int:
+@inner_kernel
+def play_out(
+    position: Integers, options: Integers, rng: RandomState, stones: Integers, threat: int
+) -> int:
     """The result for the mover, who cannot win at once, and whose rival would win at `threat`.
 
     Every threat is blocked at once, so a new one can lie only on the lines of the last stone.
     """
     first = mover = position[MOVER]
-    stones = np.empty(options[SIZE] ** 2, np.int64)
     count = list_stones(position, options, stones)
     # With one threat blocked, the rival may have had a second from the start.
     recheck = threat != NOWHERE
@@ -67,7 +70,7 @@ def play_out(position: Integers, options: Integers, rng: RandomState, threat: in
     return LOSS if mover == first else WIN
 
 
-@kernel
+@inner_kernel
 def list_stones(position: Integers, options: Integers, out: Integers) -> int:
     count = 0
     for row in range(options[SIZE]):
@@ -79,7 +82,7 @@ def list_stones(position: Integers, options: Integers, out: Integers) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def random_point(
     position: Integers,
     options: Integers,
@@ -105,7 +108,7 @@ def random_point(
     return find_allowed(position, options, mover)
 
 
-@kernel
+@inner_kernel
 def new_threat(position: Integers, options: Integers, player: int, point: int) -> int:
     """Where the player would now win on the lines through a point: NOWHERE, a point or SEVERAL."""
     threat = NOWHERE

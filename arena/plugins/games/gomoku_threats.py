@@ -14,10 +14,11 @@ from arena.plugins.games.gomoku_lines import (
     straighteners,
 )
 from arena.plugins.games.renju_kernels import ALLOWED, allows, first_look, is_restricted
-from arena.search import count_bits, kernel, lowest_bit
+from arena.search import count_bits, lowest_bit
+from arena.search.compiler import inner_kernel, lean_kernel
 
 
-@kernel
+@lean_kernel
 def find_allowed(position: Integers, options: Integers, player: int) -> int:
     """The first point that the player may play, or NOWHERE."""
     for row in range(options[SIZE]):
@@ -30,7 +31,7 @@ def find_allowed(position: Integers, options: Integers, player: int) -> int:
     return NOWHERE
 
 
-@kernel
+@lean_kernel
 def find_five(position: Integers, options: Integers, player: int) -> int:
     """A point at which the player would win, or NOWHERE."""
     for line in range(len(position) - LINES):
@@ -40,7 +41,7 @@ def find_five(position: Integers, options: Integers, player: int) -> int:
     return NOWHERE
 
 
-@kernel
+@inner_kernel
 def sure_straighteners(position: Integers, options: Integers, line: int, player: int) -> int:
     """Where on this line the player can make a straight four, whatever is played off the line.
 
@@ -59,7 +60,7 @@ def sure_straighteners(position: Integers, options: Integers, line: int, player:
     return sure
 
 
-@kernel
+@lean_kernel
 def find_open_three(position: Integers, options: Integers, player: int) -> tuple[int, int]:
     """A line on which the player has `sure_straighteners`, and those; or no bits."""
     for line in range(len(position) - LINES):

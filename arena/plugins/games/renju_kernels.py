@@ -15,13 +15,14 @@ from arena.plugins.games.gomoku_lines import (
     straighteners,
     toggle,
 )
-from arena.search import count_bits, kernel, lowest_bit
+from arena.search import count_bits, lowest_bit
+from arena.search.compiler import inner_kernel, lean_kernel
 
 ALLOWED, FORBIDDEN, DOUBTFUL = range(3)
 BLACK = 0
 
 
-@kernel
+@inner_kernel
 def shape_at(position: Integers, options: Integers, line: int, bit: int) -> tuple[int, int]:
     """How many fours a black stone there makes on the line; if none, its straighteners."""
     own = stones_on(position, line, BLACK) | 1 << bit
@@ -32,7 +33,7 @@ def shape_at(position: Integers, options: Integers, line: int, bit: int) -> tupl
     return 0, straighteners(own, gaps, True, covering(bit, FIVE - 1))
 
 
-@kernel
+@lean_kernel
 def first_look(position: Integers, options: Integers, point: int) -> int:
     """The verdict on an empty point, which is DOUBTFUL if it turns on whether threes are real."""
     fours = threes = 0
@@ -51,36 +52,36 @@ def first_look(position: Integers, options: Integers, point: int) -> int:
     return FORBIDDEN if overline or fours > 1 else DOUBTFUL if threes > 1 else ALLOWED
 
 
-@kernel
-def has_two_real_threes(board: Integers, options: Integers, point: int) -> bool:
-    """It tries stones on `board`, and takes them off again."""
+@lean_kernel
+def has_two_real_threes(position: Integers, options: Integers, point: int) -> bool:
+    """It tries stones on `position`, and takes them off again."""
     threes = 0
-    toggle(board, options, point, BLACK)
+    toggle(position, options, point, BLACK)
     for way in range(WAYS):
         line, bit = locate(options, point, way)
-        gaps = shape_at(board, options, line, bit)[1]
+        gaps = shape_at(position, options, line, bit)[1]
         while gaps:
             gap = point_at(options, line, lowest_bit(gaps))
-            verdict = first_look(board, options, gap)
-            if verdict == DOUBTFUL and not has_two_real_threes(board, options, gap):
+            verdict = first_look(position, options, gap)
+            if verdict == DOUBTFUL and not has_two_real_threes(position, options, gap):
                 verdict = ALLOWED
             threes += verdict == ALLOWED
             gaps = 0 if verdict == ALLOWED else gaps & gaps - 1
-    toggle(board, options, point, BLACK)
+    toggle(position, options, point, BLACK)
     return threes > 1
 
 
-@kernel
+@inner_kernel
 def is_restricted(options: Integers, player: int) -> bool:
     return bool(options[RESTRICTED]) and player == BLACK
 
 
-@kernel
+@inner_kernel
 def allows(position: Integers, options: Integers, player: int, point: int) -> bool:
     """Whether the player may play this empty point. In Gomoku, always."""
     if not is_restricted(options, player):
         return True
     verdict = first_look(position, options, point)
-    if verdict == DOUBTFUL:  # Rare, so a copy is cheap; other threads may be reading `position`.
-        return not has_two_real_threes(position.copy(), options, point)
+    if verdict == DOUBTFUL:
+        return not has_two_real_threes(position, options, point)
     return verdict == ALLOWED
