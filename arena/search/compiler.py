@@ -32,8 +32,17 @@ def lean_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def inner_kernel(function: Function) -> Function:
+    """A `lean_kernel` that only compiled code calls. It is inlined, and is quicker to compile."""
+    return cast(Function, _jit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True))
+
+
+def _jit(function: Function, **options: bool) -> Any:
+    return njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
 def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    dispatcher = _jit(function, **options)
     # With no source file or no folder to write to, it is compiled in every process.
     with suppress(RuntimeError):
         dispatcher._cache = _SourceCache(function)
@@ -90,8 +99,7 @@ def _compiled_imports(module: str) -> Iterator[str]:
 
 def random_state(rng: np.random.Generator) -> RandomState:
     """A new state for `random_below`, seeded from `rng`."""
-    # One word is used. The rest is a cache line of padding between two threads' states.
-    return np.full(16, rng.bit_generator.random_raw(), np.uint64)
+    return np.full(1, rng.bit_generator.random_raw(), np.uint64)
 
 
 @kernel

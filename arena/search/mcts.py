@@ -1,0 +1,101 @@
+"""Monte Carlo tree search: its settings, what it finds, and which engine runs it for a game."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from arena.core.agent import Turn
+from arena.core.game import Game
+from arena.core.kernels import Encoding
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Evaluator: TypeAlias = Callable[[Encoding], "tuple[NDArray[np.float32], NDArray[np.float32]]"]
+"""Flat encodings (batch, features) to logits (batch, actions) and movers' returns (batch,)."""
+
+FIRST_PLAY_PENALTY = 0.15
+"""PUCT takes an untried action to be worse than the tried ones, by this share of the range."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to search. The `mcts` agent documents each of these."""
+
+    exploration: float
+    solver: bool = True
+    reuse: bool = True
+    game_playouts: bool = True
+    game_candidates: bool = True
+    threads: int = 1
+    memory_mb: float = 256
+    evaluator: Evaluator | None = None
+    batch: int = 8
+    rollout_weight: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """What is known of one action at the root. `value` is the searching player's return."""
+
+    action: int
+    visits: int
+    value: float
+    proven: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """The result of one move's search."""
+
+    branches: Sequence[Branch]
+    simulations: int
+    depth: int
+    solved: bool
+    """Whether the root's value is proven, and the best proven branch attains it."""
+
+    def best(self, return_bounds: tuple[float, float]) -> Branch:
+        """The most visited action, unless a proof says better."""
+        proofs = [branch for branch in self.branches if branch.proven]
+        guesses = [branch for branch in self.branches if not branch.proven]
+        surest = max(proofs, key=lambda branch: (branch.value, branch.visits), default=None)
+        likeliest = max(guesses, key=lambda branch: (branch.visits, branch.value), default=None)
+        if surest is None or likeliest is None or self.solved:
+            return surest or likeliest or self.branches[0]
+        # Anything is better than a proven loss, which may have had most visits before its proof.
+        if surest.value > return_bounds[0] and surest.value >= likeliest.value:
+            return surest
+        return likeliest
+
+
+class Search(Protocol):
+    """One player's search through one match."""
+
+    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+        """Search until the simulations are run, `perf_counter` passes the deadline, or a proof."""
+
+
+def make_search(game: Game, settings: Settings) -> Search:
+    """A search that is ready to run: compiled if the game's kernels allow, or else in Python."""
+    if has_kernels(game) and (settings.evaluator is None or game.kernels().encode is not None):
+        from arena.search.mcts_compiled import CompiledSearch
+
+        return CompiledSearch(game, settings)
+    from arena.search.mcts_python import PythonSearch
+
+    return PythonSearch(game, settings)
+
+
+def has_kernels(game: Game) -> bool:
+    """Whether the game offers kernels, and is of the kind that they can describe."""
+    is_plain = game.perfect_information and not game.has_chance and not game.simultaneous
+    return is_plain and game.offers("kernels")
+
+
+def half_range(game: Game) -> float:
+    """The scale of the game's returns, which is 1 for a game that is won or lost."""
+    worst, best = game.return_bounds
+    return (best - worst) / 2

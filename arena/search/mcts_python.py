@@ -1,0 +1,281 @@
+"""Monte Carlo tree search in plain Python, for every kind of game.
+
+A node belongs to one player, and is found by what that player has observed. So chance needs no
+nodes, simultaneous players choose apart (decoupled UCT), and under hidden information a node is an
+information set that every sampled state shares (Cowling, Powley and Whitehouse, 2012).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from math import exp, inf, log, sqrt
+from random import Random
+from time import perf_counter
+
+from arena.core.agent import Turn
+from arena.core.errors import GameError
+from arena.core.game import CHANCE, Game, State
+from arena.core.referee import draw_chance
+from arena.search.mcts import FIRST_PLAY_PENALTY, Branch, Findings, Settings, half_range
+
+# Roughly what a node costs, with the observation that is its key.
+NODE_BYTES = 1_500
+ACTION_BYTES = 100
+
+SIMULTANEOUS_NOISE = 0.1
+"""How often a simultaneous player tries an action at random, lest two fall into lock step."""
+
+Returns = Sequence[float]
+
+
+class Node:
+    """One player's choice, with that player's returns from each action."""
+
+    __slots__ = ("actions", "outcome", "player", "priors", "proofs", "totals", "visits")
+
+    def __init__(self, player: int, actions: Sequence[int]) -> None:
+        self.player = player
+        self.actions = actions
+        self.visits = [0] * len(actions)
+        self.totals = [0.0] * len(actions)
+        self.priors: list[float] | None = None
+        self.proofs: dict[int, Returns] = {}
+        self.outcome: Returns | None = None
+
+
+@dataclass
+class Descent:
+    """One simulation's way down the tree."""
+
+    state: State
+    depth: int = 0
+    choices: list[tuple[Node, int]] = field(default_factory=list)
+    provable: int = 0
+    """How many of the last choices lead to `state` with no chance and nothing hidden."""
+    outcome: Returns | None = None
+    leaves: list[Node] = field(default_factory=list)
+    """The nodes of `state`'s actors, if they are new."""
+
+
+class PythonSearch:
+    """UCT, or PUCT with an evaluator. It runs on one thread, as more would only share the GIL."""
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        self.game, self.settings = game, settings
+        self.exploration = settings.exploration * half_range(game)
+        self.worst, self.best = game.return_bounds
+        self.proves = settings.solver and game.perfect_information
+        # With nothing hidden a key starts with the step's number, so the tree has no cycles.
+        self.nodes: dict[tuple[int, int, Hashable], Node] = {}
+        self.rng = Random(0)
+        self.steps = self.room = 0
+
+    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+        root = self.replant(turn)
+        batch = self.settings.batch if self.settings.evaluator else 1
+        done = depth = 0
+        while done < simulations and root.outcome is None and perf_counter() < deadline:
+            descents: list[Descent] = []
+            for _ in range(min(batch, simulations - done)):
+                descents.append(self.descend(root, turn.sample_state()))
+                if root in descents[-1].leaves:
+                    break
+            for descent, result in zip(descents, self.evaluate(descents, deadline), strict=True):
+                self.back_up(descent, result)
+                done, depth = done + (result is not None), max(depth, descent.depth)
+        return Findings(self.branches(root), done, depth, root.outcome is not None)
+
+    def replant(self, turn: Turn) -> Node:
+        """Drop the nodes of steps that are past, and return the root."""
+        self.rng = Random(turn.rng.bit_generator.random_raw())
+        self.steps = len(turn.history)
+        # Under hidden information, the old nodes describe samples that have since been ruled out.
+        keeps = self.settings.reuse and self.game.perfect_information
+        kept = self.nodes.items() if keeps else ()
+        self.nodes = {key: node for key, node in kept if key[0] >= self.steps}
+        room = int(self.settings.memory_mb * 2**20)
+        self.room = room - sum(map(_size, self.nodes.values()))
+        key = self.key(0, turn.player, turn.observation, turn.legal_actions)
+        if key not in self.nodes or self.room < room / 2:
+            self.nodes, self.room = {}, room
+            self.add(key, turn.player, turn.legal_actions)
+        return self.nodes[key]
+
+    def key(
+        self, depth: int, player: int, observation: Hashable, legal: Sequence[int]
+    ) -> tuple[int, int, Hashable]:
+        if self.game.perfect_information:
+            return self.steps + depth, player, observation
+        return 0, player, (observation, *legal)
+
+    def add(self, key: tuple[int, int, Hashable], player: int, legal: Sequence[int]) -> Node:
+        node = Node(player, self.rng.sample(list(legal), len(legal)))
+        if self.room > 0:
+            self.nodes[key] = node
+            self.room -= _size(node)
+        return node
+
+    def descend(self, root: Node, state: State) -> Descent:
+        descent = Descent(state)
+        while actors := descent.state.actors:
+            if descent.depth > self.game.max_steps:
+                raise self.endless()
+            state = descent.state
+            if actors[0] == CHANCE:
+                actions = [draw_chance(state, self.rng)]
+            else:
+                nodes = [self.find(root, descent, actor) for actor in actors]
+                descent.outcome = nodes[0].outcome
+                # At the root every simulation must choose, if it can, or it would teach nothing.
+                if self.settings.evaluator:
+                    descent.leaves = [node for node in nodes if node.priors is None]
+                elif not descent.depth:
+                    descent.leaves = []
+                if descent.outcome is not None or descent.leaves:
+                    return descent
+                actions = [self.choose(node, descent, len(actors) > 1) for node in nodes]
+            alone = len(actors) == 1 and actors[0] != CHANCE
+            descent.provable = descent.provable + 1 if alone and self.proves else 0
+            descent.state = state.apply(*actions)
+            descent.depth += 1
+        descent.outcome = tuple(descent.state.returns)
+        return descent
+
+    def find(self, root: Node, descent: Descent, actor: int) -> Node:
+        if not descent.depth and actor == root.player:
+            return root
+        state = descent.state
+        legal = () if self.game.perfect_information else state.legal_actions(actor)
+        key = self.key(descent.depth, actor, state.observe(actor), legal)
+        node = self.nodes.get(key)
+        if node is None:
+            node = self.add(key, actor, legal or state.legal_actions(actor))
+            descent.leaves.append(node)
+        return node
+
+    def choose(self, node: Node, descent: Descent, simultaneous: bool) -> int:
+        """Pick an action, and count it as a loss until its result comes."""
+        if simultaneous and self.rng.random() < SIMULTANEOUS_NOISE:
+            index = self.rng.randrange(len(node.actions))
+        else:
+            scores = self.scores(node)
+            for index, outcome in node.proofs.items():
+                scores[index] = outcome[node.player]
+            index = scores.index(max(scores))
+        node.visits[index] += 1
+        node.totals[index] += self.worst
+        descent.choices.append((node, index))
+        return node.actions[index]
+
+    def scores(self, node: Node) -> list[float]:
+        count = sum(node.visits)
+        if node.priors is None:
+            weight = self.exploration * sqrt(log(count + 2))
+            pairs = zip(node.totals, node.visits, strict=True)
+            return [total / n + weight / sqrt(n) if n else inf for total, n in pairs]
+        weight = self.exploration * sqrt(count + 1)
+        untried = sum(node.totals) / max(count, 1) - FIRST_PLAY_PENALTY * (self.best - self.worst)
+        return [
+            (total / n if n else max(untried, self.worst)) + weight * prior / (1 + n)
+            for total, n, prior in zip(node.totals, node.visits, node.priors, strict=True)
+        ]
+
+    def evaluate(self, descents: list[Descent], deadline: float) -> list[Returns | None]:
+        """Each descent's result, or None if time ran out."""
+        guesses = iter(self.consult([descent for descent in descents if descent.outcome is None]))
+        weight = self.settings.rollout_weight if self.settings.evaluator else 1.0
+        results: list[Returns | None] = []
+        for descent in descents:
+            result = descent.outcome
+            if result is None:
+                guess = next(guesses, None)
+                result = self.play_out(descent.state, deadline) if weight else guess
+                if guess is not None and result is not None:
+                    result = [a + weight * (b - a) for a, b in zip(guess, result, strict=True)]
+            results.append(result)
+        return results
+
+    def consult(self, descents: list[Descent]) -> list[Returns]:
+        """Give the new nodes their priors, and return the evaluator's guess for each descent."""
+        if self.settings.evaluator is None or not descents:
+            return []
+        import numpy as np
+
+        views = [
+            self.game.encode(descent.state.observe(node.player), node.player).ravel()
+            for descent in descents
+            for node in descent.leaves
+        ]
+        logits, values = self.settings.evaluator(np.stack(views))
+        answers = zip(logits.tolist(), values.tolist(), strict=True)
+        middle, players = (self.best + self.worst) / 2, self.game.players
+        guesses: list[Returns] = []
+        for descent in descents:
+            known = {}
+            for node in descent.leaves:
+                row, known[node.player] = next(answers)
+                node.priors = _softmax([row[action] for action in node.actions])
+            # The evaluator speaks for the actors alone. The others share what they gain or lose.
+            others = middle - (sum(known.values()) - middle * len(known)) / max(
+                players - len(known), 1
+            )
+            guesses.append([known.get(player, others) for player in range(players)])
+        return guesses
+
+    def play_out(self, state: State, deadline: float) -> Returns | None:
+        pick = self.rng.choice
+        for step in range(self.game.max_steps + 1):
+            actors = state.actors
+            if not actors:
+                return state.returns
+            if step & 7 == 7 and perf_counter() > deadline:
+                return None
+            if len(actors) > 1:
+                state = state.apply(*[pick(state.legal_actions(actor)) for actor in actors])
+            elif actors[0] == CHANCE:
+                state = state.apply(draw_chance(state, self.rng))
+            else:
+                state = state.apply(pick(state.legal_actions(actors[0])))
+        raise self.endless()
+
+    def back_up(self, descent: Descent, result: Returns | None) -> None:
+        for node, index in descent.choices:
+            node.totals[index] -= self.worst
+            if result is None:
+                node.visits[index] -= 1
+            else:
+                node.totals[index] += result[node.player]
+        outcome = descent.outcome
+        for node, index in descent.choices[::-1][: descent.provable]:
+            if outcome is None:
+                break
+            node.proofs[index] = outcome
+            best = max((proof[node.player], index) for index, proof in node.proofs.items())
+            if best[0] >= self.best or len(node.proofs) == len(node.actions):
+                node.outcome = node.proofs[best[1]]
+            outcome = node.outcome
+
+    def branches(self, root: Node) -> list[Branch]:
+        """The root's actions, with the likeliest first."""
+        branches = []
+        priors = root.priors or [0.0] * len(root.actions)
+        for index in sorted(range(len(priors)), key=lambda index: -priors[index]):
+            visits, proof = root.visits[index], root.proofs.get(index)
+            value = root.totals[index] / max(visits, 1) if proof is None else proof[root.player]
+            branches.append(Branch(root.actions[index], visits, value, proof is not None))
+        return branches
+
+    def endless(self) -> GameError:
+        return GameError(f"the game {self.game} did not end within {self.game.max_steps} steps")
+
+
+def _size(node: Node) -> int:
+    return NODE_BYTES + ACTION_BYTES * len(node.actions)
+
+
+def _softmax(logits: Sequence[float]) -> list[float]:
+    highest = max(logits)
+    weights = [exp(logit - highest) for logit in logits]
+    total = sum(weights)
+    return [weight / total for weight in weights]
