@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.core.notation import replay, split_moves
+from arena.core.notation import replay
 
 
 def position(game, moves):
-    return replay(game, split_moves(moves)).states[-1]
+    return replay(game, game.split_moves(moves)).states[-1]
 
 
 @given(players=st.integers(2, 4), cards=st.integers(2, 13), seed=st.integers())

@@ -6,11 +6,11 @@ import pyspiel
 import pytest
 
 import arena
-from arena.core.notation import replay, split_moves
+from arena.core.notation import replay
 
 
 def position(game, moves):
-    return replay(game, split_moves(moves)).states[-1]
+    return replay(game, game.split_moves(moves)).states[-1]
 
 
 def both_trees(ours, theirs):

@@ -1,0 +1,26 @@
+"""Playing a policy that lists the probability of every action in every situation."""
+
+from pathlib import Path
+
+from arena.core.agent import Agent, Turn
+from arena.core.game import Game
+from arena.learning.policy_table import load_table
+
+
+class Tabular(Agent):
+    """Plays a model folder made by `arena train cfr`, drawing each action at the table's odds."""
+
+    def __init__(self, model: Path) -> None:
+        self.model = model
+
+    def start(self, game: Game, player: int) -> None:
+        self._table = load_table(self.model, game)
+
+    def act(self, turn: Turn) -> int:
+        actions = turn.legal_actions
+        return actions[turn.rng.choice(len(actions), p=self.probabilities(turn))]
+
+    def probabilities(self, turn: Turn) -> list[float]:
+        """How likely `act` is to choose each of the legal actions."""
+        odds = self._table[turn.player, turn.observation, turn.history]
+        return [odds[action] for action in turn.legal_actions]

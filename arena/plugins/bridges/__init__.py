@@ -1,0 +1,1 @@
+"""Bridges to OpenSpiel, PettingZoo and Gymnasium. Each library is an optional extra."""

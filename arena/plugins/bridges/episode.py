@@ -1,0 +1,90 @@
+"""One match that its caller steps, a player at a time, as learning libraries expect."""
+
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.errors import GameError
+from arena.core.game import CHANCE, Game, Step
+from arena.core.referee import draw_chance
+
+REMEMBERED_ACTIONS = 128
+"""A game that has no `encode` is observed as this many of the latest actions seen."""
+
+
+def observation_shape(game: Game) -> tuple[int, ...]:
+    return game.encoding_shape if game.offers("encode") else (2 * REMEMBERED_ACTIONS + 1,)
+
+
+class Episode:
+    """Chance moves by itself. Simultaneous players move in turn, and see no pending action."""
+
+    def __init__(self, game: Game, rng: Random) -> None:
+        self.game = game
+        self.state = game.start()
+        self.histories: list[list[Step]] = [[] for _ in range(game.players)]
+        self.returns: tuple[float, ...] | None = None
+        """None until the match is over."""
+        self._rng = rng
+        self._pending: list[int] = []
+        self._steps = 0
+        self._settle()
+
+    @property
+    def player(self) -> int | None:
+        """Who is to move, or None once the match is over."""
+        return self.state.actors[len(self._pending)] if self.returns is None else None
+
+    def play(self, action: int) -> None:
+        """Move for `player`. An illegal action forfeits, as it would in a tournament."""
+        player = self.player
+        assert player is not None, "the match is over"
+        if action not in self.state.legal_actions(player):
+            worst, best = self.game.return_bounds
+            seats = range(self.game.players)
+            self.returns = tuple(worst if s == player else best / (len(seats) - 1) for s in seats)
+            return
+        self._pending.append(action)
+        if len(self._pending) == len(self.state.actors):
+            actions, self._pending = tuple(self._pending), []
+            self._apply(actions)
+            self._settle()
+
+    def encode(self, player: int) -> NDArray[np.float32]:
+        if self.game.offers("encode"):
+            return self.game.encode(self.state.observe(player), player)
+        # The seat, then (actor, action) pairs from the newest. -1 is chance, or an action unseen.
+        seen = [pair for step in self.histories[player] for pair in zip(*step, strict=True)]
+        newest = reversed(seen[-REMEMBERED_ACTIONS:])
+        numbers = [player, *(-1 if n is None else n for pair in newest for n in pair)]
+        encoding = np.full(observation_shape(self.game), -1, np.float32)
+        encoding[: len(numbers)] = numbers
+        return encoding
+
+    def mask(self, player: int) -> NDArray[np.int8]:
+        mask = np.zeros(self.game.action_count, np.int8)
+        if player == self.player:
+            mask[list(self.state.legal_actions(player))] = 1
+        return mask
+
+    def draw(self, viewer: int | None = None) -> str:
+        return self.game.draw(self.state, viewer) if self.game.offers("draw") else ""
+
+    def _settle(self) -> None:
+        while self.state.actors == (CHANCE,):
+            self._apply((draw_chance(self.state, self._rng),))
+        if not self.state.actors:
+            self.returns = tuple(map(float, self.state.returns))
+
+    def _apply(self, actions: tuple[int, ...]) -> None:
+        game, state = self.game, self.state
+        self._steps += 1
+        if self._steps > game.max_steps:
+            raise GameError(f"the game {game} did not end within {game.max_steps} steps")
+        for player, history in enumerate(self.histories):
+            if game.perfect_information:
+                history.append(Step(state.actors, actions))
+            elif step := state.observe_step(player, *actions):
+                history.append(step)
+        self.state = state.apply(*actions)

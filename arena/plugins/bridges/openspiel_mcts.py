@@ -1,0 +1,80 @@
+"""OpenSpiel's C++ Monte Carlo tree search, as an entrant."""
+
+from math import inf, isqrt
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from arena.core.agent import Agent, Turn
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.specs import parse_spec
+from arena.plugins.bridges.extras import import_extra
+from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
+
+DEFAULT_SIMULATIONS = 1000
+LARGEST_INT = 2**31 - 1
+MEMORY_MB = 500
+CLOCK_SHARE = 0.8  # The bot frees its tree after it has stopped its own clock.
+
+
+class OpenSpielMcts(Agent):
+    """OpenSpiel's `MCTSBot`, in open OpenSpiel games and in those of Arena's that it has too."""
+
+    def __init__(
+        self,
+        simulations: Annotated[int, Field(ge=2, le=LARGEST_INT)] | None = None,
+        seconds: Annotated[float, Field(gt=0)] | None = None,
+        rollouts: Annotated[int, Field(ge=1, le=LARGEST_INT)] = 1,
+        exploration: Annotated[float, Field(ge=0)] = 2.0,
+        solve: bool = True,
+    ) -> None:
+        self.simulations = simulations or (LARGEST_INT if seconds else DEFAULT_SIMULATIONS)
+        self.seconds = seconds or inf
+        self.rollouts = rollouts
+        self.exploration = exploration
+        self.solve = solve
+
+    def start(self, game: Game, player: int) -> None:
+        self._pyspiel = import_extra("pyspiel", "openspiel")
+        if not game.perfect_information or game.simultaneous:
+            raise InputError(
+                f"openspiel_mcts needs turns and perfect information, which {game} lacks"
+            )
+        self._game = game.rules.native if isinstance(game, OpenSpielGame) else self._twin(game)
+
+    def act(self, turn: Turn) -> int:
+        if len(turn.legal_actions) == 1:
+            return turn.legal_actions[0]
+        if isinstance(turn.state, OpenSpielState):
+            position = turn.state.native
+        else:
+            position = self._game.new_initial_state()
+            for step in turn.history:
+                position.apply_action(*step.actions)
+        search_seed, rollout_seed = turn.rng.integers(LARGEST_INT, size=2)
+        seconds = min(self.seconds, CLOCK_SHARE * turn.seconds_left)
+        bot = self._pyspiel.MCTSBot(
+            self._game,
+            self._pyspiel.RandomRolloutEvaluator(self.rollouts, rollout_seed),
+            uct_c=self.exploration,
+            max_simulations=self.simulations,
+            max_memory_mb=MEMORY_MB,
+            solve=self.solve,
+            seed=search_seed,
+            verbose=False,
+            max_wall_clock_time=seconds if seconds < inf else -1.0,
+        )
+        return int(bot.step(position))
+
+    def _twin(self, game: Game) -> Any:
+        """The OpenSpiel game with the same rules and action numbers as one of Arena's."""
+        spec = parse_spec(str(game))
+        if str(spec) in ("connect_four", "tic_tac_toe"):
+            return self._pyspiel.load_game(spec.target)
+        if spec.target == "gomoku" and not spec.options["exact"]:
+            return self._pyspiel.load_game("gomoku", {"size": isqrt(game.action_count)})
+        raise InputError(
+            f"openspiel_mcts cannot play {game}. It plays openspiel(game=...), connect_four, "
+            "tic_tac_toe and gomoku(exact=false)."
+        )

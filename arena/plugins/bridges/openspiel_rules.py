@@ -1,0 +1,135 @@
+"""Loading an OpenSpiel game by name and parameters, and refusing what cannot be played."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+from arena.core.errors import InputError, suggest
+from arena.plugins.bridges.extras import import_extra
+
+SEED_PARAMETER = "rng_seed"
+
+
+class Rules:
+    """An OpenSpiel game with its parameters, and what its type says about it."""
+
+    def __init__(self, parameters: dict[str, Any]) -> None:
+        self.parameters = parameters
+        self.native = self.load()
+        kind = self.native.get_type()
+        self.kind = kind
+        self.players: int = self.native.num_players()
+        self.sampled: bool = kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
+        """Whether the game draws from a generator of its own, which is then a secret too."""
+        self.hidden: bool = (
+            self.sampled or kind.information == kind.Information.IMPERFECT_INFORMATION
+        )
+        self.recalls_tensor: bool = kind.provides_information_state_tensor and (
+            self.hidden or not kind.provides_observation_tensor
+        )
+        """Whether to encode the information state, rather than the latest observation."""
+
+    @classmethod
+    def named(cls, game: str, given: dict[str, Any]) -> "Rules":
+        """`game` is a name, or OpenSpiel's own `name(key=value,...)`."""
+        pyspiel = import_extra("pyspiel", "openspiel")
+        try:
+            # A nested Arena spec has spaces and quotes, which OpenSpiel would read as text.
+            written = re.sub(r'\s*([(),=])\s*|"', r"\1", game.strip())
+            parameters = pyspiel.game_parameters_from_string(written) | given
+            rules = cls(_checked(pyspiel, parameters))
+        except (pyspiel.SpielError, IndexError, TypeError) as error:
+            reason = " ".join(str(error).split())[:300]
+            raise InputError(f'OpenSpiel cannot load "{game}": {reason}') from error
+        if reason := rules._obstacle():
+            raise InputError(f'the OpenSpiel game "{game}" cannot be played: {reason}')
+        if rules.sampled and SEED_PARAMETER in parameters:
+            raise InputError(
+                f"drop {SEED_PARAMETER}, which agents could read: "
+                "each match's deal comes from the tournament's seed"
+            )
+        return rules
+
+    def load(self, **overrides: int) -> Any:
+        """A new instance of OpenSpiel's game."""
+        pyspiel = import_extra("pyspiel", "openspiel")
+        parameters = self.parameters | overrides
+        name = parameters.pop("name")
+        _register(pyspiel, name)
+        return pyspiel.load_game(name, parameters)
+
+    @cached_property
+    def tensor_shape(self) -> tuple[int, ...] | None:
+        """OpenSpiel's shape for the tensor that `tensor` gives, if the game has one."""
+        if self.recalls_tensor:
+            return tuple(self.native.information_state_tensor_shape())
+        if self.kind.provides_observation_tensor:
+            return tuple(self.native.observation_tensor_shape())
+        return None
+
+    def tensor(self, native_state: Any, player: int) -> Any:
+        if self.recalls_tensor:
+            return native_state.information_state_tensor(player)
+        return native_state.observation_tensor(player) if self.tensor_shape else ()
+
+    def text(self, native_state: Any, player: int) -> str:
+        """All that the player has seen if the game can say, and otherwise what they see now."""
+        if self.kind.provides_information_state_string:
+            return str(native_state.information_state_string(player))
+        if self.kind.provides_observation_string:
+            return str(native_state.observation_string(player))
+        return ""
+
+    def _obstacle(self) -> str | None:
+        if self.kind.dynamics == self.kind.Dynamics.MEAN_FIELD:
+            return "it is a mean-field game, played by a population and not by seats"
+        if self.kind.action_structs_only:
+            return "its actions are structures, which it cannot list as integers"
+        # A wrapper reports the parameters of the game inside it, but passes none of them on.
+        is_wrapper = any(isinstance(value, dict) for value in self.parameters.values())
+        if self.sampled and (is_wrapper or SEED_PARAMETER not in self.kind.parameter_specification):
+            return (
+                f"it draws its own chance and takes no {SEED_PARAMETER}, so no match would replay"
+            )
+        return None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self.parameters == other.parameters
+
+    def __hash__(self) -> int:
+        return hash(self.parameters["name"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules, (self.parameters,)
+
+
+def _register(pyspiel: Any, name: str) -> None:
+    """Games written in Python register when their package is imported, which is slow."""
+    if name not in pyspiel.registered_names():
+        with suppress(ImportError):
+            import_module("open_spiel.python.games")
+
+
+def _checked(pyspiel: Any, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters, with their names checked: OpenSpiel's own complaints run to pages."""
+    name = parameters.get("name", "")
+    _register(pyspiel, name)
+    kinds = {kind.short_name: kind for kind in pyspiel.registered_games()}
+    if name not in kinds:
+        raise InputError(f'OpenSpiel has no game named "{name}". {suggest(name, kinds)}')
+    defaults = kinds[name].parameter_specification
+    checked = {"name": name}
+    for key, value in sorted(parameters.items()):
+        if key == "name":
+            continue
+        if key not in defaults:
+            raise InputError(f'{name} has no parameter "{key}". {suggest(key, defaults)}')
+        wanted = type(defaults[key])
+        if wanted in (float, str) and type(value) is int:
+            value = wanted(value)
+        if wanted in (bool, int, float, str) and type(value) is not wanted:
+            raise InputError(f"{name}: {key} should be like {defaults[key]!r}, not {value!r}")
+        checked[key] = value
+    return checked

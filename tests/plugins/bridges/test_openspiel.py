@@ -1,0 +1,157 @@
+import pickle
+import sys
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pyspiel
+import pytest
+
+import arena
+from arena.core.notation import replay
+from arena.core.referee import draw_chance, play_match
+from arena.core.seat import InlineSeat
+from arena.plugins.agents.random import RandomAgent
+from arena.testing import check_game
+
+
+def bridged(name, options=""):
+    return arena.load_game(f'openspiel(game="{name}", {options})')
+
+
+def random_match(game, deal=0):
+    seats = [InlineSeat(RandomAgent) for _ in range(game.players)]
+    return play_match(game, seats, range(game.players), deal)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "othello",
+        "pig(winscore=20)",
+        "catch",
+        "matrix_rps",
+        "goofspiel(num_cards=4,imp_info=True,players=3)",
+        "pathfinding(horizon=20)",
+        "kuhn_poker(players=3)",
+        "phantom_ttt",
+        "hanabi",
+        "hearts",
+        "negotiation",
+        "tarok",
+    ],
+)
+def test_a_game_of_each_kind_passes_the_games_check(name):
+    assert check_game(bridged(name), steps=60).matches >= 1
+
+
+@pytest.mark.parametrize("name", ["backgammon", "skat", "oshi_zumo", "crazyhouse", "2048"])
+def test_a_recorded_match_gives_the_same_returns_in_openspiel_itself(name):
+    game = bridged(name)
+    play = random_match(game)
+    state = pyspiel.load_game(name).new_initial_state()
+    for actions in replay(game, play.moves).actions:
+        state.apply_actions(actions) if state.is_simultaneous_node() else state.apply_action(
+            *actions
+        )
+    assert state.is_terminal()
+    assert tuple(state.returns()) == play.returns
+
+
+@pytest.mark.parametrize("name", ["negotiation", "tarok", "stones_and_gems"])
+def test_a_game_with_its_own_generator_is_dealt_by_the_referee_and_replays(name):
+    game = bridged(name)
+    first, other, again = (random_match(game, deal) for deal in (1, 2, 1))
+    assert first.moves == again.moves != other.moves
+    assert replay(bridged(name), first.moves).states[-1].returns == first.returns
+    assert not game.perfect_information
+
+
+def test_different_deals_give_different_hands_and_no_player_sees_the_seed():
+    game = bridged("tarok")
+    lines = [replay(game, random_match(game, deal).moves[:5]) for deal in range(5)]
+    assert len({line.states[-1].observe(0) for line in lines}) == 5
+    assert all(line.history(game, player) == [] for line in lines for player in range(3))
+
+
+def test_what_a_player_is_sent_does_not_depend_on_the_rivals_card():
+    game = bridged("leduc_poker")
+    sent = set()
+    for rival in "1345":
+        line = replay(game, ["0", rival, "raise", "call", "2"])
+        sent.add(pickle.dumps((game, line.states[-1].observe(0), line.history(game, 0))))
+    assert len(sent) == 1
+
+
+def test_a_small_hidden_game_samples_every_unseen_card_equally():
+    game, rng = bridged("leduc_poker"), np.random.default_rng(0)
+    view = replay(game, ["0", "5", "raise", "call", "2"]).states[-1].observe(0)
+    rivals = Counter(game.sample_state(0, view, rng).native.history()[1] for _ in range(1000))
+    assert rivals == pytest.approx(dict.fromkeys([1, 3, 4, 5], 250), abs=50)
+
+
+@pytest.mark.parametrize("name", ["hearts", "dark_chess", "negotiation"])
+def test_search_is_refused_by_name_where_no_fair_sample_exists(name, cli):
+    assert not bridged(name).offers("sample_state")
+    if name == "hearts":
+        agents = [word for n in (1, 2, 3, 4) for word in ("--agent", f"mcts(simulations={n})")]
+        done = cli("tournament", "run", "--game", "openspiel(game=hearts)", *agents, status=2)
+        assert "mcts" in done.stderr
+        assert "sample_state" in done.stderr
+
+
+def test_names_that_openspiel_repeats_still_tell_moves_apart():
+    game, rng = bridged("banqi"), Random(0)
+    state = game.start().apply(game.start().legal_actions(0)[0])
+    outcomes = [action for action, _ in state.chance_outcomes()]
+    names = [game.format_action(action, state, arena.CHANCE) for action in outcomes]
+    assert [game.parse_action(name.upper(), state, arena.CHANCE) for name in names] == outcomes
+    assert state.apply(draw_chance(state, rng)).actors == (1,)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        'openspiel(game="go(board_size=5,komi=1.0)")',
+        'openspiel(game="go", board_size=5, komi=1)',
+        "openspiel(game=go(board_size=5, komi=1))",
+    ],
+)
+def test_parameters_are_read_however_they_are_written(spec):
+    game = arena.load_game(spec)
+    assert (game.action_count, game.rules.native.get_parameters()["komi"]) == (26, 1)
+    assert game.encoding_shape[:2] == (5, 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "scoring"),
+    [("chess", "outcome"), ("leduc_poker", "score"), ("hanabi", "score"), ("blackjack", "score")],
+)
+def test_only_a_contest_for_one_point_is_scored_by_outcome(name, scoring):
+    assert bridged(name).scoring == scoring
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("otello", "", 'Did you mean "othello"'),
+        ("go", "boardsize=9", 'Did you mean "board_size"'),
+        ("go", "board_size=big", "should be like 19"),
+        ("go(", "", "cannot load"),
+        ("kuhn_poker", "players=30", "cannot load"),
+        ("mfg_crowd_modelling", "", "mean-field"),
+        ("crossword", "", "structures"),
+        ("tarok", "rng_seed=1", "drop rng_seed"),
+        ("misere(game=negotiation())", "", "no match would replay"),
+    ],
+)
+def test_what_cannot_be_played_is_refused_with_the_reason(name, options, message):
+    with pytest.raises(arena.InputError, match=message):
+        bridged(name, options)
+
+
+def test_a_missing_extra_names_its_install_command_and_breaks_no_other_game(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspiel", None)
+    with pytest.raises(arena.InputError, match=r'pip install "\.\[openspiel\]"'):
+        bridged("othello")
+    assert random_match(arena.load_game("kuhn_poker")).termination == "normal"
