@@ -1,0 +1,1 @@
+"""Results in other programs' files: the record-format interface, spreadsheets and rosters."""

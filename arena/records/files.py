@@ -1,0 +1,24 @@
+"""Reading text files that are too large to hold."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from arena.core.errors import InputError
+
+MAX_LINE = 16_000_000
+"""In characters. It bounds the memory that a file with no line ends can take."""
+
+
+def read_lines(path: Path, errors: str = "strict") -> Iterator[str]:
+    """The lines of a UTF-8 file, with or without a BOM and with any line ends."""
+    try:
+        with path.open(encoding="utf-8-sig", errors=errors) as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise InputError(f"{path}:{number}: the line is over {MAX_LINE:,} characters")
+                yield line
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
