@@ -1,3 +1,118 @@
+"""`arena crosstable`: what a single rating hides."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from arena.cli import flags
+from arena.cli.output import Format, note, print_rows
+
+if TYPE_CHECKING:
+    from arena.store.crosstable import Crosstable
+
 commands = typer.Typer()
+
+MOST_AGENTS = 500
+
+_PAIRING = ("game", "clock", "agent", "opponent", "games", "wins", "draws", "losses", "score")
+_SEAT = ("agent", "seat", "games", "wins", "draws", "losses", "mean_return")
+
+
+@commands.command()
+def crosstable(
+    db: flags.Db = None,
+    game: flags.GameFilter = None,
+    tournament: flags.TournamentFilter = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help='Only these names, such as "ppo*".')
+    ] = None,
+    min_games: Annotated[int, typer.Option(min=0, help="Only agents with so many games.")] = 0,
+    all_versions: Annotated[
+        bool, typer.Option("--all-versions", help="Earlier versions of each name too.")
+    ] = False,
+    top: Annotated[
+        int, typer.Option(min=1, max=MOST_AGENTS, help="Only so many of the best agents.")
+    ] = 50,
+    format: flags.OutputFormat = Format.TABLE,
+) -> None:
+    """Show head-to-head scores, results by seat, significant cycles and Nash averages."""
+    from arena.store.crosstable import read_crosstable
+    from arena.store.database import Database
+    from arena.store.scopes import find_scopes
+    from arena.store.standings import query_tables
+
+    tables = []
+    with Database(db) as database, database.reading() as connection:
+        scopes = find_scopes(connection, game, tournament)
+        chosen = query_tables(connection, scopes, agent, min_games, all_versions)
+        for scope, standings in zip(scopes, chosen, strict=True):
+            if len(standings) > top:
+                note(f"{scope}: showing the best {top} of {len(standings)} agents (--top).")
+            if standings:
+                tables.append(read_crosstable(connection, scope, dict([*standings.items()][:top])))
+    if not tables:
+        note("No matches to show.")
+    if format is Format.JSON:
+        print(json.dumps([_as_record(table) for table in tables], indent=2))
+    elif format is Format.CSV:
+        rows = (asdict(t.pool) | asdict(pairing) for t in tables for pairing in t.pairings)
+        print_rows(rows, (*_PAIRING, "margin"), format)
+    else:
+        for table in tables:
+            _print_scores(table, format)
+            _print_seats(table, format)
+            _print_cycles(table, format)
+            _print_nash(table, format)
+
+
+def _as_record(table: "Crosstable") -> dict[str, Any]:
+    record = asdict(table)
+    del record["pool"]
+    return {"game": table.pool.game, "clock": table.pool.clock, **record}
+
+
+def _print_scores(table: "Crosstable", format: Format) -> None:
+    by_margin = table.pool.scoring == "score"
+    # Columns are numbered, since names would not fit.
+    column = {row.agent: str(number) for number, row in enumerate(table.agents, 1)}
+    rows: dict[str, dict[str, Any]] = {
+        name: {"#": int(number), "agent": name, **dict.fromkeys(column.values())}
+        for name, number in column.items()
+    }
+    for pairing in table.pairings:
+        cell = pairing.margin if by_margin else round(100 * pairing.score)
+        rows[pairing.agent][column[pairing.opponent]] = cell
+    measure = "mean margin of return" if by_margin else "score in percent"
+    title = f"{table.pool}: each row's {measure} against each column"
+    print_rows(rows.values(), ("#", "agent", *column.values()), format, title)
+    print()
+
+
+def _print_seats(table: "Crosstable", format: Format) -> None:
+    title = "By seat"
+    if table.advantage is not None:
+        title += f": moving first is worth {table.advantage:+.0f} Elo"
+        title += f", and equals draw {table.draw_rate:.0%} of games"
+    print_rows(map(asdict, table.seats), _SEAT, format, title)
+    print()
+
+
+def _print_cycles(table: "Crosstable", format: Format) -> None:
+    if table.cycles:
+        rows = ({"cycle": " > ".join((*cycle, cycle[0]))} for cycle in table.cycles)
+        print_rows(rows, ("cycle",), format, "Significant cycles, in which each beats the next")
+    else:
+        print("No cycle is statistically significant.")
+    print()
+
+
+def _print_nash(table: "Crosstable", format: Format) -> None:
+    if table.agents[0].nash_weight is None:
+        print("Nash averaging needs two or more agents that have all met one another.")
+    else:
+        rows = sorted(table.agents, key=lambda row: (-(row.nash_average or 0), row.agent))
+        title = "Nash averaging: each agent against the hardest mixture of them"
+        print_rows(map(asdict, rows), ("agent", "nash_weight", "nash_average"), format, title)
+    print()

@@ -1,7 +1,6 @@
 """Matches of any size as results between two entrants."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -35,8 +34,8 @@ class Duels:
 
 
 def split_into_duels(results: Results) -> Duels:
-    """The duels of matches between two or more players. Nobody duels with itself."""
-    earlier, later = np.array(list(combinations(range(results.players), 2))).T
+    """The duels of all the matches. Nobody duels with itself."""
+    earlier, later = np.triu_indices(results.players, 1)
     match, column = np.nonzero(results.seats[:, earlier] != results.seats[:, later])
     first, second = (match, earlier[column]), (match, later[column])
     sample, game = renumber(results.samples), renumber(results.games)

@@ -24,12 +24,18 @@ class HeadToHead:
     payoff: Floats
     evidence: Floats
 
+    def among(self, count: int) -> "HeadToHead":
+        """The table of the first `count` entrants."""
+        corner = np.s_[:count, :count]
+        return HeadToHead(
+            self.wins[corner], self.draws[corner], self.payoff[corner], self.evidence[corner]
+        )
+
 
 def head_to_head(results: Results, by_returns: bool = False) -> HeadToHead:
-    """Tabulate matches between two or more players, by who won or by how much.
+    """Tabulate the matches, by who won or by how much.
 
-    The evidence counts samples. Where wins count, it is also discounted for repeats of one game;
-    where returns do, as in poker, a repeat is a fresh deal that fell the same way.
+    The evidence counts samples, and is discounted for repeats of one game.
     """
     count = results.entrants
     duels = split_into_duels(results)
@@ -51,7 +57,7 @@ def head_to_head(results: Results, by_returns: bool = False) -> HeadToHead:
     samples, sample = np.unique(duels.sample * count**2 + pair, return_inverse=True)
     # Between equals, each sample's gain is as likely to have had the other sign.
     variance = both_ways(samples % count**2, sum_by(sample, np.where(in_order, gain, -gain)) ** 2)
-    distinct = matches if by_returns else both_ways(cell, duels.novelty)
+    distinct = both_ways(cell, duels.novelty)
     with np.errstate(invalid="ignore"):
         payoff = total / matches
         evidence = np.nan_to_num(total * np.sqrt(distinct / matches) / np.sqrt(variance))

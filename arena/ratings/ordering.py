@@ -7,10 +7,12 @@ import numpy as np
 from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
 from arena.ratings.results import Floats
 
+# In standard errors, about how far the games that are still to come can move a lead.
+_DOUBTFUL = 0.55
+
 
 def least_sure_step(elo: Floats, covariance: Floats, tolerance: float) -> float:
-    """In standard errors, the weakest evidence that an entrant is not `tolerance` Elo or more
-    behind the one that is rated just below it."""
+    """The least lead of an entrant over the next, plus `tolerance` Elo, in standard errors."""
     order = np.argsort(-elo, kind="stable")
     above, below = order[:-1], order[1:]
     error = np.sqrt(_difference_variance(covariance)[above, below])
@@ -31,8 +33,8 @@ def most_telling_tables(
     # A game's information falls with the lead, and an uncertain lead may be larger than it looks.
     blur = np.sqrt(1 + np.pi * variance / 8)
     information = (1 - np.tanh(lead / blur / 2) ** 2) / (4 * blur)
-    # What a smaller variance is worth to each pair: most where the lead is within its error.
-    worth = np.exp(-(lead**2) / (2 * variance)) / variance
+    # What a smaller variance is worth to each pair: most where the lead may yet change sign.
+    worth = np.exp(-(lead**2) / (2 * _DOUBTFUL**2 * variance)) / variance
     stakes = covariance @ (np.diag(worth.sum(axis=1)) - worth) @ covariance
 
     tables = []

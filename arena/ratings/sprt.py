@@ -69,15 +69,10 @@ class Sprt:
             return Verdict.UNDECIDED
         return Verdict.ACCEPTED if llr >= upper else Verdict.REJECTED
 
-    def llr(self, counts: ArrayLike, scores: Floats | None = None) -> Floats:
-        """The log-likelihood ratio, [...], of counts [..., outcomes].
-
-        With `scores`, the outcomes are pairs of games with these scores, which include 0 and 1.
-        """
+    def llr(self, counts: ArrayLike) -> Floats:
+        """The log-likelihood ratio, [...], of counts [..., outcomes]."""
         cells = np.maximum(np.asarray(counts, dtype=np.float64), _EMPTY_CELL)
-        games = 2 if scores is not None else _games_a_sample(cells.shape[-1])
-        if scores is None:
-            scores = np.linspace(0, 1, cells.shape[-1])
+        games, scores = _games_a_sample(cells.shape[-1]), np.linspace(0, 1, cells.shape[-1])
         observed = cells / cells.sum(axis=-1, keepdims=True)
         elos = np.reshape([self.elo0, self.elo1], (2,) + (1,) * cells.ndim)
         if self.normalized:
@@ -87,6 +82,17 @@ class Sprt:
             null, alternative = _likeliest(observed, scores - np.vectorize(score_of_elo)(elos))
         llr: Floats = (cells * np.log(alternative / null)).sum(axis=-1)
         return llr
+
+    def llr_of_margins(self, pairs: int, total: float, squares: float) -> float:
+        """The ratio for pairs that are won by a margin, from the sum of those and of their squares.
+
+        Margins have no scale of their own, so the gains are read as normalized Elo. This is the
+        normal likelihood ratio, with the margins' root mean square as their deviation.
+        """
+        null = self.elo0 * math.sqrt(2) / _NORMALIZED_ELO_PER_DEVIATION
+        alternative = self.elo1 * math.sqrt(2) / _NORMALIZED_ELO_PER_DEVIATION
+        deviations = total / math.sqrt(squares / pairs) if squares else 0.0
+        return (alternative - null) * (deviations - pairs * (null + alternative) / 2)
 
 
 @dataclass(frozen=True)

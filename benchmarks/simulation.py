@@ -4,7 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
+from arena.core.match import Entrant, rank
 from arena.ratings.results import Results
+from arena.tournament.schedule import Lineup, Result
 
 
 def duels(entrants, first, second, scores, samples=None, games=None):
@@ -55,3 +57,50 @@ def tournament(rng, elo, tables, **conditions):
 def round_robin(entrants, pairs):
     """The tables of a round robin with so many pairs of games a pairing."""
     return np.repeat(list(combinations(range(entrants), 2)), pairs, axis=0)
+
+
+def lineup(entrants, players=2, games=20, seed=1, **terms):
+    """A lineup whose entrants are named after their indices."""
+    names = tuple(Entrant(f"{index:03}", "1") for index in range(entrants))
+    return Lineup(names, players, games, seed, **terms)
+
+
+def play_schedule(schedule, lineup, referee):
+    """The results of each round. `referee` turns seats into returns, [matches, players] each."""
+    rounds, played, results, count = schedule.rounds(lineup), [], None, 0
+    while True:
+        try:
+            fixtures = list(rounds.send(results))
+        except StopIteration:
+            return played
+        returns = referee(np.array([fixture.seats for fixture in fixtures])).tolist()
+        results = [
+            Result(fixture, rank(row), tuple(row), (), game // lineup.players, game)
+            for game, (fixture, row) in enumerate(zip(fixtures, returns, strict=True), count)
+        ]
+        played.append(results)
+        count += len(results)
+
+
+def elo_referee(rng, elo, **conditions):
+    """A referee for `play_schedule`, for two players of these strengths."""
+
+    def referee(seats):
+        scores = play_pairs(rng, elo[seats[::2, 0]] - elo[seats[::2, 1]], **conditions)
+        first = np.column_stack([scores[:, 0], 1 - scores[:, 1]]).ravel()
+        return np.column_stack([2 * first - 1, 1 - 2 * first])
+
+    return referee
+
+
+def as_duels(entrants, rounds):
+    """What `play_schedule` played, as results to be rated."""
+    results = [result for played in rounds for result in played]
+    first, second = zip(*(result.fixture.seats for result in results), strict=True)
+    scores = [(1 + result.returns[0]) / 2 for result in results]
+    return duels(entrants, first, second, scores, [result.sample for result in results])
+
+
+def misordered(truth, ratings):
+    """How many pairs the ratings put the wrong way round, or fail to separate."""
+    return int(((truth[:, None] > truth) & (ratings[:, None] <= ratings)).sum())

@@ -1,0 +1,187 @@
+"""Is a new agent stronger than an old one? A sequential test over seat-swapped pairs of games."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from arena.core.errors import InputError, located
+from arena.core.game import Game
+from arena.core.registry import load_game
+from arena.ratings.sprt import Sprt, Verdict
+from arena.store.database import Database, Location
+from arena.tournament.config import load_config
+from arena.tournament.entrants import prepare_one
+from arena.tournament.local import available_cores
+from arena.tournament.openings import random_opening
+from arena.tournament.plan import make_plan
+from arena.tournament.runner import Run
+from arena.tournament.schedule import Lineup, Result, Rounds, Schedule
+from arena.tournament.snapshots import snapshot_folder
+
+NEW, OLD = 0, 1
+LONGEST_NAME = 200
+RANDOM_PLIES = 4
+ROUND_PAIRS = 16
+"""The test looks at a round once it is all played, so at most this many pairs are wasted."""
+STALLED_AFTER = 48
+"""This many pairs in a row that told nothing mean that no more will."""
+
+
+@dataclass
+class Comparison:
+    """The evidence so far, from the new agent's side. It is of the pairs that count."""
+
+    new: str
+    old: str
+    game: Game
+    test: Sprt
+    llr: float = 0.0
+    pentanomial: list[int] = field(default_factory=lambda: [0] * 5)
+    """How many pairs brought 0, 0.5, 1, 1.5 and 2 points."""
+    outcomes: list[int] = field(default_factory=lambda: [0] * 3)
+    """How many games were lost, drawn and won."""
+    total_margin: float = 0.0
+    squared_margins: float = 0.0
+    openings: set[int] = field(default_factory=set)
+    forfeits: Counter[int] = field(default_factory=Counter)
+    """By `NEW` and `OLD`, in pairs that count or not."""
+    ignored: int = 0
+    """Pairs that repeated an earlier pair, or in which both agents forfeited a game."""
+    stalled: bool = False
+
+    @property
+    def pairs(self) -> int:
+        return sum(self.pentanomial)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.test.verdict(self.llr)
+
+    def count(self, pair: Sequence[Result]) -> None:
+        half_points, margin = 0, 0.0
+        for result in pair:
+            new, old = map(result.fixture.seats.index, (NEW, OLD))
+            outcome = 1 + result.ranks[old] - result.ranks[new]
+            self.outcomes[outcome] += 1
+            half_points += outcome
+            margin += (result.returns[new] - result.returns[old]) / (2 * len(pair))
+        self.pentanomial[half_points] += 1
+        self.total_margin += margin
+        self.squared_margins += margin**2
+        self.openings.add(pair[0].sample)
+        if self.game.scoring == "score":
+            self.llr = self.test.llr_of_margins(self.pairs, self.total_margin, self.squared_margins)
+        else:
+            self.llr = float(self.test.llr(self.pentanomial))
+
+
+class SequentialPairs(Schedule):
+    """Pairs until there is a verdict.
+
+    They are counted one at a time in the order that they were drawn, and the first verdict stands.
+    So neither the size of a round nor the order in which its games end can change it.
+    """
+
+    uses_results = True
+
+    def __init__(
+        self, comparison: Comparison, round_pairs: int, watcher: Callable[[Comparison], None]
+    ) -> None:
+        self._comparison, self._round_pairs, self._watcher = comparison, round_pairs, watcher
+        self._seen = set[tuple[int, ...]]()
+        self._ignored_in_a_row = 0
+
+    def planned(self, lineup: Lineup) -> int:
+        return lineup.games // 2 * 2
+
+    def rounds(self, lineup: Lineup) -> Rounds:
+        comparison, repetitions = self._comparison, range(lineup.games // 2)
+        for start in repetitions[:: self._round_pairs]:
+            results = yield [
+                fixture
+                for repetition in repetitions[start : start + self._round_pairs]
+                for fixture in lineup.rotations((NEW, OLD), repetition)
+            ]
+            for pair in zip(results[::2], results[1::2], strict=True):
+                self._take(pair)
+                if comparison.stalled or comparison.verdict is not Verdict.UNDECIDED:
+                    return
+            self._watcher(comparison)
+
+    def _take(self, pair: Sequence[Result]) -> None:
+        comparison, game = self._comparison, self._comparison.game
+        comparison.forfeits.update(r.fixture.seats[seat] for r in pair for seat in r.at_fault)
+        games = tuple(result.game for result in pair)
+        # Where nothing is hidden, a repeat means that the agents are deterministic. Elsewhere good
+        # agents play at random, and may well do the same thing twice.
+        repeat = games in self._seen and game.perfect_information and not game.simultaneous
+        self._seen.add(games)
+        if repeat or any(len(result.at_fault) == game.players for result in pair):
+            comparison.ignored += 1
+            self._ignored_in_a_row += 1
+            comparison.stalled = self._ignored_in_a_row >= STALLED_AFTER
+        else:
+            self._ignored_in_a_row = 0
+            comparison.count(pair)
+
+
+def compare(
+    new: str,
+    old: str,
+    test: Sprt,
+    keys: Mapping[str, Any],
+    db: Location,
+    workers: int | None,
+    watcher: Callable[[Comparison], None],
+) -> Comparison:
+    """Play what the database lacks of this comparison, and tell `watcher` after each round.
+
+    `keys` are a tournament file's, less the agents; `games` is the most that are played.
+    """
+    game = load_game(keys["game"])
+    if game.players != 2:
+        raise InputError(
+            f"compare needs a game for two players, and {game} is for {game.players}. "
+            'Run a tournament with schedule = "gauntlet".'
+        )
+    if game.scoring == "score":
+        test = replace(test, normalized=True)
+    names = _names(new, old)
+    defaults = {
+        "name": " vs ".join(names)[:LONGEST_NAME],
+        "agents": [{"use": new, "name": names[NEW]}, {"use": old, "name": names[OLD]}],
+        "openings": {"random_plies": _default_plies(game)},
+    }
+    comparison = Comparison(*names, game, test)
+    schedule = SequentialPairs(comparison, max(ROUND_PAIRS, workers or available_cores()), watcher)
+    with (
+        make_plan(load_config({**defaults, **keys}), db, workers, schedule) as plan,
+        Database(db, create=True) as database,
+    ):
+        Run(plan, database).play()
+    return comparison
+
+
+def _names(new: str, old: str) -> tuple[str, str]:
+    """The agents' own names, unless they have the same one, as two checkouts of one bot do."""
+
+    def name(spec: str, snapshots: Path) -> str:
+        with located(f"agent {spec}"):
+            return prepare_one(spec, snapshots).name
+
+    with snapshot_folder() as snapshots:
+        names = name(new, snapshots), name(old, snapshots)
+    return names if names[NEW] != names[OLD] else (f"{names[NEW]} (new)", f"{names[OLD]} (old)")
+
+
+def _default_plies(game: Game) -> int:
+    """None where chance varies the games already, and fewer in a game that is over by then."""
+    for plies in range(0 if game.has_chance else RANDOM_PLIES, 0, -1):
+        with suppress(InputError):
+            random_opening(game, 2 * plies, Random(0))  # The agents must be left as much to play.
+            return plies
+    return 0
