@@ -5,6 +5,8 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +15,7 @@ from arena.core.game import Game, State, Step
 from arena.core.seat import Fault, Info, InlineSeat, Refusal
 from arena.hosting.loading import Imports, Loader, seed_globals
 from arena.hosting.output import Tail
+from arena.hosting.sources import imported_names
 
 
 class GuestSeat:
@@ -32,7 +35,9 @@ class GuestSeat:
             "replace",
             write_through=True,  # type: ignore[type-var]
         )
-        self._generators: tuple[Any, Any] | None = None
+        self._uses_numpy = not program.entry or _imports_libraries(program.entry.parent)
+        self._python_state: Any = None
+        self._numpy_state: Any = None
 
     def start(self, game: Game, player: int, seed: int) -> None:
         if self._program.python:
@@ -80,9 +85,20 @@ class GuestSeat:
                 self._imports.leave()
 
     def _take_generators(self) -> None:
-        if GuestSeat._holder is not None:
-            GuestSeat._holder._generators = random.getstate(), np.random.get_state()
-        if self._generators is not None:
-            random.setstate(self._generators[0])
-            np.random.set_state(self._generators[1])
+        if holder := GuestSeat._holder:
+            holder._python_state = random.getstate()
+            holder._numpy_state = np.random.get_state() if holder._uses_numpy else None
+        if self._python_state:
+            random.setstate(self._python_state)
+        if self._numpy_state:
+            np.random.set_state(self._numpy_state)
         GuestSeat._holder = self
+
+
+@cache
+def _imports_libraries(folder: Path) -> bool:
+    """Whether a snapshot could reach `np.random`, whose state is by far the slower to swap."""
+    files = list(folder.rglob("*.py"))
+    own = {"arena", *(file.stem for file in files), *(file.parent.name for file in files)}
+    imported = {name for file in files for name in imported_names(file)}
+    return bool(imported - own - sys.stdlib_module_names)

@@ -49,7 +49,6 @@ class ProcessPool:
     def give_back(self, program: Program, process: AgentProcess, reusable: bool) -> None:
         self._lent.discard(process)
         if reusable and not process.is_bloated():
-            process.pause()
             self._idle[process] = program
         else:
             process.end()

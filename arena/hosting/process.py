@@ -7,18 +7,19 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
-from time import perf_counter
+from time import perf_counter, sleep
 
 import psutil
 
 from arena.core.errors import MachineError
 from arena.core.seat import Fault
+from arena.hosting.exits import describe_exit
 from arena.hosting.keeper import Keeper, Launch
 from arena.hosting.output import Tail
-from arena.hosting.serving import SHOW_STACK
+from arena.hosting.serving import SHOW_STACK, SMALL_READ
 from arena.hosting.trees import Census, Tree
 
-QUICK_SECONDS = 0.001
+QUICK_MILLISECONDS = 1
 """A reply this quick costs no signals and no look at the process."""
 INSPECTION_SECONDS = 0.025
 MAX_REPLY = 2**18
@@ -55,6 +56,7 @@ class AgentProcess:
         """False once a request has gone unanswered, as after a fault or an interruption."""
         self._watch = watch
         self._sandboxed = sandboxed
+        self._paused = False
         self._unwatched_seconds = 0.0
         self._settled_bytes = 0
         self._exit_code: int | None = None
@@ -67,14 +69,15 @@ class AgentProcess:
     def ask(self, request: object, seconds: float) -> bytes:
         """Send a request, and return the line that answers it. Raises `Fault` or `Overdue`."""
         self.usable = False
-        if self not in self._watch.awake:
+        if self._paused:
+            self._paused = False
             self._watch.awake.add(self)
             self._tree.send(signal.SIGCONT)
         began = perf_counter()
         unsent = self._write(pickle.dumps(request, 5))
         reply = b""
-        if not unsent and self._poller.poll(QUICK_SECONDS * 1000) == self._only_a_reply:
-            reply = os.read(self._replies, _CHUNK)
+        if not unsent and self._poller.poll(QUICK_MILLISECONDS) == self._only_a_reply:
+            reply = os.read(self._replies, SMALL_READ)
         if reply[-1:] == b"\n":
             self._unwatched_seconds += perf_counter() - began
             if self._unwatched_seconds > INSPECTION_SECONDS:
@@ -85,9 +88,9 @@ class AgentProcess:
         return reply
 
     def pause(self) -> None:
-        if self in self._watch.awake:
-            self._watch.awake.remove(self)
-            self._tree.send(signal.SIGSTOP)
+        self._paused = True
+        self._watch.awake.remove(self)
+        self._tree.send(signal.SIGSTOP)
 
     def is_idle(self) -> bool:
         """Whether it is alive and has been silent since its last reply."""
@@ -107,7 +110,7 @@ class AgentProcess:
         self._tree.send(SHOW_STACK)
         dump, deadline = Tail(), perf_counter() + _STACK_SECONDS
         while "serving.py" not in dump.text() and perf_counter() < deadline:
-            self._poller.poll(1)
+            self._poller.poll(QUICK_MILLISECONDS)
             self._drain(dump)
         return dump.text().partition("Stack (most recent call first):\n")[2]
 
@@ -161,8 +164,8 @@ class AgentProcess:
         inspection = began + INSPECTION_SECONDS - self._unwatched_seconds
         while not reply.endswith(b"\n"):
             now = perf_counter()
-            wait = QUICK_SECONDS if unsent else max(0.0, min(deadline, inspection) - now)
-            ready = dict(self._poller.poll(wait * 1000))
+            milliseconds = 1000 * max(0.0, min(deadline, inspection) - now)
+            ready = dict(self._poller.poll(QUICK_MILLISECONDS if unsent else milliseconds))
             if self._printed in ready:
                 self._drain(self.output)
             if self._replies in ready:
@@ -221,16 +224,9 @@ class AgentProcess:
         # Its pipes close just before it exits, and bubblewrap passes the status on later still.
         deadline = perf_counter() + _STACK_SECONDS
         while not (died := self._tree.has_died()) and perf_counter() < deadline:
-            select.select([], [], [], QUICK_SECONDS)
+            sleep(QUICK_MILLISECONDS / 1000)
         code = self.end()
         if self._sandboxed and _SHELL_SIGNAL_BASE < code < _SHELL_SIGNAL_BASE + signal.NSIG:
             code = _SHELL_SIGNAL_BASE - code
         reason = describe_exit(code) if died else "closed the pipe that Arena reads"
         return Fault("crash", reason, self.output.text())
-
-
-def describe_exit(code: int) -> str:
-    """How a process ended, from its exit code as `subprocess` gives it."""
-    if code >= 0:
-        return f"exited with status {code}"
-    return f"was ended by signal {-code} ({signal.strsignal(-code)})"

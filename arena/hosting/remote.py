@@ -52,8 +52,9 @@ class RemoteSeat:
     ) -> tuple[int, Info | None]:
         # With nothing hidden the process replays the steps, which is quicker than pickling.
         shown = observation if state is None else None
-        request = (ACT, self._new_steps(history), shown, legal_actions, seconds)
-        reply = self._ask(request, seconds, "move")
+        steps = [*map(tuple, history[self._sent :])]
+        self._sent = len(history)
+        reply = self._ask((ACT, steps, shown, legal_actions, seconds), seconds, "move")
         if len(reply) < _MAX_DIGITS and reply[:-1].isdigit():
             return int(reply), None
         match _parse(reply):
@@ -70,7 +71,7 @@ class RemoteSeat:
         reusable = False
         try:
             if process.usable:
-                request = (FINISH, self._new_steps(history))
+                request = (FINISH, [*map(tuple, history[self._sent :])])
                 reusable = process.ask(request, FINISH_SECONDS) == READY
         except (Fault, Overdue, MachineError):
             pass  # The result stands by now.
@@ -78,11 +79,6 @@ class RemoteSeat:
             self._pool.give_back(self._program, process, reusable)
         printed = process.output.take()
         return printed and self._program.shorten_paths(printed)
-
-    def _new_steps(self, history: Sequence[Step]) -> list[tuple[Any, ...]]:
-        steps = list(map(tuple, history[self._sent :]))
-        self._sent = len(history)
-        return steps
 
     def _ask(self, request: object, seconds: float, task: str) -> bytes:
         assert self._process is not None

@@ -37,16 +37,22 @@ SPENT = b'["spent"]\n'
 SHOW_STACK = signal.SIGURG
 """Makes the process print where it is. Any other program ignores this signal."""
 
+SMALL_READ = 448
+"""The most that Python reads without going to `malloc`. Most messages are shorter."""
+
+_LARGE_READ = 2**20
+_ACTION_BITS = 63
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
 
+_new_tuple = tuple.__new__  # Makes a `Step` without a call to Python code.
+
 
 def main(request_pipe: int, reply_pipe: int) -> None:
     _settle_in(request_pipe, reply_pipe)
-    requests = os.fdopen(request_pipe, "rb", closefd=False)
-    program, limits, packed_game = pickle.load(requests)
+    program, limits, packed_game = _receive(request_pipe)
     game = _unpack_game(packed_game)
     loader = Loader(program, limits)
     preload()
@@ -54,16 +60,13 @@ def main(request_pipe: int, reply_pipe: int) -> None:
     while True:
         while reply:
             reply = reply[os.write(reply_pipe, reply) :]
-        try:
-            request = pickle.load(requests)
-        except EOFError:
-            return
+        request = _receive(request_pipe)
         try:
             if request[0] == START:
                 match = _Match(loader, game, request[1])
                 reply = match.start(request[2])
             elif request[0] == ACT:
-                reply = match.act(*request[1:])
+                reply = match.act(request)
             else:
                 reply = match.finish(request[1])
         except Fault as fault:
@@ -108,21 +111,22 @@ class _Match:
         self._seat.start(self._game, self._player, seed)
         return READY
 
-    def act(self, steps: Steps, observation: Any, legal: Sequence[int], seconds: float) -> bytes:
+    def act(self, request: tuple[int, Steps, Any, Sequence[int], float]) -> bytes:
+        _, steps, observation, legal, seconds = request
         state, history = self._state, self._history
-        for actors, actions in steps:
-            history.append(Step(actors, actions))
+        for step in steps:
+            history.append(_new_tuple(Step, step))
             if state is not None:
-                state = state.apply(*actions)
+                state = state.apply(*step[1])
         if state is not None:
             self._state, observation = state, state.observe(self._player)
         action, info = self._seat.act(state, observation, legal, history, seconds)
-        if not -(2**63) < action < 2**63:
+        if action.bit_length() > _ACTION_BITS:
             raise Fault("illegal", "chose a huge number")
         return b"%d\n" % action if info is None else _line("action", action, info)
 
     def finish(self, steps: Steps) -> bytes:
-        self._history += [Step(*step) for step in steps]
+        self._history += map(Step._make, steps)
         self._seat.finish(self._history)
         del self._seat
         if self._imports:
@@ -148,6 +152,18 @@ def _settle_in(*pipes: int) -> None:
                 os.close(unclosed.pop())
 
     os.register_at_fork(after_in_child=close_pipes)
+
+
+def _receive(pipe: int) -> Any:
+    """The next request. The host sends one at a time, so it is whole once it can be unpickled."""
+    received, size = b"", SMALL_READ
+    while part := os.read(pipe, size):
+        received += part
+        try:
+            return pickle.loads(received)
+        except (EOFError, pickle.UnpicklingError):
+            size = _LARGE_READ
+    os._exit(0)
 
 
 def _unpack_game(packed: bytes | str) -> Game:

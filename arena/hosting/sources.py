@@ -46,7 +46,7 @@ def with_local_imports(file: Path, barred: Collection[Path] = ()) -> Files:
     files = {file.name: file}
     pending, seen = [file], {"arena", file.stem}
     while pending:
-        for name in set(_imported_names(pending.pop())) - seen:
+        for name in set(imported_names(pending.pop())) - seen:
             seen.add(name)
             found = _local_module(root, name, barred)
             files.update(found)
@@ -88,7 +88,8 @@ def _looks_like_agent(node: ast.stmt) -> bool:
     )
 
 
-def _imported_names(path: Path) -> Iterator[str]:
+def imported_names(path: Path) -> Iterator[str]:
+    """The top-level modules that a file imports, wherever in it."""
     try:
         tree = parse_source(path, path)
     except InputError:  # If it is ever imported, Python will say so.

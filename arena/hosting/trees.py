@@ -61,10 +61,8 @@ class Tree:
 
     def send(self, number: signal.Signals) -> None:
         for group in self._groups:
-            try:  # noqa: SIM105 (this is on the path of every match)
+            with suppress(OSError):
                 os.killpg(group, number)
-            except OSError:
-                pass
 
     def has_died(self) -> bool:
         try:

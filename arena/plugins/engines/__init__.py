@@ -1,0 +1,1 @@
+"""Engines: programs in any language that play through a line protocol."""

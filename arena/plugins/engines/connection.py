@@ -1,0 +1,131 @@
+"""Lines to and from an engine's process."""
+
+import os
+import re
+import select
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from time import perf_counter, sleep
+
+from arena.core.errors import InputError, MachineError
+from arena.core.seat import Fault
+from arena.hosting.exits import describe_exit
+
+MAX_LINE = 2**16
+EXIT_SECONDS = 0.5
+"""How long an engine has to exit by itself once it has been told to."""
+
+_LOOK_SECONDS = 0.025
+_MAX_BUSY_SECONDS = 10.0
+_LINE_END = re.compile(rb"[\r\n]")
+
+
+class Connection:
+    """An engine's process. Its standard error is left alone, and so ends up in the match's log."""
+
+    def __init__(self, command: Sequence[str], folder: Path | None) -> None:
+        self.is_open = False
+        self._command = command
+        self._folder = folder
+        self._unread = b""
+        self._deadline = inf
+        self._overrun = ""
+
+    def open(self) -> None:
+        name = Path(self._command[0]).name
+        try:
+            self._process = subprocess.Popen(
+                self._command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=self._folder
+            )
+        except BlockingIOError as error:
+            raise MachineError(f"cannot start {name}: {error.strerror}") from error
+        except OSError as error:
+            raise InputError(
+                f"cannot run {name}: {error.strerror}. It must be built for this machine, or be a "
+                "script whose #! line names an installed program."
+            ) from error
+        assert self._process.stdin and self._process.stdout
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._poller = select.poll()
+        self._poller.register(self._output, select.POLLIN)
+        self.is_open = True
+
+    def allow(self, seconds: float, task: str) -> None:
+        """Set how long `receive` may wait, in all, from now."""
+        self._deadline = perf_counter() + seconds
+        self._overrun = f"took more than its {seconds:.2g} s to {task}"
+
+    def send(self, *lines: str, end: str = "\n") -> None:
+        # If the engine has died, the next `receive` says how.
+        with suppress(BrokenPipeError):
+            self._input.write("".join(line + end for line in lines).encode())
+
+    def receive(self) -> str:
+        """The next line that is not blank. It may end with LF, CRLF or CR."""
+        while True:
+            line, *rest = _LINE_END.split(self._unread, maxsplit=1)
+            if len(line) > MAX_LINE:
+                raise Fault("protocol", f"wrote a line of more than {MAX_LINE:,} bytes")
+            if not rest:
+                self._unread += self._read()
+                continue
+            self._unread = rest[0]
+            if text := line.decode("utf-8-sig", "replace").strip():
+                return text
+
+    def wait_until_idle(self) -> None:
+        """Wait for the engine to stop computing: some protocols have no word for "ready"."""
+        import psutil
+
+        engine, before = psutil.Process(self._process.pid), None
+        # An engine that never rests must still get to play.
+        now = perf_counter()
+        deadline = now + min((self._deadline - now) / 2, _MAX_BUSY_SECONDS)
+        while perf_counter() < deadline:
+            if self._process.poll() is not None:
+                raise self._death()
+            with suppress(psutil.Error):
+                tree = [engine, *engine.children(recursive=True)]
+                spent = sum(sum(process.cpu_times()[:2]) for process in tree)
+                busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                if spent == before and not any(process.status() in busy for process in tree):
+                    return
+                before = spent
+            sleep(_LOOK_SECONDS)
+
+    def close(self) -> None:
+        self.is_open = False
+        self._input.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(EXIT_SECONDS)
+        self._process.kill()
+        self._process.wait()
+        self._output.close()
+
+    def _read(self) -> bytes:
+        while True:
+            # Checked before the pipe, so that what it wrote just before it died is still read.
+            died, left = self._process.poll() is not None, self._deadline - perf_counter()
+            if left < 0:
+                self._process.kill()
+                raise Fault("timeout", self._overrun)
+            if self._poller.poll(0 if died else 1000 * min(left, _LOOK_SECONDS)):
+                if received := os.read(self._output.fileno(), MAX_LINE):
+                    return received
+                raise self._death()
+            if died:  # A child of its own holds the pipe open.
+                raise self._death()
+
+    def _death(self) -> Fault:
+        try:
+            return Fault("crash", f"its engine {describe_exit(self._process.wait(EXIT_SECONDS))}")
+        except subprocess.TimeoutExpired:
+            return Fault("crash", "its engine closed its standard output")
+
+
+def unexpected(line: str, wanted: str) -> Fault:
+    """The fault of an engine that wrote this line when the protocol called for another."""
+    return Fault("protocol", f"wrote {line[:100]!r} in place of {wanted}")
