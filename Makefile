@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto
 
-.PHONY: setup demo test lint check bench lock
+.PHONY: setup demo test test-marked lint check bench lock
 
 setup: .venv/.installed
 
@@ -19,14 +19,17 @@ demo: setup
 test: setup
 	$(PYTEST) -m "not corpus and not system"
 
+# These need the programs that .ci/run installs, and reference data in $ARENA_CORPUS.
+test-marked: setup
+	$(PYTEST) -m "corpus or system"
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-check: lint test
-	$(PYTEST) -m "corpus or system"
+check: lint test test-marked
 
 # `make bench ONLY="search runner"` runs some of the groups in benchmarks/.
 bench: setup

@@ -1,3 +1,73 @@
+"""`arena play`: one unrated match in the terminal."""
+
+from typing import Annotated
+
 import typer
 
+from arena.cli import flags
+from arena.cli.output import printable
+from arena.core.errors import InputError
+
 commands = typer.Typer()
+
+
+@commands.command()
+def play(
+    game: flags.GameSpec,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="An opponent, or one for every seat. Default: mcts."),
+    ] = None,
+    seat: Annotated[int, typer.Option(min=0, help="Your seat, when one is left for you.")] = 0,
+    seed: flags.Seed = None,
+) -> None:
+    """Play against agents, or watch them play. Nothing is stored."""
+    import secrets
+
+    from arena.core.notation import draw, replay
+    from arena.core.referee import NO_LIMITS, play_match
+    from arena.core.registry import load_game
+    from arena.core.seat import InlineSeat
+    from arena.core.seeds import derive_seed
+    from arena.hosting.host import Host
+    from arena.plugins.agents.human import Human
+    from arena.tournament.entrants import prepare_one
+    from arena.tournament.jobs import try_out
+    from arena.tournament.snapshots import snapshot_folder
+
+    rules = load_game(game)
+    specs = _seating(agent or ["mcts"] * (rules.players - 1), seat, rules.players)
+    seed = secrets.randbits(128) if seed is None else seed
+    with snapshot_folder() as snapshots, Host(rules, NO_LIMITS, "process", len(specs)) as host:
+        programs = {spec: prepare_one(spec, snapshots) for spec in specs if spec != "human"}
+        for spec, program in programs.items():
+            if fault := try_out(host.seat(program, None), rules):
+                raise InputError(f"{spec} cannot play: {fault.reason}")
+        seats = [
+            host.seat(programs[spec], None) if spec in programs else InlineSeat(Human)
+            for spec in specs
+        ]
+        seeds = [derive_seed(seed, f"agent/{player}") for player in range(len(seats))]
+        result = play_match(rules, seats, seeds, derive_seed(seed, "deal"))
+
+    lines = ["", draw(rules, replay(rules, result.moves or ()).states[-1]), ""]
+    for forfeit in result.forfeits:
+        lines += [f"{specs[forfeit.seat]} {forfeit.reason}", *forfeit.detail.splitlines()]
+    best = "wins" if result.ranks.count(0) == 1 else "draws"
+    for player, spec in enumerate(specs):
+        verdict = "loses" if result.ranks[player] else best
+        lines.append(f"player {player}, {spec}, {verdict}: return {result.returns[player]:g}")
+    print(printable("\n".join(lines)))
+
+
+def _seating(agents: list[str], seat: int, players: int) -> list[str]:
+    if len(agents) == players:
+        return agents
+    if len(agents) != players - 1:
+        raise InputError(
+            f"this game seats {players}: give {players - 1} --agent to play against, "
+            f"or {players} to fill every seat"
+        )
+    if seat >= players:
+        raise InputError(f"--seat: this game's seats are 0 to {players - 1}, not {seat}")
+    return [*agents[:seat], "human", *agents[seat:]]

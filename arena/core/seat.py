@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
 from arena.core.agent import Agent, Decision, Turn
-from arena.core.errors import InputError, MachineError
+from arena.core.errors import GameError, InputError, MachineError
 from arena.core.game import Game, State, Step
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class InlineSeat:
 
 def blame(error: BaseException) -> Exception:
     """The fault that an exception in an agent's code amounts to."""
-    if isinstance(error, Fault | MachineError):
+    if isinstance(error, Fault | GameError | MachineError):
         return error
     own_frames = error.__traceback__
     while own_frames and own_frames.tb_frame.f_code.co_filename == __file__:

@@ -34,11 +34,11 @@ class Spec:
         return "/" in self.target or self.target.lower().endswith((".py", ".zip"))
 
     def __str__(self) -> str:
-        text = self.target if _can_stand_bare(self.target) else _format_value(self.target)
+        text = self.target if _can_stand_bare(self.target) else format_value(self.target)
         if self.version is not None:
             text += f"@{self.version}"
         if self.options:
-            pairs = (f"{key}={_format_value(value)}" for key, value in self.options.items())
+            pairs = (f"{key}={format_value(value)}" for key, value in self.options.items())
             text += f"({', '.join(pairs)})"
         return text
 
@@ -62,9 +62,10 @@ def parse_value(text: str) -> Any:
     return value
 
 
-def _format_value(value: Any) -> str:
+def format_value(value: Any) -> str:
+    """A value as it is written in a spec."""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_format_value, value))}]"
+        return f"[{', '.join(map(format_value, value))}]"
     if isinstance(value, str | bool):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
     return str(value)

@@ -116,7 +116,7 @@ def rate(log: Log, drift: float | None) -> Rated:
     best = (results.ranks == 0) & ~faults
     shared = best.sum(axis=1, keepdims=True) > 1
     # Where every seat forfeited, all have lost and nothing was learned about who is stronger.
-    telling = results.only(~faults.all(axis=1))
+    telling = results.only(faults.sum(axis=1) < faults.shape[1])
     fit = elo.fit(telling)
     with np.errstate(invalid="ignore"):
         seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
@@ -174,9 +174,9 @@ def _fetch(
     return np.concatenate([np.fromiter(map(tuple, page), dtype, len(page)) for page in pages])
 
 
-def _pool_size(connection: Connection, scope: Scope) -> int | None:
+def _pool_size(connection: Connection, scope: Scope) -> int:
     whole = select(schema.scopes.c.matches).filter_by(pool_id=scope.pool_id, tournament="")
-    return connection.scalar(whole)
+    return int(connection.execute(whole).scalar_one())
 
 
 def _store(connection: Connection, scope: Scope, rated: Rated) -> None:

@@ -2,21 +2,21 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from arena.core.errors import InputError, located, suggest
 from arena.core.limits import Limits
 from arena.core.text import read_text
+from arena.hosting.host import Isolation
 
 DEFAULT_MOVE_SECONDS = 10.0
 MAX_GAMES = 10**9
 
-Isolation = Literal["inline", "process", "sandbox"]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Seconds = Annotated[float, Field(gt=0)]
 
@@ -38,7 +38,7 @@ class LimitKeys(_Keys):
             raise InputError("increment_seconds adds to game_seconds, so set that too")
         # Some clock always runs unless it is turned off, so that a hang cannot stall a night's run.
         default = DEFAULT_MOVE_SECONDS if self.game_seconds == inf else inf
-        return Limits(**dict(self) | {"move_seconds": self.move_seconds or default})
+        return replace(Limits(**dict(self)), move_seconds=self.move_seconds or default)
 
 
 class OpeningKeys(_Keys):

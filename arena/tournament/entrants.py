@@ -1,23 +1,21 @@
-"""From what a tournament lists to the programs that play: globs, model versions and names."""
+"""From what a tournament lists to the programs that play: globs, names and the roster."""
 
 import glob
-from collections.abc import Callable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from os.path import expanduser
 from pathlib import Path
-from typing import Any
 
 from arena.core.errors import InputError, located
 from arena.core.match import Entrant
+from arena.core.seat import storable
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.programs import Program, prepare
-from arena.models import folder as models
 from arena.store.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
+from arena.tournament.pins import Pins, pin
 
-CLUTTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
-
-Pins = dict[str, list[int]]
-"""The versions that each model folder, as it is written, stands for."""
+CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +26,10 @@ class Candidate:
     spec: str
     where: str
     """The key that lists it."""
-    program: Program | None
-    submission: Path | None = None
-    """Set if a glob found it. A submission that cannot load is set aside, and stops no one."""
+    program: Program | None = None
+    path: Path | None = None
+    globbed: bool = False
+    """One of many submissions, which is set aside if it cannot load, and stops no one."""
     baseline: bool = False
     student_id: str | None = None
     set_aside: str | None = None
@@ -46,144 +45,122 @@ class Candidate:
         return Entry(self.name, version, self.spec, self.student_id, self.set_aside)
 
 
+@dataclass(frozen=True)
+class _Listing:
+    """One spec in a tournament, after globs and before model versions."""
+
+    keys: AgentKeys
+    where: str
+    spec: Spec
+    path: Path | None
+    globbed: bool
+
+
 def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
-    """Everyone that a tournament lists, with their code copied into `snapshots`.
-
-    A model folder that is not in `pins` is added to it.
-    """
-    candidates = []
+    """Everyone that a tournament lists, with their code copied into `snapshots`."""
+    folder = config.folder
+    roster = folder / config.keys.roster if config.keys.roster else None
+    listings = []
     for index, keys in enumerate(config.keys.agents):
-        where = config.where(f"agents[{index}].use") if config.file else f"agent {keys.use}"
+        where = config.where(f"agents[{index}].use") if config.file else "--agent"
         with located(where):
-            found = list(_expand(keys, where, config.folder, snapshots, pins))
-            if keys.name and len(found) > 1:
-                raise InputError(f'this is {len(found)} agents, so drop name = "{keys.name}"')
-        candidates += [replace(one, name=keys.name or one.name) for one in found]
+            listings += [
+                one for one in _list(keys, where, folder) if not roster or one.path != roster
+            ]
+    # In a sandbox, importing a neighbour must not bring a rival's code along.
+    sandboxed = config.keys.isolation == "sandbox"
+    rivals = {one.path.resolve() for one in listings if one.path and sandboxed}
+    candidates = []
+    for listing in listings:
+        with located(listing.where):
+            candidates += _candidates(listing, folder, snapshots, pins, rivals)
+    if roster:
+        with located(config.where("roster")):
+            candidates = _enrol(candidates, roster)
+    _check_names(candidates)
     return candidates
-
-
-def check_names(candidates: list[Candidate]) -> None:
-    seen: dict[str, Candidate] = {}
-    for candidate in candidates:
-        first = seen.setdefault(candidate.name, candidate)
-        if first is not candidate:
-            raise InputError(
-                f'{candidate.where}: the name "{candidate.name}" is used twice, by {first.spec} '
-                f"and {candidate.spec}. Remove one, or give it a `name` in a tournament file."
-            )
 
 
 def prepare_one(text: str, snapshots: Path, python: str | None = None) -> Program:
     """The program behind a spec, typed on the command line, that names a single agent."""
-    found = list(_expand(AgentKeys(use=text, python=python), text, Path(), snapshots, {}))
-    if len(found) > 1:
-        raise InputError(f"{text} is {len(found)} agents; name one")
-    if found[0].program is None:
-        raise InputError(found[0].set_aside)
-    return replace(found[0].program, name=found[0].name)
+    listing = _Listing(AgentKeys(use=text, python=python), text, parse_spec(text), None, False)
+    first, *others = _candidates(listing, Path(), snapshots, {}, ())
+    if others:
+        raise InputError(f"{text} is {1 + len(others)} agents; name one")
+    assert first.program is not None
+    return replace(first.program, name=first.name)
 
 
-def _expand(
-    keys: AgentKeys, where: str, folder: Path, snapshots: Path, pins: Pins
-) -> Iterator[Candidate]:
-    def candidates(spec: Spec, submission: Path | None) -> list[Candidate]:
-        found = []
-        for shown, pinned in _pin(spec, folder, pins):
-            program = prepare(pinned, folder, snapshots, keys.python)
-            name = program.name if pinned == shown else _model_name(shown)
-            found.append(Candidate(name, str(shown), where, program, submission, keys.baseline))
-        return found
-
+def _list(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
     spec = parse_spec(keys.use)
-    if not _is_glob(spec, folder):
-        yield from candidates(spec, None)
-        return
-    for path in _matches(spec.target, folder):
-        one = replace(spec, target=path.as_posix() if path.parent.name else f"./{path}")
-        try:
-            yield from candidates(one, folder / path)
-        except InputError as error:
-            name = path.stem if path.suffix.lower() in (".py", ".zip") else path.name
-            yield Candidate(name, str(one), where, None, folder / path, set_aside=str(error))
+    target = expanduser(spec.target)  # noqa: PTH111
+    if not any(sign in target for sign in "*?[") or (folder / target).exists():
+        return [_Listing(keys, where, spec, folder / target if spec.is_path else None, False)]
+    found = sorted(glob.glob(target, root_dir=folder, recursive=True))  # noqa: PTH207
+    listings = [
+        _Listing(
+            keys,
+            where,
+            replace(spec, target=name if "/" in name else f"./{name}"),
+            folder / name,
+            True,
+        )
+        for name in found
+        if CLUTTER.isdisjoint(Path(name).parts)
+    ]
+    if not listings:
+        raise InputError(f"nothing matches {folder / target}")
+    return listings
 
 
-def _is_glob(spec: Spec, folder: Path) -> bool:
-    return any(sign in spec.target for sign in "*?[") and not (folder / spec.target).exists()
-
-
-def _matches(pattern: str, folder: Path) -> list[Path]:
-    paths = map(Path, glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True))  # noqa: PTH207
-    if found := sorted(path for path in paths if not set(path.parts) & set(CLUTTER)):
-        return found
-    raise InputError(f"nothing matches {folder / pattern}")
-
-
-def _pin(spec: Spec, folder: Path, pins: Pins) -> list[tuple[Spec, Spec]]:
-    """Each agent that a spec stands for: as it is shown, and with its models' versions fixed."""
-
-    def versions(model: Spec) -> list[tuple[Spec, Path]] | None:
-        path = folder / Path(model.target).expanduser()
-        if not models.is_model(path):
-            return None
-        key = str(Spec(model.target, model.version))
-        if key not in pins:
-            pins[key] = _choose(model, models.versions(path))
-        return [
-            (
-                replace(model, version=str(number)) if model.version else model,
-                models.version_path(path, number).resolve(),
-            )
-            for number in pins[key]
-        ]
-
-    if spec.is_path and (found := versions(spec)):
-        return [
-            (
-                shown,
-                Spec(
-                    models.read_manifest(path).agent,
-                    None,
-                    {**spec.options, "model": Spec(str(path))},
-                ),
-            )
-            for shown, path in found
-        ]
-    return _pin_options(spec, versions)
-
-
-def _pin_options(
-    spec: Spec, versions: Callable[[Spec], list[tuple[Spec, Path]] | None]
-) -> list[tuple[Spec, Spec]]:
-    def put(into: Spec, key: str, value: Any) -> Spec:
-        return replace(into, options={**into.options, key: value})
-
-    agents = [(spec, spec)]
-    for key, value in spec.options.items():
-        nested = Spec(value) if isinstance(value, str) else value
-        if isinstance(nested, Spec) and nested.is_path and (found := versions(nested)):
-            agents = [
-                (put(shown, key, name), put(pinned, key, Spec(str(path))))
-                for shown, pinned in agents
-                for name, path in found
-            ]
-    return agents
-
-
-def _choose(model: Spec, present: list[int]) -> list[int]:
-    """The newest version, the one named, or those in `first:last:step` with both ends included."""
-    if model.version is None:
-        return present[-1:]
-    first, last, step = (*model.version.split(":"), "", "")[:3]
-    if ":" not in model.version:
-        last = first
-    wanted = range(int(first or 0), int(last or present[-1]) + 1, int(step or 1))
-    if chosen := [number for number in present if number in wanted]:
-        return chosen
-    raise InputError(
-        f"{model.target} has no version {model.version}: it has {present[0]} to {present[-1]}"
+def _candidates(
+    listing: _Listing, folder: Path, snapshots: Path, pins: Pins, rivals: Collection[Path]
+) -> list[Candidate]:
+    keys, path = listing.keys, listing.path
+    blank = Candidate(
+        "", str(listing.spec), listing.where, None, path, listing.globbed, keys.baseline
     )
+    found = []
+    try:
+        for shown, runs in pin(listing.spec, folder, pins):
+            program = prepare(runs, folder, snapshots, keys.python, rivals)
+            name = str(shown) if program.entry is None else program.name
+            found.append(replace(blank, name=keys.name or name, spec=str(shown), program=program))
+    except InputError as error:
+        if not (listing.globbed and path):
+            raise
+        name = path.stem if path.suffix.lower() in (".py", ".zip") else path.name
+        return [replace(blank, name=name, set_aside=str(error))]
+    return found
 
 
-def _model_name(spec: Spec) -> str:
-    """The spec, less a trailing slash that the shell's completion may have left."""
-    return str(replace(spec, target=spec.target.rstrip("/")))
+def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:
+    """Call submissions by their students' names, and list the students who sent none."""
+    from arena.records.roster import read_roster
+
+    roster = read_roster(path)
+    students = [roster.find(one.path) if one.path else None for one in candidates]
+    enrolled = [
+        replace(one, name=student.name, student_id=student.id) if student else one
+        for one, student in zip(candidates, students, strict=True)
+    ]
+    return enrolled + [
+        Candidate(student.name, "", str(path), student_id=student.id, set_aside="no submission")
+        for student in roster.students
+        if student not in students
+    ]
+
+
+def _check_names(candidates: list[Candidate]) -> None:
+    seen: dict[str, Candidate] = {}
+    for candidate in candidates:
+        if storable(candidate.name) != candidate.name:
+            raise InputError(
+                f"{candidate.where}: the name {candidate.name!r} is not UTF-8 text. Rename it."
+            )
+        first = seen.setdefault(candidate.name, candidate)
+        if first is not candidate:
+            raise InputError(
+                f'{candidate.where}: the name "{candidate.name}" is used twice, by {first.spec} '
+                f"and {candidate.spec}. Remove one, or give each a `name` in a tournament file."
+            )

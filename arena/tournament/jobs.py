@@ -5,15 +5,15 @@ from time import perf_counter
 from types import TracebackType
 from typing import Any, NamedTuple, Protocol, Self
 
+from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.match import Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
-from arena.core.seat import Fault
+from arena.core.seat import Fault, Seat
 from arena.core.seeds import derive_seed
-from arena.hosting.host import Host
+from arena.hosting.host import Host, Isolation
 from arena.hosting.programs import Program
-from arena.tournament.config import Isolation
 from arena.tournament.openings import Opening
 
 
@@ -71,14 +71,17 @@ class Tryout(NamedTuple):
         return self.program
 
     def run(self, venue: Venue) -> Fault | None:
-        seat = venue.host.seat(venue.setup.programs[self.program], None)
-        try:
-            seat.start(venue.game, 0, 0)
-        except Fault as fault:
-            return fault
-        finally:
-            seat.finish(())
-        return None
+        return try_out(venue.host.seat(venue.setup.programs[self.program], None), venue.game)
+
+
+def try_out(seat: Seat, game: Game) -> Fault | None:
+    try:
+        seat.start(game, 0, 0)
+    except Fault as fault:
+        return fault
+    finally:
+        seat.finish(())
+    return None
 
 
 class Booking(NamedTuple):

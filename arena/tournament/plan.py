@@ -16,11 +16,12 @@ from arena.store.database import Database, Location, exists
 from arena.store.tournaments import Entry, list_tournaments
 from arena.tournament.bookings import Booker
 from arena.tournament.config import Config
-from arena.tournament.entrants import Candidate, Pins, check_names, gather
+from arena.tournament.entrants import Candidate, gather
 from arena.tournament.executor import Executor, run_jobs
 from arena.tournament.jobs import Setup, Tryout
 from arena.tournament.local import LocalExecutor, available_cores
 from arena.tournament.openings import open_book
+from arena.tournament.pins import Pins
 from arena.tournament.schedule import Lineup, Schedule
 from arena.tournament.snapshots import snapshot_folder
 
@@ -71,7 +72,8 @@ def make_plan(
 
     with snapshot_folder() as snapshots:
         candidates = gather(config, snapshots, pins)
-        check_names(candidates)
+        if book:
+            _check_openings_suit(candidates)
         _check_count(config, game, candidates)
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
         setup = Setup(game.spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
@@ -139,11 +141,20 @@ def _try_out(executor: Executor, candidates: list[Candidate]) -> list[Candidate]
     tried = list(candidates)
     for place, fault in sorted(faults.items()):
         candidate = candidates[place]
-        if candidate.submission:
+        if candidate.globbed:
             tried[place] = replace(candidate, set_aside=fault.reason)
         elif isinstance(fault, Refusal):
             raise InputError(f"{candidate.where}: {candidate.name} cannot play: {fault.reason}")
     return tried
+
+
+def _check_openings_suit(candidates: list[Candidate]) -> None:
+    for candidate in candidates:
+        if candidate.program and not candidate.program.takes_openings:
+            raise InputError(
+                f"{candidate.where}: the protocol of {candidate.name} cannot set up a position. "
+                "Remove the tournament's openings."
+            )
 
 
 def _check_count(config: Config, game: Game, candidates: list[Candidate]) -> None:

@@ -10,3 +10,6 @@ class RandomAgent(Agent):
         actions = turn.legal_actions
         # Twenty times quicker than `rng.choice`, which first makes an array of its argument.
         return actions[int(turn.rng.random() * len(actions))]
+
+    def probabilities(self, turn: Turn) -> list[float]:
+        return [1 / len(turn.legal_actions)] * len(turn.legal_actions)
