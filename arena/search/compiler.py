@@ -104,17 +104,10 @@ def random_state(rng: np.random.Generator) -> RandomState:
 
 @kernel
 def random_below(rng: RandomState, bound: int) -> int:
-    """A uniform integer from 0 to `bound` - 1, for a `bound` below 2**32. It is SplitMix64."""
-    rng[0] += np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64((scramble(rng[0]) >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))
-
-
-@kernel
-def scramble(word: np.uint64) -> np.uint64:
-    """A one-to-one mix of 64 bits, in which each bit given flips half of the result's."""
-    word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return word ^ word >> np.uint64(31)
+    """A uniform integer from 0 to `bound` - 1, for a `bound` below 2**32."""
+    # Knuth's 64-bit congruential generator, of which only the upper half is random enough to use.
+    rng[0] = rng[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return int(np.int64((rng[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))
 
 
 @kernel

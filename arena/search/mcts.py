@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from arena.core.agent import Turn
 from arena.core.game import Game
 from arena.core.kernels import Encoding
+from arena.search.games import has_kernels
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,8 +38,7 @@ class Settings:
     rollout_weight: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class Branch:
+class Branch(NamedTuple):
     """What is known of one action at the root. `value` is the searching player's return."""
 
     action: int
@@ -87,15 +87,3 @@ def make_search(game: Game, settings: Settings) -> Search:
     from arena.search.mcts_python import PythonSearch
 
     return PythonSearch(game, settings)
-
-
-def has_kernels(game: Game) -> bool:
-    """Whether the game offers kernels, and is of the kind that they can describe."""
-    is_plain = game.perfect_information and not game.has_chance and not game.simultaneous
-    return is_plain and game.offers("kernels")
-
-
-def half_range(game: Game) -> float:
-    """The scale of the game's returns, which is 1 for a game that is won or lost."""
-    worst, best = game.return_bounds
-    return (best - worst) / 2

@@ -16,8 +16,8 @@ from arena.core.game import Game
 from arena.core.kernels import Integers
 from arena.search import puct, uct
 from arena.search.budget import next_slice
-from arena.search.compiler import random_state
-from arena.search.mcts import Branch, Findings, Settings, half_range
+from arena.search.games import half_range
+from arena.search.mcts import Branch, Findings, Settings
 from arena.search.rules import Rules, link
 from arena.search.tree import (
     DEEPEST,
@@ -74,7 +74,7 @@ class CompiledSearch:
         shares = [(simulations + i) // len(growers) for i in reversed(range(len(growers)))]
         for grower in growers:
             grower.work.root[:] = position
-            grower.work.rng[:] = random_state(turn.rng)
+            grower.work.rng[0] = turn.rng.bit_generator.random_raw()
         stop = Event()
 
         def grow(grower: _Grower, share: int) -> int:
@@ -176,14 +176,13 @@ class _Grower:
 
     def branches(self) -> list[Branch]:
         """The root's children, with the likeliest first."""
-        first, count = int(self.tree.nodes["first"][0]), int(self.tree.nodes["count"][0])
-        children = self.tree.nodes[first : first + count]
-        order = np.argsort(-children["prior"], kind="stable")
-        columns = [children[name][order].tolist() for name in ("action", "visits", "mean", "flags")]
-        return [
-            Branch(action, visits, mean, bool(flags & SOLVED))
-            for action, visits, mean, flags in zip(*columns, strict=True)
+        root = self.tree.nodes[0]
+        children = self.tree.nodes[root["first"] :][: root["count"]]
+        columns = [
+            children[name].tolist() for name in ("prior", "action", "visits", "mean", "flags")
         ]
+        rows = sorted(zip(*columns, strict=True), key=lambda row: -row[0])
+        return [Branch(action, n, mean, bool(flags & SOLVED)) for _, action, n, mean, flags in rows]
 
 
 def _merge(trees: Sequence[Sequence[Branch]]) -> Sequence[Branch]:

@@ -17,7 +17,8 @@ from arena.core.agent import Turn
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State
 from arena.core.referee import draw_chance
-from arena.search.mcts import FIRST_PLAY_PENALTY, Branch, Findings, Settings, half_range
+from arena.search.games import half_range
+from arena.search.mcts import FIRST_PLAY_PENALTY, Branch, Findings, Settings
 
 # Roughly what a node costs, with the observation that is its key.
 NODE_BYTES = 1_500

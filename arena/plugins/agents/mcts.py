@@ -9,6 +9,7 @@ from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.search.budget import Clock
+from arena.search.games import blaming_game
 from arena.search.mcts import Evaluator, Settings, make_search
 
 DEFAULT_SIMULATIONS = 1_000
@@ -92,14 +93,16 @@ class Mcts(Agent):
 
     def start(self, game: Game, player: int) -> None:
         evaluator = None if self.model is None else _load_evaluator(self.model, game)
-        self._search = make_search(game, replace(self.settings, evaluator=evaluator))
+        with blaming_game(game):
+            self._search = make_search(game, replace(self.settings, evaluator=evaluator))
         self._clock = Clock()
 
     def act(self, turn: Turn) -> Decision:
         if len(turn.legal_actions) == 1:
             return Decision(turn.legal_actions[0], {"nodes": 0})
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
-        findings = self._search.run(turn, self.simulations, deadline)
+        with blaming_game(turn.game):
+            findings = self._search.run(turn, self.simulations, deadline)
         self._clock.end_move()
         best = findings.best(turn.game.return_bounds)
         info = {"value": round(best.value, 4), "depth": findings.depth}

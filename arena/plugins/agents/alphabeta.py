@@ -1,0 +1,54 @@
+"""Alpha-beta search, for two-player games of perfect information."""
+
+from math import inf
+
+from arena.core.agent import Agent, Decision, Turn
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.search.alphabeta import MAX_DEPTH, Reach, make_search
+from arena.search.budget import Clock
+from arena.search.games import blaming_game
+
+DEFAULT_REACH = Reach(depth=6, nodes=20_000)
+
+
+class AlphaBeta(Agent):
+    """Alpha-beta search with iterative deepening and a transposition table.
+
+    Args:
+        depth: How many moves to look ahead. With no budget given it is 6, or fewer in a wide game.
+        seconds: How long to think about a move. With both budgets, the first to run out counts.
+    """
+
+    def __init__(self, depth: int | None = None, seconds: float | None = None) -> None:
+        if depth is not None and not 1 <= depth <= MAX_DEPTH:
+            raise InputError(f"alphabeta: depth should be from 1 to {MAX_DEPTH}, not {depth}")
+        if seconds is not None and not 0 < seconds < inf:
+            raise InputError(f"alphabeta: seconds should be a number above 0, not {seconds}")
+        self.reach = Reach(depth or MAX_DEPTH, inf) if depth or seconds else DEFAULT_REACH
+        self.seconds = seconds
+
+    def start(self, game: Game, player: int) -> None:
+        for applies, feature in (
+            (not game.perfect_information, "hidden information"),
+            (game.has_chance, "chance"),
+            (game.simultaneous, "simultaneous moves"),
+            (game.players > 2, "more than two players"),
+        ):
+            if applies:
+                raise InputError(f"alphabeta cannot play {game}, which has {feature}. Try mcts.")
+        with blaming_game(game):
+            self._search = make_search(game)
+        self._clock = Clock()
+
+    def act(self, turn: Turn) -> Decision:
+        if len(turn.legal_actions) == 1:
+            return Decision(turn.legal_actions[0], {"nodes": 0})
+        deadline = self._clock.start_move(turn.seconds_left, self.seconds)
+        with blaming_game(turn.game):
+            found = self._search.run(turn, self.reach, deadline)
+        self._clock.end_move()
+        if found is None:
+            return Decision(turn.legal_actions[0], {"depth": 0})
+        info = {"value": round(found.value, 4), "depth": found.depth, "nodes": found.nodes}
+        return Decision(found.action, info | {"proven": True} if found.proven else info)

@@ -1,0 +1,174 @@
+"""The `mcts` agent's speed and strength, beside OpenSpiel's C++ `MCTSBot` with one rollout."""
+
+import json
+import os
+from math import inf, sqrt
+from pathlib import Path
+from random import Random
+from statistics import mean, median
+from time import perf_counter
+
+import numpy as np
+import pyspiel
+
+import arena
+from arena.core.notation import replay
+from arena.core.referee import play_match
+from arena.core.seat import InlineSeat
+from arena.plugins.agents.mcts import Mcts
+from arena.plugins.bridges.openspiel_mcts import OpenSpielMcts
+from benchmarks import Figure
+
+SIMULATIONS = 1_000
+PEER_EXPLORATION = 2.0
+PEER_MEMORY_MB = 1_000
+
+
+def measure():
+    yield speed("connect_four", "connect_four", target=10)
+    yield speed("kalah(holes=6, seeds=4, pie=false)", "mancala", target=5)
+    yield from mistakes()
+    yield score_at_equal_time()
+    yield two_threads()
+
+
+def speed(spec, peer_name, target, positions=400):
+    """Simulations a second with default options, which means 1,000 to a move.
+
+    The two take turns on the same positions, up to eight random moves into a game. The time is
+    that of the whole move, Arena's Python included, and the count is of the simulations that each
+    reports having run: both stop early at a proof. Neither has a tree from an earlier move.
+    """
+    game, peer_game = arena.load_game(spec), pyspiel.load_game(peer_name)
+    counts, seconds = np.zeros(2), np.zeros(2)
+    for seed in range(positions):
+        moves = random_opening(game, seed % 9, seed)
+        decision, took = decide(Mcts(), game, moves, seed)
+        bot, state = peer_bot(peer_game, seed), peer_state(peer_game, game, moves)
+        began = perf_counter()
+        peer_count = bot.mcts_search(state).explore_count
+        seconds += took, perf_counter() - began
+        counts += decision.info["nodes"], peer_count
+    ours, theirs = counts / seconds
+    return Figure(
+        f"`mcts` simulations a second on `{spec}`, against OpenSpiel's C++ bot",
+        f"{target} times or more",
+        f"{ours / theirs:.1f} times ({ours:,.0f} against {theirs:,.0f})",
+        bool(ours >= target * theirs),
+    )
+
+
+def mistakes(positions=None):
+    """Moves that change a solved position's value, at 1,000 simulations each.
+
+    The sets are read from `connect_four/` in the folder that ARENA_CORPUS names. As both play the
+    same positions, the sampling error is McNemar's: twice the root of the number of positions
+    that only one of them gets wrong.
+    """
+    target = "no more than OpenSpiel's, within sampling error"
+    files = sorted(Path(os.environ.get("ARENA_CORPUS", "")).glob("connect_four/*.jsonl"))
+    if not files:
+        yield Figure("Mistakes on Connect Four", target, "not measured: set ARENA_CORPUS", None)
+    game, peer_game = arena.load_game("connect_four"), pyspiel.load_game("connect_four")
+    for file in files:
+        wrong = []
+        for seed, line in enumerate(file.read_text().splitlines()[:positions]):
+            problem = json.loads(line)
+            moves, best = problem["moves"].split(), set(map(game.parse_action, problem["best"]))
+            action = decide(Mcts(SIMULATIONS), game, moves, seed)[0].action
+            peer_action = peer_bot(peer_game, seed).step(peer_state(peer_game, game, moves))
+            wrong.append((action not in best, peer_action not in best))
+        ours, theirs = map(sum, zip(*wrong, strict=True))
+        yield Figure(
+            f"Mistakes on `{file.stem}` at 1,000 simulations",
+            target,
+            f"{ours} against {theirs}, of {len(wrong):,}",
+            ours <= theirs + 2 * sqrt(sum(first != second for first, second in wrong)),
+        )
+
+
+def score_at_equal_time(games=400, seconds=0.01):
+    """Connect Four from random two-move openings, each played from both sides.
+
+    Both are told the same time a move, and the referee measures what they take. Each stops early
+    at a proof, so the median is shown with the mean. The target counts as met only if Arena's
+    mean is no more than OpenSpiel's.
+    """
+    game = arena.load_game("connect_four")
+    makers = (lambda: Mcts(seconds=seconds), lambda: OpenSpielMcts(seconds=seconds))
+    points, times = [], ([], [])
+    for index in range(games):
+        opening = replay(game, random_opening(game, 2, index // 2)).actions
+        seat = index % 2
+        seats = [InlineSeat(makers[player != seat]) for player in range(2)]
+        play = play_match(game, seats, (2 * index, 2 * index + 1), opening=opening)
+        assert play.termination == "normal", play.forfeits
+        points.append((play.returns[seat] + 1) / 2)
+        for step in range(len(opening), len(play.seconds)):
+            times[step % 2 != seat].append(1000 * play.seconds[step])
+    ours, theirs = (f"{median(spent):.1f} ms (mean {mean(spent):.1f})" for spent in times)
+    return Figure(
+        f"Score against that bot at equal time a move, {games} games",
+        "65% or more",
+        f"{mean(points):.1%}; median move {ours} against {theirs}",
+        mean(points) >= 0.65 and mean(times[0]) <= mean(times[1]),
+    )
+
+
+def two_threads(rounds=20, seconds=0.25):
+    """Simulations a second from Connect Four's first position: the median of alternating moves."""
+    game = arena.load_game("connect_four")
+    rates = {1: [], 2: []}
+    for seed in range(rounds):
+        for threads, found in rates.items():
+            decision, took = decide(Mcts(seconds=seconds, threads=threads), game, [], seed)
+            found.append(decision.info["nodes"] / took)
+    one, two = map(median, rates.values())
+    return Figure(
+        "Two threads against one, simulations a second",
+        "1.7 times or more",
+        f"{two / one:.2f} times ({two:,.0f} against {one:,.0f})",
+        two >= 1.7 * one,
+    )
+
+
+def random_opening(game, length, seed):
+    """Up to `length` random moves, stopping short of the game's end."""
+    rng, state, moves = Random(seed), game.start(), []
+    for _ in range(length):
+        action = rng.choice(state.legal_actions(state.actors[0]))
+        state = state.apply(action)
+        if not state.actors:
+            break
+        moves.append(game.format_action(action))
+    return moves
+
+
+def decide(agent, game, moves, seed):
+    """A new agent's decision after these moves, and the seconds that it took."""
+    line, rng = replay(game, moves), np.random.default_rng(seed)
+    state = line.states[-1]
+    (player,) = state.actors
+    legal, history = state.legal_actions(player), line.history(game, player)
+    turn = arena.Turn(game, player, state, state, legal, history, lambda: rng, inf)
+    agent.start(game, player)
+    began = perf_counter()
+    return agent.act(turn), perf_counter() - began
+
+
+def peer_bot(peer_game, seed):
+    rollouts = pyspiel.RandomRolloutEvaluator(1, seed)
+    return pyspiel.MCTSBot(
+        peer_game, rollouts, PEER_EXPLORATION, SIMULATIONS, PEER_MEMORY_MB, True, seed, False
+    )
+
+
+def peer_state(peer_game, game, moves):
+    """OpenSpiel's state after the same moves. It numbers mancala's pits round the whole board."""
+    state = peer_game.new_initial_state()
+    for move in moves:
+        action = game.parse_action(move)
+        if peer_game.get_type().short_name == "mancala":
+            action += 1 + 7 * state.current_player()
+        state.apply_action(action)
+    return state
