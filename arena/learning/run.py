@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 import subprocess
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -25,11 +26,16 @@ from arena.learning import output
 from arena.learning.output import Arrays
 from arena.models.folder import FORMAT, Manifest, locate, read_manifest
 
+WRITES_IN_FLIGHT = 4
+
 _PROGRESS_KEY = "run/progress"
 
 
 class Trainer(Protocol):
-    """What `arena_trainers` offers: a class whose keyword arguments are its hyperparameters."""
+    """What `arena_trainers` offers: a class whose keyword arguments are its hyperparameters.
+
+    It may list, in a class attribute `adjustable`, those that can change when a run is resumed.
+    """
 
     def train(self, run: Run) -> None:
         """Train while `run.going()`, publishing versions. `InputError` refuses the game."""
@@ -74,7 +80,7 @@ class Run:
         self._origin = (0.0, 0)
         """The seconds and steps from which the budget counts."""
         self._writer = ThreadPoolExecutor(1, "export")
-        self._writing: Future[None] | None = None
+        self._writing: deque[Future[None]] = deque()
         self._commit = _git_commit()
         if self.checkpoint is not None:
             self._resume(*self.checkpoint[_PROGRESS_KEY].tolist())
@@ -126,18 +132,17 @@ class Run:
         progress = np.array([self.seconds, self.steps, *self._origin, *astuple(self._budget)])
         self._write(lambda: output.write_checkpoint(self.path, {**arrays, _PROGRESS_KEY: progress}))
 
-    def flush(self) -> None:
+    def flush(self, leaving: int = 0) -> None:
         """Wait for what is being written, and raise its failure if it failed."""
-        writing, self._writing = self._writing, None
-        if writing is not None:
-            writing.result()
+        while len(self._writing) > leaving:
+            self._writing.popleft().result()
 
     def _write(self, write: Callable[[], None]) -> None:
         # The folder is marked only now, so that a refused command leaves it free for the next.
         if not (self.path / output.RUN_FILE).exists():
             output.write_identity(self.path, self._identity)
-        self.flush()
-        self._writing = self._writer.submit(write)
+        self.flush(leaving=WRITES_IN_FLIGHT - 1)
+        self._writing.append(self._writer.submit(write))
 
     def _resume(self, seconds: float, steps: float, *stretch: float) -> None:
         """An interrupted command spends what it had left. Any other gets a whole budget."""
@@ -166,7 +171,8 @@ def train(
     trainer: Trainer = factory(**settings)
     identity = {"algorithm": algorithm, "game": str(game), "rules_version": str(game.version)}
     identity |= settings
-    with output.claim(out, identity):
+    adjustable = getattr(trainer, "adjustable", ())
+    with output.claim(out, {key: identity[key] for key in identity if key not in adjustable}):
         run = Run(game, out, identity, budget, start, watch)
         with _stopping_gently(run):
             try:

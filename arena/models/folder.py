@@ -28,6 +28,8 @@ MANIFEST_FILE = "arena-model.json"
 NETWORK_FILE = "model.tflite"
 WEIGHTS_FILE = "weights.npz"
 SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED_VERSION = 1
+"""Raised whenever a shipped model changes, so that the agents that play it are rated afresh."""
 
 _NUMBER = re.compile(r"0|[1-9][0-9]*")
 

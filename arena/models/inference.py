@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +26,8 @@ from arena.models.folder import (
 
 Floats = NDArray[np.float32]
 
-CACHED_MODELS = 64
+CACHED_MODELS = 32
+STDERR = 2
 
 
 class Evaluation(NamedTuple):
@@ -52,7 +55,8 @@ class Runner:
         if size not in self._interpreters:
             self._interpreters[size] = self._prepare(size)
         interpreter, inputs, outputs = self._interpreters[size]
-        interpreter.tensor(inputs["encoding"])().reshape(size, -1)[:count].flat = encodings
+        features = interpreter.tensor(inputs["encoding"])
+        features().reshape(size, -1)[:count] = encodings.reshape(count, features().size // size)
         if "memory" in inputs:
             interpreter.tensor(inputs["memory"])()[:count] = 0 if memory is None else memory
         interpreter.invoke()
@@ -60,6 +64,7 @@ class Runner:
         return Evaluation(found["logits"], found["value"], found.get("next_memory"))
 
     def _prepare(self, size: int) -> tuple[Any, dict[str, int], dict[str, int]]:
+        _spend_greeting(self._content)
         interpreter = Interpreter(model_content=self._content, num_threads=1)
         signature = interpreter.get_signature_runner()
         inputs, outputs = signature.get_input_details(), signature.get_output_details()
@@ -74,6 +79,24 @@ class Runner:
             {name: details["index"] for name, details in inputs.items()},
             {name: details["index"] for name, details in outputs.items()},
         )
+
+
+_greeted = threading.Event()
+
+
+def _spend_greeting(content: bytes) -> None:
+    """LiteRT announces itself on stderr once a process, and has no setting that stops it."""
+    if _greeted.is_set():
+        return
+    _greeted.set()
+    stderr = os.dup(STDERR)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), STDERR)
+        Interpreter(model_content=content, num_threads=1).allocate_tensors()
+    finally:
+        os.dup2(stderr, STDERR)
+        os.close(stderr)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""Experience, as arrays whose first two axes are (steps, games)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.models.inference import Floats
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int64]
+
+
+class Batch(NamedTuple):
+    """Decisions and how they were made. Inside a `tf.function` the fields are tensors."""
+
+    encodings: Any
+    """(steps, games, features), from the mover's side."""
+    legal: Any
+    """(steps, games, actions)."""
+    movers: Any
+    over: Any
+    """Whether the game ended before the learner's next decision in it."""
+    memory: Any
+    """(1, games, players, width): before the first step. The width is 0 unless recurrent."""
+    actions: Any = ()
+    logits: Any = ()
+    advantages: Any = ()
+    targets: Any = ()
+
+    @classmethod
+    def of_positions(cls, encodings: Floats, legal: Flags) -> "Batch":
+        """Unrelated positions, as one step of that many games."""
+        zeros = np.zeros((1, len(legal)), np.int64)
+        return cls(encodings[None], legal[None], zeros, zeros, np.zeros((1, len(legal), 1, 0), "f"))
+
+    def shuffled(self, parts: int, rng: np.random.Generator) -> Iterator["Batch"]:
+        """Equal random parts: of whole sequences if there is memory, else of single decisions."""
+        batch = self
+        if not self.memory.size:
+            single = (
+                field.reshape(1, -1, *field.shape[2:]) for field in self._replace(memory=self.over)
+            )
+            batch = Batch(*single)._replace(memory=np.zeros((1, self.over.size, 1, 0), np.float32))
+        games = batch.over.shape[1]
+        parts = min(parts, games)
+        for columns in rng.permutation(games)[: games - games % parts].reshape(parts, -1):
+            yield Batch(*(field.take(columns, axis=1) for field in batch))
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """A batch of decisions, and what came of them."""
+
+    batch: Batch
+    returns: Floats
+    """(steps, games, players), scaled into [-1, 1]. It means something only where `over`."""
+    values: Floats
+    """(steps + 1, games): the mover's value. The last row is for the positions left in play."""
+    movers: Indices
+    """(steps + 1, games), likewise."""
+    mirrored: bool
+    """Whether one player's value is minus the other's: two players, zero sum, nothing hidden."""

@@ -1,0 +1,152 @@
+"""Who takes the seats that the learner does not: its own past versions, or any agent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from arena.core.errors import located
+from arena.core.game import Game, Step
+from arena.core.seat import Fault, Seat
+from arena.learning.batches import Indices
+from arena.learning.environments import Games, PythonGames, make_games
+from arena.learning.options import Options
+from arena.learning.rivals import Rival
+from arena.learning.sampling import sample
+from arena.models.folder import versions
+from arena.models.inference import load
+
+Pick = Callable[[list[int]], int]
+"""Chooses one of the versions published so far."""
+
+
+class Opponent(Protocol):
+    def refresh(self) -> None:
+        """Called before each rollout."""
+
+    def choose(self, which: Indices) -> Indices:
+        """An action for the mover in each of these games."""
+
+    def forget(self, which: Indices) -> None:
+        """These games have ended."""
+
+    def close(self) -> None: ...
+
+
+def make_table(
+    game: Game, options: Options, folder: Path, rng: np.random.Generator
+) -> tuple[Games, Opponent | None]:
+    """The games that a learner plays, and its opponent in them: none in self-play."""
+    picks: dict[str, Pick] = {
+        "first": lambda numbers: numbers[0],
+        "refreshed": lambda numbers: numbers[(len(numbers) - 1) // every * every],
+        "pool": lambda numbers: int(rng.choice(numbers[-options.pool_versions :])),
+    }
+    every, setting = options.refresh_versions, (game, options.games, options.opening_plies, rng)
+    if options.opponent == "self":
+        return make_games(*setting), None
+    if options.opponent in picks:
+        games = make_games(*setting)
+        return games, PastSelf(game, games, folder, picks[options.opponent], rng)
+    with located("opponent"):
+        rival = Rival(game, options.opponent)
+        rival.check()
+    in_python = PythonGames(*setting)  # An agent is shown states, which kernels do not keep.
+    return in_python, AgentOpponent(game, in_python, rival, rng)
+
+
+class PastSelf:
+    """A published version, drawing from its policy. One version plays all of a rollout's games."""
+
+    def __init__(
+        self, game: Game, games: Games, folder: Path, pick: Pick, rng: np.random.Generator
+    ) -> None:
+        self._game, self._games, self._folder, self._pick, self._rng = (
+            game,
+            games,
+            folder,
+            pick,
+            rng,
+        )
+        self._memory = np.zeros((len(games.movers), game.players, 0), np.float32)
+
+    def refresh(self) -> None:
+        self._model = load(self._folder / str(self._pick(versions(self._folder))), self._game)
+        if self._model.recurrent and not self._memory.size:
+            width = self._model.manifest.signature["inputs"]["memory"]
+            self._memory = np.zeros((*self._memory.shape[:2], *width), np.float32)
+
+    def choose(self, which: Indices) -> Indices:
+        games, movers = self._games, self._games.movers[which]
+        logits, _, memory = self._model.evaluate(
+            games.encodings[which], self._memory[which, movers]
+        )
+        if memory is not None:
+            self._memory[which, movers] = memory
+        return sample(logits, games.legal[which], self._rng)
+
+    def forget(self, which: Indices) -> None:
+        self._memory[which] = 0
+
+    def close(self) -> None:
+        """It holds nothing that needs releasing."""
+
+
+@dataclass
+class _Sitting:
+    """One instance of an agent, in one seat of one game."""
+
+    seat: Seat
+    history: list[Step] = field(default_factory=list)
+    followed: int = 0
+    """How many of the game's steps the history accounts for."""
+
+
+class AgentOpponent:
+    """Any agent, with a new instance for each match, shown only what the referee would show it."""
+
+    def __init__(
+        self, game: Game, games: PythonGames, rival: Rival, rng: np.random.Generator
+    ) -> None:
+        self._game, self._games, self._rival, self._rng = game, games, rival, rng
+        self._sittings: list[dict[int, _Sitting]] = [{} for _ in games.movers]
+
+    def refresh(self) -> None:
+        """The agent never changes."""
+
+    def choose(self, which: Indices) -> Indices:
+        with self._rival.blamed():
+            return np.array([self._ask(number) for number in which.tolist()], np.int64)
+
+    def forget(self, which: Indices) -> None:
+        for number in which.tolist():
+            while self._sittings[number]:
+                _, sitting = self._sittings[number].popitem()
+                sitting.seat.finish(sitting.history)
+
+    def close(self) -> None:
+        self.forget(np.arange(len(self._sittings)))
+        self._rival.close()
+
+    def _ask(self, number: int) -> int:
+        game, player = self._game, int(self._games.movers[number])
+        state, trail = self._games.states[number], self._games.trails[number]
+        if (sitting := self._sittings[number].get(player)) is None:
+            sitting = self._sittings[number][player] = _Sitting(self._rival.seat())
+            sitting.seat.start(game, player, int(self._rng.integers(2**63)))
+        for earlier, actions in trail[sitting.followed :]:
+            if game.perfect_information:
+                sitting.history.append(Step(earlier.actors, actions))
+            elif step := earlier.observe_step(player, *actions):
+                sitting.history.append(step)
+        sitting.followed = len(trail)
+        legal, shown = (
+            tuple(state.legal_actions(player)),
+            state if game.perfect_information else None,
+        )
+        action, _ = sitting.seat.act(shown, state.observe(player), legal, sitting.history, np.inf)
+        if action not in legal:
+            raise Fault("illegal", f"chose an action that is not among {list(legal)}")
+        return action

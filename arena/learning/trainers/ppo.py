@@ -1,0 +1,59 @@
+"""Proximal policy optimisation (Schulman et al., 2017), with generalised advantages."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import tensorflow as tf
+
+from arena.learning.batches import Batch
+from arena.learning.networks import Network, Tensor
+from arena.learning.optimisers import Optimiser
+from arena.learning.options import Count, OptimiserName, Options, Positive, Share, Weight
+from arena.learning.policies import log_policy, mean_entropy, taken
+from arena.learning.returns import normalised, with_targets
+from arena.learning.run import Run
+from arena.learning.supervisor import supervise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ppo(Options):
+    """Several steps on each rollout, clipped so that the policy stays near the one that played."""
+
+    optimiser: OptimiserName = "adam"
+    epochs: Count = 2
+    """Passes over each rollout."""
+    minibatches: Count = 8
+    """Steps in each pass."""
+    clip: Positive = 0.2
+    """An action's probability ratio earns nothing further than this from 1."""
+    gae_lambda: Share = 0.9
+    value_weight: Weight = 1.0
+    entropy_weight: Weight = 0.05
+
+    def train(self, run: Run) -> None:
+        network = Network(run.game, self)
+        optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
+        update = tf.function(partial(self.update, network, optimiser), autograph=False)
+        with supervise(run, self, network, optimiser.state) as supervisor:
+            while run.going():
+                rollout = supervisor.play()
+                batch = normalised(with_targets(rollout, self.discount, self.gae_lambda))
+                optimiser.anneal(run.progress)
+                for _ in range(self.epochs):
+                    for minibatch in batch.shuffled(self.minibatches, supervisor.rng):
+                        figures = update(minibatch)
+                supervisor.record(rollout, figures)
+
+    def update(self, network: Network, optimiser: Optimiser, batch: Batch) -> dict[str, Tensor]:
+        with tf.GradientTape() as tape:
+            logits, values = network.unroll(batch)
+            policy = log_policy(logits, batch.legal)
+            ratio = tf.exp(taken(policy - log_policy(batch.logits, batch.legal), batch.actions))
+            clipped = tf.clip_by_value(ratio, 1 - self.clip, 1 + self.clip)
+            gains = tf.minimum(ratio * batch.advantages, clipped * batch.advantages)
+            policy_loss = -tf.reduce_mean(gains)
+            value_loss = tf.reduce_mean(tf.square(values - batch.targets))
+            bonus = 0.0 if self.noisy else self.entropy_weight * mean_entropy(policy)
+            loss = policy_loss + self.value_weight * value_loss - bonus
+        norm = optimiser.descend(tape, loss)
+        return {"policy_loss": policy_loss, "value_loss": value_loss, "gradient_norm": norm}

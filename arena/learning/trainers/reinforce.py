@@ -1,0 +1,58 @@
+"""REINFORCE (Williams, 1992), with a learnt baseline."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import tensorflow as tf
+
+from arena.learning.batches import Batch
+from arena.learning.networks import Network, Tensor
+from arena.learning.optimisers import Optimiser
+from arena.learning.options import Count, OptimiserName, Options, Positive, Weight
+from arena.learning.policies import log_policy, mean_entropy, taken
+from arena.learning.returns import normalised, with_targets
+from arena.learning.run import Run
+from arena.learning.supervisor import supervise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reinforce(Options):
+    """One policy-gradient step a rollout. The baseline has its own tower and its own optimiser.
+
+    A return runs to the end of its game, or to the baseline's value where the rollout ends first.
+    """
+
+    games: Count = 32
+    optimiser: OptimiserName = "adam"
+    baseline_optimiser: OptimiserName = "adam"
+    baseline_learning_rate: Positive = 1e-3
+    entropy_weight: Weight = 0.05
+
+    def train(self, run: Run) -> None:
+        network = Network(run.game, self, separate_baseline=True)
+        policy_weights, baseline_weights = network.split_weights()
+        of_policy = Optimiser(self.optimiser, self, policy_weights)
+        of_baseline = Optimiser(self.baseline_optimiser, self, baseline_weights)
+        update = tf.function(partial(self.update, network, of_policy, of_baseline), autograph=False)
+        with supervise(run, self, network, of_policy.state + of_baseline.state) as supervisor:
+            while run.going():
+                rollout = supervisor.play()
+                of_policy.anneal(run.progress)
+                of_baseline.anneal(run.progress, self.baseline_learning_rate / self.learning_rate)
+                supervisor.record(rollout, update(normalised(with_targets(rollout, self.discount))))
+
+    def update(
+        self, network: Network, of_policy: Optimiser, of_baseline: Optimiser, batch: Batch
+    ) -> dict[str, Tensor]:
+        with tf.GradientTape(persistent=True) as tape:
+            logits, values = network.unroll(batch)
+            policy = log_policy(logits, batch.legal)
+            bonus = 0.0 if self.noisy else self.entropy_weight * mean_entropy(policy)
+            policy_loss = -tf.reduce_mean(taken(policy, batch.actions) * batch.advantages) - bonus
+            value_loss = tf.reduce_mean(tf.square(values - batch.targets))
+        return {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "gradient_norm": of_policy.descend(tape, policy_loss),
+            "baseline_gradient_norm": of_baseline.descend(tape, value_loss),
+        }

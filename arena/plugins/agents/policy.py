@@ -1,0 +1,80 @@
+"""Playing a trained network with no search."""
+
+from __future__ import annotations
+
+from math import exp, inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from arena.core.agent import Agent, Decision, Turn
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.models.folder import SHIPPED_VERSION
+
+if TYPE_CHECKING:
+    from arena.models.inference import Floats
+
+
+class Policy(Agent):
+    """Plays a model folder.
+
+    Args:
+        model: A model folder, or a shipped model's name.
+        temperature: 0 plays the likeliest action. 1 draws from the policy as it was trained,
+            which is what a game of hidden information calls for.
+    """
+
+    needs = ("encode",)
+
+    def __init__(self, model: Path, temperature: float = 0.0) -> None:
+        if not 0 <= temperature < inf:
+            raise InputError(f"temperature should be a number from 0 up, not {temperature}")
+        self.model, self.temperature = model, temperature
+
+    def start(self, game: Game, player: int) -> None:
+        import numpy as np
+
+        from arena.models import load
+
+        self._network = load(self.model, game)
+        self._network.evaluate(np.zeros((1, *game.encoding_shape), np.float32))  # Off the clock.
+        self._memory: Floats | None = None
+
+    def act(self, turn: Turn) -> Decision:
+        odds, value, self._memory = self._consider(turn)
+        index = turn.rng.choice(len(odds), p=odds) if self.temperature else odds.index(1)
+        return Decision(turn.legal_actions[index], {"value": round(value, 4)})
+
+    def probabilities(self, turn: Turn) -> list[float] | None:
+        """How likely `act` is to choose each legal action, unless that depends on earlier turns."""
+        return None if self._network.recurrent else self._consider(turn)[0]
+
+    def _consider(self, turn: Turn) -> tuple[list[float], float, Floats | None]:
+        encoding = turn.game.encode(turn.observation, turn.player)
+        logits, values, memory = self._network.evaluate(encoding[None], self._memory)
+        legal = logits[0, list(turn.legal_actions)].tolist()
+        best = legal.index(max(legal))
+        if self.temperature:
+            weights = [exp((logit - legal[best]) / self.temperature) for logit in legal]
+        else:
+            weights = [float(index == best) for index in range(len(legal))]
+        total = sum(weights)
+        return [weight / total for weight in weights], float(values[0]), memory
+
+
+class A3c(Policy):
+    """The shipped A3C networks, for Kalah and Connect Four."""
+
+    version = SHIPPED_VERSION
+
+    def __init__(self, temperature: float = 0.0) -> None:
+        super().__init__(Path("a3c"), temperature)
+
+
+class Ppo(Policy):
+    """The shipped PPO networks, for Kalah and Connect Four."""
+
+    version = SHIPPED_VERSION
+
+    def __init__(self, temperature: float = 0.0) -> None:
+        super().__init__(Path("ppo"), temperature)
