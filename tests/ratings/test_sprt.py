@@ -80,3 +80,15 @@ def test_every_value_agrees_with_fastchess(corpus):
         assert [found.elo, error, found.normalized_elo, 100 * found.superiority] == pytest.approx(
             [case[key] for key in ("elo", "error95", "normalized_elo", "los_percent")], abs=0.01
         )
+
+
+@pytest.mark.parametrize(("gain", "wrong"), [(0, Verdict.ACCEPTED), (30, Verdict.REJECTED)])
+def test_the_test_of_margins_errs_as_rarely_as_it_promises(gain, wrong):
+    rng, test, verdicts = np.random.default_rng(1), Sprt(0, 30, normalized=True), []
+    for _ in range(400):
+        # Heavy tails, as in poker, with a deviation of 7.
+        margins = 7 * (rng.laplace(0, 0.5**0.5, 5000) + gain * 2**0.5 * math.log(10) / 800)
+        sums = range(1, 5001), margins.cumsum().tolist(), (margins**2).cumsum().tolist()
+        running = map(test.verdict, map(test.llr_of_margins, *sums))
+        verdicts.append(next(verdict for verdict in running if verdict is not Verdict.UNDECIDED))
+    assert 0.02 < verdicts.count(wrong) / 400 < 0.07

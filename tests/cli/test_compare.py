@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+FIRST = "def act(turn):\n    return turn.legal_actions[0]\n"
+LAST = "def act(turn):\n    return turn.legal_actions[-1]\n"
+CRASH = "def act(turn):\n    raise RuntimeError\n"
+
+
+@pytest.fixture
+def compare(cli, tmp_path):
+    for name, source in {"first": FIRST, "last": LAST, "crash": CRASH}.items():
+        (tmp_path / f"{name}.py").write_text(source)
+
+    def run(*arguments, status, game="connect_four"):
+        usual = "--game", game, "--isolation", "inline", "--format", "json"
+        done = cli("compare", *arguments, *usual, status=status)
+        # NaN and Infinity are not JSON.
+        return json.loads(done.stdout or "{}", parse_constant=pytest.fail), done.stderr
+
+    return run
+
+
+def stored(cli):
+    return json.loads(cli("matches", "list", "--format", "json").stdout)
+
+
+def test_all_wins_are_accepted_in_words_with_a_live_ratio(cli, tmp_path):
+    (tmp_path / "crash.py").write_text(CRASH)
+    done = cli("compare", "random", "crash.py", "--game", "connect_four", "--seed", 1)
+    assert done.stdout.startswith("Accepted: random gains more than 0 Elo on crash.")
+    assert "LLR" in done.stderr
+    assert "Forfeits: crash" in done.stderr
+
+
+def test_all_losses_are_rejected(compare):
+    record, _ = compare("crash.py", "random", "--seed", 1, status=1)
+    # Each lost pair adds log(0.4569 / 0.5) = -0.0901, and the bound is -2.944.
+    assert record["pentanomial"] == [33, 0, 0, 0, 0]
+    assert record["elo_low"] is None
+
+
+def test_an_agent_against_itself_splits_every_pair_and_is_rejected(compare):
+    record, _ = compare("first.py", "first.py", "--seed", 1, status=1)
+    assert (record["new"], record["old"], record["elo"]) == ("first (new)", "first (old)", 0)
+    assert record["pentanomial"] == [0, 0, record["games"] / 2, 0, 0]
+
+
+def test_it_is_undecided_at_the_limit_and_goes_on_from_there(compare, cli):
+    record, _ = compare("random", "first.py", "--max-games", 7, status=3)
+    before = {match["id"] for match in stored(cli)}
+    assert record["games"] == len(before) == 6
+    compare("random", "first.py", "--max-games", 20, status=3)
+    after = {match["id"] for match in stored(cli)}
+    assert before < after
+    assert len(after) == 20
+
+
+def test_workers_change_nothing(compare):
+    one, _ = compare("random", "last.py", "--seed", 2, "--workers", 1, "--db", "1.db", status=1)
+    many, _ = compare("random", "last.py", "--seed", 2, "--workers", 3, "--db", "3.db", status=1)
+    assert one == many
+
+
+def test_each_opening_of_a_file_is_played_from_both_seats_and_repeats_decide_nothing(
+    compare, cli, tmp_path
+):
+    (tmp_path / "book.txt").write_text("4 4\n3 5\n")
+    record, warnings = compare("first.py", "crash.py", "--openings", "book.txt", status=3)
+    assert (record["games"], record["wins"]) == (4, 4)
+    assert "use more openings" in warnings
+    played = {(match["agents"][0], *match["moves"][:2]) for match in stored(cli)}
+    assert played == {(name, *line) for name in ("first", "crash") for line in ("44", "35")}
+
+
+def test_poker_is_judged_by_chips_and_not_by_hands_won(compare, tmp_path):
+    # A jack loses every showdown, so folding it wins no more hands but saves chips.
+    (tmp_path / "careful.py").write_text(
+        "def act(turn):\n"
+        "    card = turn.game.format_action(turn.observation.card, player=-1)\n"
+        "    return turn.game.parse_action('pass' if card == 'J' else 'bet')\n"
+    )
+    record, _ = compare("careful.py", "last.py", "--seed", 1, game="kuhn_poker", status=0)
+    assert record["mean_margin"] > 0
+    assert record["wins"] == record["losses"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "game", "message"),
+    [
+        (["random", "randum"], "connect_four", 'Did you mean "random"'),
+        (["random", "first.py", "--openings", "none.txt"], "connect_four", "none.txt"),
+        (["random", "first.py"], "goofspiel(players=3)", "a game for two players"),
+    ],
+)
+def test_bad_input_exits_2_and_leaves_no_database(compare, tmp_path, arguments, game, message):
+    assert message in compare(*arguments, game=game, status=2)[1]
+    assert not (tmp_path / "arena.db").exists()
