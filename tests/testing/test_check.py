@@ -100,6 +100,21 @@ class LoadedOdds(SoundBluff):
         return () if self.steps else ((0, 0.5), (1, 0.25))
 
 
+class ListsHeadsTwice(SoundBluff):
+    def chance_outcomes(self):
+        return () if self.steps else ((0, 0.5), (0, 0.5))
+
+
+class AlwaysRolling(SoundBluff):
+    def chance_outcomes(self):
+        return ((0, 1.0),)
+
+
+class Oblivious(SoundBluff):
+    def observe_step(self, player, action):
+        return None
+
+
 class ListObservation(SoundBluff):
     def observe(self, player):
         return list(super().observe(player))
@@ -172,6 +187,8 @@ BROKEN = [
     ("legal actions", "twice", race_with(Repeats)),
     ("legal actions", "action_count - 1", altered(Race, action_count=1)),
     ("chance", "add up to 0.75", bluff_with(LoadedOdds)),
+    ("chance", "listed twice", bluff_with(ListsHeadsTwice)),
+    ("chance", "chance is not to act", bluff_with(AlwaysRolling)),
     ("termination", "max_steps", altered(Race, start=lambda _: Endless(7, 2, 0), max_steps=50)),
     ("termination", "before anyone", altered(Race, start=lambda _: RaceState(0, 2, False, ()))),
     ("notation", "one word", naming("take {}".format)),
@@ -188,6 +205,7 @@ BROKEN = [
     ("returns", "return_bounds", altered(Bluff, return_bounds=(-1, 1))),
     ("observations", "unhashable", bluff_with(ListObservation)),
     ("observations", "whole state", altered(Race, perfect_information=False)),
+    ("observe_step", "its own step", bluff_with(Oblivious)),
     ("observe_step", "in place of", bluff_with(Misreports)),
     ("sample_state", "does not fit", altered(Bluff, sample_state=lambda *_: BluffState((0,)))),
     (
@@ -213,6 +231,7 @@ BROKEN = [
     ("symmetries", "permutation", altered(TicTacToe, symmetries=lambda _: [([0], [0])])),
     ("symmetries", "moved cells", altered(TicTacToe, symmetries=wrong_symmetry)),
     ("evaluate", "outside return_bounds", altered(Race, evaluate=lambda _, state, who: state.left)),
+    ("kernels", "no chance", altered(Bluff, kernels=lambda _: TicTacToe().kernels())),
     ("draw", "should be text", altered(Race, draw=lambda *_: None)),
     ("draw_svg", "xmlns", altered(Race, draw_svg=lambda *_: "<svg/>")),
 ]
@@ -266,6 +285,18 @@ def forgets_player_one(position, options, rng, out):
 
 
 @kernel
+def counts_its_calls(position, options, rng, out):
+    options[0] += 1
+    out[0] = out[1] = 0.0
+
+
+@kernel
+def overruns(position, options, out):
+    out[len(out)] = 0
+    return 1, True
+
+
+@kernel
 def blank(position, options, player, out):
     out[0] = 0.0
 
@@ -287,6 +318,8 @@ def constant(position, options, player):
         ({"returns": always_a_draw}, r"`returns` gives \[0.0, 0.0\]"),
         ({"candidates": no_candidates}, r"`candidates` gives \[\]"),
         ({"playout": forgets_player_one}, r"\[1.0, nan\]"),
+        ({"playout": counts_its_calls, "options": np.zeros(1, np.int64)}, "wrote to `options`"),
+        ({"candidates": overruns}, "past the end"),
         ({"encode": blank}, "`encode` differs"),
         ({"evaluate": constant}, "`evaluate` gives 0.5"),
     ],
