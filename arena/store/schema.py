@@ -8,6 +8,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -141,6 +142,16 @@ tournament_matches = Table(
     Column("scope_id", ForeignKey("scopes.id"), primary_key=True),
     Column("match_number", ForeignKey("matches.number"), primary_key=True),
     sqlite_with_rowid=False,
+)
+
+# The undated results of each imported file, by which a later copy of it is recognised.
+sources = Table(
+    "sources",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("salt", String(32), nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("fingerprints", LargeBinary, nullable=False),
 )
 
 # The last two tables are derived, and `arena ratings rebuild` makes them again.

@@ -28,6 +28,8 @@ class Entry:
     student_id: str | None = None
     set_aside: str | None = None
     """Why it does not play."""
+    detail: str = ""
+    """The traceback behind that, if there was one."""
 
 
 @dataclass(frozen=True, slots=True)

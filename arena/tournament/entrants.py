@@ -11,9 +11,10 @@ from arena.core.match import Entrant
 from arena.core.seat import storable
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.programs import Program, prepare
+from arena.models.pins import Pins, pin
+from arena.records.roster import read_roster
 from arena.store.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
-from arena.tournament.pins import Pins, pin
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
@@ -33,6 +34,7 @@ class Candidate:
     baseline: bool = False
     student_id: str | None = None
     set_aside: str | None = None
+    detail: str = ""
 
     @property
     def entrant(self) -> Entrant:
@@ -42,7 +44,7 @@ class Candidate:
     @property
     def entry(self) -> Entry:
         version = self.program.version if self.program else None
-        return Entry(self.name, version, self.spec, self.student_id, self.set_aside)
+        return Entry(self.name, version, self.spec, self.student_id, self.set_aside, self.detail)
 
 
 @dataclass(frozen=True)
@@ -136,16 +138,16 @@ def _candidates(
 
 def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:
     """Call submissions by their students' names, and list the students who sent none."""
-    from arena.records.roster import read_roster
-
     roster = read_roster(path)
     students = [roster.find(one.path) if one.path else None for one in candidates]
     enrolled = [
-        replace(one, name=student.name, student_id=student.id) if student else one
+        replace(one, name=student.name, student_id=student.id or None) if student else one
         for one, student in zip(candidates, students, strict=True)
     ]
     return enrolled + [
-        Candidate(student.name, "", str(path), student_id=student.id, set_aside="no submission")
+        Candidate(
+            student.name, "", str(path), student_id=student.id or None, set_aside="no submission"
+        )
         for student in roster.students
         if student not in students
     ]

@@ -12,6 +12,7 @@ from arena.core.registry import installed, load_game
 from arena.core.seat import Refusal
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
+from arena.models.pins import Pins
 from arena.store.database import Database, Location, exists
 from arena.store.tournaments import Entry, list_tournaments
 from arena.tournament.bookings import Booker
@@ -21,7 +22,6 @@ from arena.tournament.executor import Executor, run_jobs
 from arena.tournament.jobs import Setup, Tryout
 from arena.tournament.local import LocalExecutor, available_cores
 from arena.tournament.openings import open_book
-from arena.tournament.pins import Pins
 from arena.tournament.schedule import Lineup, Schedule
 from arena.tournament.snapshots import snapshot_folder
 
@@ -142,7 +142,7 @@ def _try_out(executor: Executor, candidates: list[Candidate]) -> list[Candidate]
     for place, fault in sorted(faults.items()):
         candidate = candidates[place]
         if candidate.globbed:
-            tried[place] = replace(candidate, set_aside=fault.reason)
+            tried[place] = replace(candidate, set_aside=fault.reason, detail=fault.detail)
         elif isinstance(fault, Refusal):
             raise InputError(f"{candidate.where}: {candidate.name} cannot play: {fault.reason}")
     return tried
