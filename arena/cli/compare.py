@@ -165,10 +165,10 @@ def _warn(comparison: Comparison) -> None:
         names = comparison.new, comparison.old
         counts = ", ".join(f"{names[agent]} {count:,}" for agent, count in forfeits)
         note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
-    if comparison.ignored > comparison.pairs / 10:
+    if comparison.repeats > comparison.pairs / 10:
         note(
-            f"warning: {2 * comparison.ignored:,} games were ignored, as repeats or because both "
-            "agents forfeited. For distinct games, use more openings, as with --random-plies 6."
+            f"warning: {2 * comparison.repeats:,} games repeated earlier ones, and were ignored. "
+            "For distinct games, use more openings, as with --random-plies 6."
         )
     elif comparison.pairs > 2 * len(comparison.openings):
         note(

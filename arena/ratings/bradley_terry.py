@@ -48,7 +48,8 @@ class Pairings:
     def centre(self, parameters: Floats) -> Floats:
         """The same model with each group's mean strength at 0."""
         means = sum_by(self.group, parameters[:-1]) / np.bincount(self.group)
-        return parameters - np.append(means[self.group], 0.0)
+        shift: Floats = np.append(means[self.group], 0.0)
+        return parameters - shift
 
     def leads(self, parameters: Floats) -> Floats:
         """The first entrant's lead in each pairing."""
@@ -87,7 +88,8 @@ class Pairings:
         """The inverse of `curvature`, for strengths centred within each group."""
         group = np.append(self.group, -1)
         # A whole group can shift at no cost. Pin that direction to invert, then take it out again.
-        shifts = (group[:, None] == group) / np.append(np.bincount(self.group)[self.group], np.inf)
+        sizes = np.append(np.bincount(self.group)[self.group], np.inf)
+        shifts: Floats = (group[:, None] == group) / sizes
         return np.linalg.inv(self.curvature(information) + shifts) - shifts
 
 
@@ -114,7 +116,7 @@ def _newton_step(pairings: Pairings, information: Floats, gradient: Floats) -> F
     diagonal = pairings.diagonal(information)
     step, residual = np.zeros_like(gradient), gradient
     direction = residual / diagonal
-    error = residual @ direction
+    error = float(residual @ direction)
     enough = max(error * _STEP_ACCURACY**2, _CONVERGED**3)
     for _ in range(2 * len(gradient)):
         if error <= enough:
@@ -123,6 +125,6 @@ def _newton_step(pairings: Pairings, information: Floats, gradient: Floats) -> F
         pull[-1] += ADVANTAGE_PRECISION * direction[-1]
         length = error / (direction @ pull)
         step, residual = step + length * direction, residual - length * pull
-        error, previous = residual @ (residual / diagonal), error
+        error, previous = float(residual @ (residual / diagonal)), error
         direction = residual / diagonal + error / previous * direction
     return step

@@ -40,8 +40,8 @@ class Results:
 
     def only(self, keep: NDArray[np.bool]) -> "Results":
         """The matches for which `keep` is true."""
-        columns = self.seats, self.ranks, self.returns, self.samples, self.games
-        return Results(self.entrants, *(column[keep] for column in columns))
+        seated = self.seats[keep], self.ranks[keep], self.returns[keep]
+        return Results(self.entrants, *seated, self.samples[keep], self.games[keep])
 
 
 def renumber(labels: Integers) -> Integers:

@@ -144,7 +144,8 @@ def _likeliest(observed: Floats, excess: Floats) -> Floats:
         tilt = (low + high) / 2
         too_low = (pull / (1 + tilt * excess)).sum(axis=-1, keepdims=True) > 0
         low, high = np.where(too_low, tilt, low), np.where(too_low, high, tilt)
-    return observed / (1 + tilt * excess)
+    likeliest: Floats = observed / (1 + tilt * excess)
+    return likeliest
 
 
 def _likeliest_at_deviations(observed: Floats, scores: Floats, deviations: Floats) -> Floats:

@@ -76,7 +76,7 @@ class Crosstable:
 def read_crosstable(connection: Connection, scope: Scope, standings: Table) -> Crosstable:
     """The crosstable of these standings of the scope, in their order."""
     log = load_log(connection, scope)
-    results = log.results.only(~log.seats["fault"].all(axis=1))
+    results = log.results.only(log.seats["fault"].sum(axis=1) < log.results.players)
     fit = elo.fit(results) if results.players == 2 else None
 
     names = _distinct_names(standings)

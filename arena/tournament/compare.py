@@ -51,6 +51,8 @@ class Comparison:
     """By `NEW` and `OLD`, in pairs that count or not."""
     ignored: int = 0
     """Pairs that repeated an earlier pair, or in which both agents forfeited a game."""
+    repeats: int = 0
+    """How many of those were repeats."""
     stalled: bool = False
 
     @property
@@ -120,6 +122,7 @@ class SequentialPairs(Schedule):
         # agents play at random, and may well do the same thing twice.
         repeat = games in self._seen and game.perfect_information and not game.simultaneous
         self._seen.add(games)
+        comparison.repeats += repeat
         if repeat or any(len(result.at_fault) == game.players for result in pair):
             comparison.ignored += 1
             self._ignored_in_a_row += 1
