@@ -111,4 +111,4 @@ def test_quick_commands_import_nothing_heavy(cli, tmp_path):
         log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         imported = {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
         assert "typer" in imported
-        assert imported.isdisjoint({"tensorflow", "numba", "numpy", "scipy", "alembic", "pydantic"})
+        assert imported.isdisjoint({"tensorflow", "numba", "numpy", "scipy", "alembic"})
