@@ -1,8 +1,9 @@
 """Loading an OpenSpiel game by name and parameters, and refusing what cannot be played."""
 
+import json
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any
 
@@ -43,8 +44,8 @@ class Rules:
         except (pyspiel.SpielError, IndexError, TypeError) as error:
             reason = " ".join(str(error).split())[:300]
             raise InputError(f'OpenSpiel cannot load "{game}": {reason}') from error
-        if reason := rules._obstacle():
-            raise InputError(f'the OpenSpiel game "{game}" cannot be played: {reason}')
+        if obstacle := rules._obstacle():
+            raise InputError(f'the OpenSpiel game "{game}" cannot be played: {obstacle}')
         if rules.sampled and SEED_PARAMETER in parameters:
             raise InputError(
                 f"drop {SEED_PARAMETER}, which agents could read: "
@@ -55,7 +56,7 @@ class Rules:
     def load(self, **overrides: int) -> Any:
         """A new instance of OpenSpiel's game."""
         pyspiel = import_extra("pyspiel", "openspiel")
-        parameters = self.parameters | overrides
+        parameters: dict[str, Any] = self.parameters | overrides
         name = parameters.pop("name")
         _register(pyspiel, name)
         return pyspiel.load_game(name, parameters)
@@ -102,7 +103,13 @@ class Rules:
         return hash(self.parameters["name"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, (self.parameters,)
+        return _restore, (json.dumps(self.parameters),)
+
+
+@cache
+def _restore(parameters: str) -> Rules:
+    """Every pickled state names its rules, and some games are slow to load."""
+    return Rules(json.loads(parameters))
 
 
 def _register(pyspiel: Any, name: str) -> None:

@@ -40,7 +40,7 @@ def test_a_classic_game_passes_the_games_check(name, options):
 
 
 @pytest.mark.filterwarnings("ignore:.*precision lowered")
-@pytest.mark.parametrize("name", ["chess", "hanabi", "rps", "texas_holdem_no_limit"])
+@pytest.mark.parametrize("name", ["connect_four", "hanabi", "rps", "texas_holdem_no_limit"])
 def test_a_recorded_match_gives_the_same_views_and_returns_in_pettingzoo_itself(name):
     game = bridged(name)
     play = random_match(game, deal=3)
