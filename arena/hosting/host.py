@@ -40,6 +40,11 @@ class Host:
         if self._pool:
             self._pool.close()
 
+    @property
+    def peak_memory_mb(self) -> float:
+        """The most that any agent has been seen to hold. It is measured only under a limit."""
+        return self._pool.peak_memory_mb if self._pool else 0.0
+
     def seat(self, program: Program, deal: int | None) -> Seat:
         """A seat for one match. Matches with one `deal` never share a sandboxed process."""
         if self._pool:

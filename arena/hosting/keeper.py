@@ -93,9 +93,6 @@ def main(descriptor: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     serving.adopt_orphans()
-    if sys.platform == "linux":  # On macOS, NumPy's libraries are not safe to fork.
-        serving.preload()
-    gc.freeze()  # Or each agent's collections would copy the pages that they all share.
     agents: set[int] = set()
     try:
         with suppress(EOFError, ConnectionError):
@@ -112,6 +109,9 @@ def main(descriptor: int) -> None:
 
 
 def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set[int]) -> int | str:
+    if not launch.command and sys.platform == "linux":  # On macOS, NumPy is not safe to fork.
+        serving.preload()
+    gc.freeze()  # Or each agent's collections would copy the pages that they all share.
     try:
         if (pid := os.fork()) == 0:
             channel.close()

@@ -38,6 +38,10 @@ class ProcessPool:
         self._lent: set[AgentProcess] = set()
         self._idle: dict[AgentProcess, Program] = {}  # In the order that they became idle.
 
+    @property
+    def peak_memory_mb(self) -> float:
+        return self._watch.peak_bytes / MEGABYTE if self._watch else 0.0
+
     def borrow(self, program: Program, deal: int | None) -> AgentProcess:
         process = self._find_idle(program, deal) or self._launch(program)
         self._lent.add(process)

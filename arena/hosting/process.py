@@ -41,6 +41,7 @@ class Watch:
     keeper: Keeper
     memory_bytes: float = inf
     cores: frozenset[int] = frozenset()
+    peak_bytes: int = 0
     census: Census = field(default_factory=Census)
     awake: set["AgentProcess"] = field(default_factory=set)
 
@@ -51,7 +52,6 @@ class AgentProcess:
     def __init__(self, watch: Watch, launch: Launch, sandboxed: bool) -> None:
         self.output = Tail()
         self.deals: set[int] = set()
-        self.peak_bytes = 0
         self.usable = False
         """False once a request has gone unanswered, as after a fault or an interruption."""
         self._watch = watch
@@ -198,9 +198,10 @@ class AgentProcess:
 
     def _check_memory(self) -> None:
         if (limit := self._watch.memory_bytes) < inf:
-            self.peak_bytes = max(self.peak_bytes, self._tree.peak_bytes(limit))
-            if self.peak_bytes > limit:
-                used, allowed = self.peak_bytes / MEGABYTE, limit / MEGABYTE
+            peak = self._tree.peak_bytes(limit)
+            self._watch.peak_bytes = max(self._watch.peak_bytes, peak)
+            if peak > limit:
+                used, allowed = peak / MEGABYTE, limit / MEGABYTE
                 raise Fault("memory", f"used {used:,.0f} MB, past its limit of {allowed:,.0f} MB")
 
     def _write(self, data: bytes) -> bytes:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import arena
-from arena.core.errors import MachineError
+from arena.core.errors import GameError, MachineError
 from arena.core.game import Game, State, Step
 from arena.core.seat import Fault, Info, Refusal, clean_info
 from arena.hosting.pool import ProcessPool
@@ -92,8 +92,8 @@ class RemoteSeat:
         self._process.end()
         raise self._charge(fault)
 
-    def _read_fault(self, reply: bytes) -> Fault:
-        """The fault that a reply reports, or that it amounts to."""
+    def _read_fault(self, reply: bytes) -> Exception:
+        """The failure that a reply reports, or that it amounts to."""
         assert self._process is not None
         match _parse(reply):
             case ["fault" | "refusal" as kind, str(termination), str(reason), str(detail)] if (
@@ -101,6 +101,10 @@ class RemoteSeat:
             ):
                 fault = Fault if kind == "fault" else Refusal
                 return self._charge(fault(termination, reason, detail))
+            case ["game" | "machine" as culprit, str(message)]:
+                if self._program.entry:  # A submission's word is not enough to stop a run.
+                    return self._charge(Fault("crash", message))
+                return (GameError if culprit == "game" else MachineError)(message)
         self._process.end()
         reason = f"wrote {reprlib.repr(reply)} to the pipe that Arena reads"
         return self._charge(Fault("protocol", reason))

@@ -10,7 +10,8 @@ action, or a JSON list.
 | (ACT, steps, observation, legal, seconds)   | 3, or ["action", 3, info]                    |
 | (FINISH, steps)                             | ["ready"], or ["spent"] if it left something |
 
-START and ACT may also get ["fault" or "refusal", termination, reason, detail].
+START and ACT may also get ["fault" or "refusal", termination, reason, detail], or
+["game" or "machine", message] when the agent says that the failure is not its own.
 """
 
 import ctypes
@@ -21,12 +22,13 @@ import pickle
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
-from arena.core.errors import MachineError
+from arena.core.errors import GameError, MachineError
 from arena.core.game import Game, Step
 from arena.core.seat import Fault, InlineSeat, Refusal
 from arena.hosting.loading import Imports, Loader, seed_globals
@@ -50,8 +52,17 @@ Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
 _new_tuple = tuple.__new__  # Makes a `Step` without a call to Python code.
 
 
-def main(request_pipe: int, reply_pipe: int) -> None:
-    _settle_in(request_pipe, reply_pipe)
+def main(request_pipe: int, reply_pipe: int) -> NoReturn:
+    try:
+        _settle_in(request_pipe, reply_pipe)
+        _serve(request_pipe, reply_pipe)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # Without waiting for any thread that the agent has left.
+
+
+def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
     program, limits, packed_game = _receive(request_pipe)
     game = _unpack_game(packed_game)
     loader = Loader(program, limits)
@@ -72,8 +83,10 @@ def main(request_pipe: int, reply_pipe: int) -> None:
         except Fault as fault:
             kind = "refusal" if isinstance(fault, Refusal) else "fault"
             reply = _line(kind, fault.termination, fault.reason, fault.detail)
-        except MachineError as error:  # An agent's word is not enough to stop a run.
-            reply = _line("fault", "crash", str(error), "")
+        except GameError as error:
+            reply = _line("game", str(error))
+        except MachineError as error:
+            reply = _line("machine", str(error))
 
 
 def preload() -> None:

@@ -1,5 +1,6 @@
 """Lines to and from an engine's process."""
 
+import errno
 import os
 import re
 import select
@@ -40,9 +41,9 @@ class Connection:
             self._process = subprocess.Popen(
                 self._command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=self._folder
             )
-        except BlockingIOError as error:
-            raise MachineError(f"cannot start {name}: {error.strerror}") from error
         except OSError as error:
+            if error.errno in (errno.EAGAIN, errno.ENOMEM):
+                raise MachineError(f"cannot start {name}: {error.strerror}") from error
             raise InputError(
                 f"cannot run {name}: {error.strerror}. It must be built for this machine, or be a "
                 "script whose #! line names an installed program."

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+
+def verdicts(done):
+    return [row["passed"] for row in json.loads(done.stdout)]
+
+
+def test_a_sound_agent_passes_every_check(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("def act(turn): return turn.rng.choice(turn.legal_actions)")
+    done = cli("check", "bot.py", "--game", "kuhn_poker", "--format", "json")
+    assert verdicts(done) == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("statement", "flags", "expected"),
+    [
+        ("return turn.legal_actions[0] + 99 * turn.player", [], [True, False, None, None]),
+        ("time.sleep(60)", ["--move-seconds", 0.2], [True, None, False, None]),
+        ("return b'x' * (200 << 20)", ["--memory-mb", 100], [True, None, False, None]),
+        ("return secrets.choice(turn.legal_actions)", [], [True, True, True, False]),
+    ],
+    ids=["illegal in one seat", "slow", "large", "unrepeatable"],
+)
+def test_each_failure_is_put_down_to_its_own_check(cli, tmp_path, statement, flags, expected):
+    (tmp_path / "bot.py").write_text(f"import secrets, time\ndef act(turn): {statement}")
+    assert verdicts(cli("check", "bot.py", *flags, "--format", "json", status=1)) == expected
+
+
+def test_a_crash_is_shown_with_its_traceback_and_output(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("def act(turn):\n    print('[red]\\x1b')\n    1 / 0\n")
+    report = cli("check", "bot.py", status=1).stdout
+    assert 'File "bot.py", line 3' in report and "[red]\\x1b" in report
+
+
+def test_an_agent_that_cannot_load_is_bad_input(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("import nothing_by_this_name")
+    done = cli("check", "bot.py", status=2)
+    assert "No module named 'nothing_by_this_name'" in done.stderr and "line 1" in done.stdout
+
+
+def test_a_slow_agents_match_is_broken_off(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("import time\ndef act(turn):\n time.sleep(0.2)\n return 0")
+    assert "1 moves in 1 matches" in cli("check", "bot.py", "--seconds", 0.1).stdout
+
+
+def test_a_game_alone_has_its_rules_checked(cli):
+    report = json.loads(cli("check", "--game", "kuhn_poker", "--format", "json").stdout)
+    assert report["result"] == "passed" and "sample_state" in report["abilities"]
+    assert "--game" in cli("check", status=2).stderr

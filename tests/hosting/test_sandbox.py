@@ -1,0 +1,115 @@
+import socket
+
+import pytest
+
+from arena import InputError
+from arena.core.limits import Limits
+from arena.core.referee import play_match
+from arena.hosting.host import Host, require
+from tests.games import Bluff, Race
+
+PROBE = """
+import os, socket
+
+def act(turn):
+    try:
+        {attempt}
+        print("allowed")
+    except (OSError, KeyError):
+        print("denied")
+    return 0
+"""
+
+
+def outcomes(desk, attempt):
+    """What an attempt comes to without the sandbox, which shows that it can work, and within."""
+    program = desk.agent(PROBE.format(attempt=attempt))
+    return [
+        desk.play(program, "first.py", game=Race(1), isolation=isolation).logs[0].strip()
+        for isolation in ("process", "sandbox")
+    ]
+
+
+@pytest.mark.system
+def test_the_sandbox_has_no_network(desk):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        attempt = f"socket.create_connection({listener.getsockname()!r}, timeout=20)"
+        assert outcomes(desk, attempt) == ["allowed", "denied"]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("secret", ["the rival's file", "its snapshot", "the database"])
+def test_the_sandbox_shows_no_files_but_the_agents_own(desk, secret):
+    path = {
+        "the rival's file": desk.folder / "first.py",
+        "its snapshot": desk.prepare("first.py").entry,
+        "the database": desk.write("arena.db", "results"),
+    }[secret]
+    assert outcomes(desk, f"open({str(path)!r})") == ["allowed", "denied"]
+
+
+@pytest.mark.system
+def test_the_sandbox_inherits_no_environment(desk, monkeypatch):
+    monkeypatch.setenv("ARENA_TEST_SECRET", "seed")
+    assert outcomes(desk, "os.environ['ARENA_TEST_SECRET']") == ["allowed", "denied"]
+
+
+@pytest.mark.system
+def test_only_a_small_private_scratch_folder_can_be_written(desk):
+    program = desk.agent("""
+        import os, tempfile
+
+        def fits(folder, megabytes):
+            try:
+                with open(os.path.join(folder, f"note{megabytes}"), "xb") as file:
+                    file.write(bytes(megabytes << 20))
+                return True
+            except OSError:
+                return False
+
+        def act(turn):
+            scratch = tempfile.gettempdir()
+            print(fits(scratch, 1), fits(scratch, 65), fits(".", 0), fits("/", 0), fits("/dev", 0))
+            return 0
+        """)
+    play = desk.play(program, program, game=Race(2), isolation="sandbox")
+    assert play.logs == ["True False False False False\n"] * 2
+
+
+@pytest.mark.system
+def test_a_path_option_is_visible_in_the_sandbox(desk):
+    desk.write("books/lines.txt", "1")
+    desk.write("reader.py", "def act(turn, book): return int(open(book).read())")
+    play = desk.play("reader.py(book=books/lines.txt)", "random", game=Race(2), isolation="sandbox")
+    assert play.moves == ["1"]
+
+
+@pytest.mark.system
+def test_matches_that_share_a_deal_never_share_a_sandbox(desk):
+    program = desk.agent("""
+        with open("/tmp/matches", "a") as file:
+            print(file.tell(), end="")
+            file.write("x")
+
+        def act(turn): return 0
+        """)
+    rival, seen = desk.prepare("first.py"), []
+    with Host(game := Bluff(), Limits(), "sandbox", capacity=8) as host:
+        for deal in (7, 8, 7, 7):
+            seats = [host.seat(program, deal), host.seat(rival, None)]
+            seen.append(play_match(game, seats, [1, 2], deal).logs[0])
+    assert seen == ["0", "1", "0", "0"]
+
+
+def test_without_bubblewrap_the_sandbox_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    require("process")
+    with pytest.raises(InputError, match="needs bubblewrap"):
+        require("sandbox")
+
+
+def test_a_bubblewrap_that_cannot_work_is_reported_in_its_own_words(desk, monkeypatch):
+    desk.write("bwrap", "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(desk.folder))
+    with pytest.raises(InputError, match="no namespaces"):
+        require("sandbox")
