@@ -1,5 +1,6 @@
 """docs/new-game.md, followed as a reader would follow it."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -16,22 +17,14 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
-def test_the_page_leads_to_a_game_that_plays_with_and_without_kernels(cli, tmp_path):
+def test_the_page_leads_to_a_sound_game_and_then_to_compiled_play(cli, tmp_path):
     rules, test, kernels, method = blocks("python")
-    start, play = (block.splitlines() for block in blocks("sh"))
-    cli(*shlex.split(start[0])[1:])
+    (new, *_), (pytest, check, tournament) = (block.splitlines() for block in blocks("sh"))
+    cli(*shlex.split(new)[1:])
     project = tmp_path / "domineering"
-
-    def follow(site):
-        env = install(project, tmp_path / site)
-        subprocess.run([sys.executable, "-m", play[0], "-q"], cwd=project, check=True)
-        return [cli(*shlex.split(line)[1:], env=env, cwd=tmp_path / site) for line in play[1:]]
-
     (project / "arena_game_domineering.py").write_text(rules)
     (project / "test_arena_game_domineering.py").write_text(test)
-    check, tournament = follow("plain")
-    assert "kernels" not in check.stdout
-    assert "mcts" in tournament.stdout
+    subprocess.run([sys.executable, "-m", pytest], cwd=project, check=True)
 
     (project / "domineering_kernels.py").write_text(kernels)
     with_method = rules.replace("    def draw(", textwrap.indent(method, "    ") + "    def draw(")
@@ -39,6 +32,8 @@ def test_the_page_leads_to_a_game_that_plays_with_and_without_kernels(cli, tmp_p
     pyproject = project / "pyproject.toml"
     listed = 'only-include = ["domineering_kernels.py", '
     pyproject.write_text(pyproject.read_text().replace("only-include = [", listed))
-    check, tournament = follow("compiled")
-    assert "kernels" in check.stdout
-    assert "mcts" in tournament.stdout
+    env = install(project, tmp_path / "site")
+    assert "kernels" in cli(*shlex.split(check)[1:], env=env).stdout
+    cli(*shlex.split(tournament)[1:], "--workers", 1, "--seed", 1, env=env)
+    best, _ = json.loads(cli("leaderboard", "--format", "json", env=env).stdout)
+    assert (best["agent"], best["faults"]) == ("mcts(simulations=100)", 0)
