@@ -87,14 +87,14 @@ def mistakes(positions=None):
         )
 
 
-def score_at_equal_time(games=400, seconds=0.01):
-    """Connect Four from random two-move openings, each played from both sides.
+def score_at_equal_time(spec="connect_four", target=0.65, games=400, seconds=0.01):
+    """Games from random two-move openings, each played from both sides.
 
     Both are told the same time a move, and the referee measures what they take. Each stops early
     at a proof, so the median is shown with the mean. The target counts as met only if Arena's
     mean is no more than OpenSpiel's.
     """
-    game = arena.load_game("connect_four")
+    game = arena.load_game(spec)
     makers = (lambda: Mcts(seconds=seconds), lambda: OpenSpielMcts(seconds=seconds))
     points, times = [], ([], [])
     for index in range(games):
@@ -108,10 +108,10 @@ def score_at_equal_time(games=400, seconds=0.01):
             times[step % 2 != seat].append(1000 * play.seconds[step])
     ours, theirs = (f"{median(spent):.1f} ms (mean {mean(spent):.1f})" for spent in times)
     return Figure(
-        f"Score against that bot at equal time a move, {games} games",
-        "65% or more",
+        f"Score against that bot on `{spec}` at equal time a move, {games} games",
+        f"{target:.0%} or more",
         f"{mean(points):.1%}; median move {ours} against {theirs}",
-        mean(points) >= 0.65 and mean(times[0]) <= mean(times[1]),
+        mean(points) >= target and mean(times[0]) <= mean(times[1]),
     )
 
 

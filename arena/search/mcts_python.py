@@ -44,6 +44,14 @@ class Node:
         self.proofs: dict[int, Returns] = {}
         self.outcome: Returns | None = None
 
+    def value(self, index: int) -> float:
+        if index in self.proofs:
+            return self.proofs[index][self.player]
+        return self.totals[index] / max(self.visits[index], 1)
+
+    def best_proof(self) -> Returns:
+        return max(self.proofs.values(), key=lambda outcome: outcome[self.player])
+
 
 @dataclass
 class Descent:
@@ -161,8 +169,8 @@ class PythonSearch:
             index = self.rng.randrange(len(node.actions))
         else:
             scores = self.scores(node)
-            for index, outcome in node.proofs.items():
-                scores[index] = outcome[node.player]
+            for index in node.proofs:
+                scores[index] = -inf
             index = scores.index(max(scores))
         node.visits[index] += 1
         node.totals[index] += self.worst
@@ -241,31 +249,36 @@ class PythonSearch:
         raise self.endless()
 
     def back_up(self, descent: Descent, result: Returns | None) -> None:
-        for node, index in descent.choices:
-            node.totals[index] -= self.worst
+        """Replace the losses counted on the way down with the result, or with nothing."""
+        self.prove(descent)
+        for node, index in reversed(descent.choices):
             if result is None:
+                node.totals[index] -= self.worst
                 node.visits[index] -= 1
-            else:
-                node.totals[index] += result[node.player]
+                continue
+            node.totals[index] += result[node.player] - self.worst
+            # Above a proven choice that looks better, its outcome counts, as it would be played.
+            if node.proofs and (proof := node.best_proof())[node.player] >= node.value(index):
+                result = proof
+
+    def prove(self, descent: Descent) -> None:
         outcome = descent.outcome
         for node, index in descent.choices[::-1][: descent.provable]:
             if outcome is None:
-                break
+                return
             node.proofs[index] = outcome
-            best = max((proof[node.player], index) for index, proof in node.proofs.items())
-            if best[0] >= self.best or len(node.proofs) == len(node.actions):
-                node.outcome = node.proofs[best[1]]
+            proof = node.best_proof()
+            if proof[node.player] >= self.best or len(node.proofs) == len(node.actions):
+                node.outcome = proof
             outcome = node.outcome
 
     def branches(self, root: Node) -> list[Branch]:
         """The root's actions, with the likeliest first."""
-        branches = []
         priors = root.priors or [0.0] * len(root.actions)
-        for index in sorted(range(len(priors)), key=lambda index: -priors[index]):
-            visits, proof = root.visits[index], root.proofs.get(index)
-            value = root.totals[index] / max(visits, 1) if proof is None else proof[root.player]
-            branches.append(Branch(root.actions[index], visits, value, proof is not None))
-        return branches
+        return [
+            Branch(root.actions[index], root.visits[index], root.value(index), index in root.proofs)
+            for index in sorted(range(len(priors)), key=lambda index: -priors[index])
+        ]
 
     def endless(self) -> GameError:
         return GameError(f"the game {self.game} did not end within {self.game.max_steps} steps")

@@ -13,7 +13,17 @@ from arena.core.kernels import OVER, Encoding, Floats, Integers
 from arena.search.compiler import inner_kernel, lean_kernel
 from arena.search.mcts import FIRST_PLAY_PENALTY
 from arena.search.rules import Rules, apply, copy_position, encode, playout
-from arena.search.tree import AWAITED, MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_end
+from arena.search.tree import (
+    AWAITED,
+    MAX_DEPTH,
+    NO_DOUBT,
+    SOLVED,
+    Tree,
+    Workspace,
+    back_up,
+    expand,
+    read_end,
+)
 
 
 class Leaves(NamedTuple):
@@ -38,7 +48,7 @@ def make_leaves(batch: int, features: int, players: int) -> Leaves:
 
 @inner_kernel
 def choose(rules: Rules, tree: Tree, index: int, exploration: float) -> int:
-    """The child with the highest value plus a bonus for its prior."""
+    """The unsolved child with the highest value plus a bonus for its prior."""
     node = tree.nodes[index]
     children = tree.nodes[node.first : node.first + node.count]
     total, visits = 0.0, 0
@@ -51,7 +61,7 @@ def choose(rules: Rules, tree: Tree, index: int, exploration: float) -> int:
     for offset, child in enumerate(children):
         tries = child.visits + child.pending
         if child.flags & SOLVED:
-            score = child.mean
+            score = NO_DOUBT
         else:
             value = child.mean * child.visits + rules.worst_return * child.pending
             score = value / tries if tries else max(untried, rules.worst_return)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, TypingError
 from numba.extending import intrinsic, is_jitted
 
 from arena.core.errors import GameError
@@ -76,10 +76,14 @@ def link(game: Game) -> Rules:
 def _compile(function: Any, role: str) -> tuple[object, int]:
     """A kernel's machine code, which the cache keeps alive, and its address."""
     signature = _SIGNATURES[role]
-    function.compile(signature)
-    code = function.overloads[signature.args]
-    if code.signature != signature:  # An earlier call let Numba infer another return type.
-        return _compile(kernel(function.py_func), role)
+    # A call from Python may have compiled it already, with a return type of Numba's choosing.
+    for attempt in (function, kernel(function.py_func)):
+        attempt.compile(signature)
+        code = attempt.overloads[signature.args]
+        if code.signature == signature:
+            break
+    else:
+        raise TypingError(f"it must return {signature.return_type}")
     return code, code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
 
 

@@ -31,7 +31,10 @@ NODE = np.dtype(
 SOLVED = 1
 COMPLETE = 2  # No action without a child can be better than those with one.
 AWAITED = 4  # Its children's priors are being computed.
-UNTRIED = 1e30
+HAS_FALLBACK = 8  # A child is solved, and is better than a loss.
+
+# The doubts that put a child first and last in UCT's choice.
+UNTRIED, NO_DOUBT = 1e30, -1e30
 
 MAX_ACTIONS = 2**15 - 1
 MAX_PLAYERS = 2**7 - 1
@@ -99,10 +102,18 @@ def expand(rules: Rules, tree: Tree, work: Workspace, index: int, actor: int) ->
 
 @inner_kernel
 def back_up(tree: Tree, path: Integers, depth: int, result: Floats) -> None:
-    """Count one simulation's result at each node of a path, for the player who chose the node."""
+    """Count one simulation's result at each node of a path, for the player who chose the node.
+
+    Simulations go where nothing is proven, even if a proven choice looks better. The nodes above
+    such a place count the proven outcome instead, since that is what its mover would play.
+    """
     tree.counters[DEEPEST] = max(tree.counters[DEEPEST], depth)
-    for step in range(depth + 1):
+    for step in range(depth, -1, -1):
         node = tree.nodes[path[step]]
+        if node.flags & HAS_FALLBACK and step < depth:
+            fallback, _ = best_solved_child(tree, path[step])
+            if fallback and tree.nodes[fallback].mean >= tree.nodes[path[step + 1]].mean:
+                load_outcome(tree, fallback, result)
         node.visits += 1
         if not node.flags & SOLVED:
             share = 1.0 / node.visits
@@ -117,39 +128,48 @@ def read_end(
     """Set `work.returns` for a path that ends at a solved node or at the end of the game."""
     leaf = path[depth]
     if tree.nodes[leaf].flags & SOLVED:
-        for player in range(rules.players):
-            work.returns[player] = tree.outcomes[leaf, player]
+        load_outcome(tree, leaf, work.returns)
         return
     returns(rules, work.position, work.returns)
-    if solver:
-        mark_solved(tree, leaf, work.returns)
-        for step in range(depth - 1, -1, -1):
-            child = proving_child(tree, path[step], rules.best_return)
-            if not child:
-                break
-            mark_solved(tree, path[step], tree.outcomes[child])
+    if not solver:
+        return
+    mark_solved(tree, leaf, work.returns)
+    for step in range(depth - 1, -1, -1):
+        node = tree.nodes[path[step]]
+        child, all_solved = best_solved_child(tree, path[step])
+        value = tree.nodes[child].mean
+        if value < rules.best_return and not (all_solved and node.flags & COMPLETE):
+            node.flags |= HAS_FALLBACK * (value > rules.worst_return)
+            return
+        mark_solved(tree, path[step], tree.outcomes[child])
 
 
 @inner_kernel
 def mark_solved(tree: Tree, index: int, outcome: Floats) -> None:
     node = tree.nodes[index]
-    node.mean, node.doubt = outcome[node.chooser], 0.0
+    node.mean, node.doubt = outcome[node.chooser], NO_DOUBT
     node.flags |= SOLVED
     for player in range(len(outcome)):
         tree.outcomes[index, player] = outcome[player]
 
 
 @inner_kernel
-def proving_child(tree: Tree, index: int, best_return: float) -> int:
-    """The child that settles a node, or 0: one that cannot be bettered, or the best of them all."""
+def load_outcome(tree: Tree, index: int, out: Floats) -> None:
+    for player in range(len(out)):
+        out[player] = tree.outcomes[index, player]
+
+
+@inner_kernel
+def best_solved_child(tree: Tree, index: int) -> tuple[int, bool]:
+    """The best of a node's solved children, or 0, and whether all of its children are solved."""
     node = tree.nodes[index]
-    best, all_solved = 0, node.flags & COMPLETE != 0
+    best, all_solved = 0, True
     for child in range(node.first, node.first + node.count):
         if not tree.nodes[child].flags & SOLVED:
             all_solved = False
         elif not best or tree.nodes[child].mean > tree.nodes[best].mean:
             best = child
-    return best if best and (all_solved or tree.nodes[best].mean >= best_return) else 0
+    return best, all_solved
 
 
 @lean_kernel

@@ -13,7 +13,7 @@ URGENCY = np.sqrt(np.log(np.arange(2, 1026))).astype(np.float32)
 
 @inner_kernel
 def choose(tree: Tree, index: int, exploration: float) -> int:
-    """The child with the highest upper confidence bound."""
+    """The unsolved child with the highest upper confidence bound."""
     node = tree.nodes[index]
     if node.visits <= len(URGENCY):
         weight = exploration * URGENCY[max(node.visits - 1, 0)]

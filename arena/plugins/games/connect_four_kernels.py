@@ -45,7 +45,8 @@ def playable_cells(taken: int) -> int:
 def completing_cells(discs: int, step: int) -> int:
     """The cells that would make a four with these discs, along one direction."""
     before, after = discs << step, discs >> step
-    two_before, two_after = before & discs << 2 * step, after & discs >> 2 * step
+    pairs = discs & after
+    two_before, two_after = pairs << 2 * step, pairs >> step
     return two_before & (discs << 3 * step | after) | two_after & (discs >> 3 * step | before)
 
 

@@ -18,7 +18,8 @@ from arena.search import OVER, Kernels, count_bits, kernel, random_below
 
 MOVER, PIE, PITS = range(3)
 HOLES, SEEDS, SOWINGS = range(3)
-OWN_GAIN, OTHER_GAIN, LAST_PIT, ROW_LENGTH = range(4)
+OWN_GAIN, OTHER_GAIN, LAST_PIT = range(3)
+ROW_LENGTH = 4  # A power of two, so that a row is found by shifts.
 DONE, OFFERED, OPENING = int(Pie.DONE), int(Pie.OFFERED), int(Pie.OPENING)
 
 # A side must fit in a word, and leave the top bit of every byte free for comparisons.
@@ -33,12 +34,12 @@ def pack(state: KalahState) -> Integers:
     return np.array([state.actors == (1,), state.pie, *state.pits], np.int64)
 
 
-def sowing_table(holes: int, total: int) -> list[int]:
+def sowing_table(holes: int) -> list[int]:
     table = []
     for hole in range(holes):
         gains, last = [0, 0], hole
-        for _ in range(total + 1):
-            table += [*gains, last]
+        for _ in range(PACKED_SEEDS + 1):
+            table += [*gains, last, 0]
             last = (last + 1) % (2 * holes + 1)
             side, pit = divmod(last, holes + 1)
             gains[side] += 1 << 8 * pit
@@ -156,16 +157,15 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
     while mine & holes and theirs & holes and 2 * (max(mine, theirs) >> store_shift) <= total:
         hole = random_hole(mine & holes, rng)
         seeds = mine >> 8 * hole & BYTE
-        row = SOWINGS + (hole * (total + 1) + seeds) * ROW_LENGTH
+        row = SOWINGS + (hole * (PACKED_SEEDS + 1) + seeds) * ROW_LENGTH
         mine += options[row + OWN_GAIN] - (seeds << 8 * hole)
         theirs += options[row + OTHER_GAIN]
         last = options[row + LAST_PIT]
-        # Worked out for any last pit and then multiplied away, as a branch here is a coin toss.
-        own_shift, opposite_shift = 8 * last & 63, 8 * (store - 1 - last) & 63
-        opposite = theirs >> opposite_shift & BYTE
-        captures = (last < store) & (mine >> own_shift & BYTE == 1) & (opposite != 0)
-        mine += captures * ((1 + opposite << store_shift) - (1 << own_shift))
-        theirs -= captures * (opposite << opposite_shift)
+        opposite = theirs >> (8 * (store - 1 - last) & 63) & BYTE
+        # One rarely true test, and none to pass the turn, as each would be a coin toss to the CPU.
+        if (last < store) & (mine >> (8 * last & 63) & BYTE == 1) & (opposite != 0):
+            mine += (1 + opposite << store_shift) - (1 << 8 * last)
+            theirs -= opposite << 8 * (store - 1 - last)
         exchange = (mine ^ theirs) * (last != store)
         mine, theirs, mover = mine ^ exchange, theirs ^ exchange, mover ^ (last != store)
     # A word's bytes sum to less than 255, so their sum is its remainder.
@@ -202,7 +202,7 @@ def kernels(holes: int, seeds: int) -> Kernels:
     packs = holes <= PACKED_HOLES and total <= PACKED_SEEDS
     return Kernels(
         seam=1,
-        options=np.array([holes, total, *(sowing_table(holes, total) if packs else ())], np.int64),
+        options=np.array([holes, total, *(sowing_table(holes) if packs else ())], np.int64),
         pack=pack,
         legal_actions=legal_actions,
         apply=apply,

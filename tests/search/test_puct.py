@@ -1,0 +1,102 @@
+"""Search with an evaluator, whose answers these tests write by hand."""
+
+from math import inf
+
+import numpy as np
+import pytest
+
+import arena
+from arena.search.mcts import Settings, make_search
+from tests.games import Race
+from tests.search.playing import CompiledRace, make_turn, without_kernels
+
+engines = pytest.mark.parametrize("race", [Race, CompiledRace])
+
+
+def search(game, evaluator, simulations, line=(), **options):
+    settings = Settings(**{"exploration": 1.5, "evaluator": evaluator, **options})
+    return make_search(game, settings).run(make_turn(game, line), simulations, inf)
+
+
+def constant(logits, value=0.0):
+    def evaluator(encodings):
+        rows = len(encodings)
+        return np.tile(np.float32(logits), (rows, 1)), np.full(rows, value, np.float32)
+
+    return evaluator
+
+
+def knows_the_race(encodings):
+    """Whoever is left a multiple of three loses."""
+    values = np.where(encodings.argmax(1) % 3, 0.75, -0.75)
+    return np.zeros((len(encodings), 2), np.float32), values.astype(np.float32)
+
+
+@engines
+def test_with_equal_values_visits_follow_the_priors(race):
+    findings = search(race(counters=500), constant(np.log([0.2, 0.8])), 201, batch=1)
+    visits = {branch.action: branch.visits for branch in findings.branches}
+    assert visits == pytest.approx({0: 40, 1: 160}, abs=2)
+
+
+@engines
+def test_one_simulation_plays_the_policys_choice(race):
+    assert search(race(counters=50), constant([0, 3]), 1).best((-1, 1)).action == 1
+
+
+@engines
+@pytest.mark.parametrize("batch", [1, 8])
+@pytest.mark.parametrize(("counters", "action"), [(100, 0), (101, 1)])
+def test_the_evaluators_values_choose_the_move(race, batch, counters, action):
+    findings = search(race(counters), knows_the_race, 100, batch=batch)
+    assert findings.best((-1, 1)).action == action
+
+
+@engines
+@pytest.mark.parametrize(("again", "value"), [(False, -0.5), (True, 0.5)])
+def test_a_value_changes_sign_only_when_the_mover_changes(race, again, value):
+    findings = search(race(counters=50, again=again), constant([-9, 9], 0.5), 2)
+    assert findings.branches[0] == (1, 1, value, False)
+
+
+@engines
+def test_virtual_loss_fills_batches_and_leaves_no_trace(race):
+    sizes = []
+
+    def evaluator(encodings):
+        sizes.append(len(encodings))
+        return constant([0, 0])(encodings)
+
+    findings = search(race(counters=500), evaluator, 200, batch=8)
+    assert max(sizes) == 8
+    assert len(sizes) < 60
+    assert sum(branch.visits for branch in findings.branches) == 199
+    assert [branch.value for branch in findings.branches] == [0, 0]
+
+
+@engines
+@pytest.mark.parametrize("weight", [0.25, 1])
+def test_rollouts_are_mixed_in_by_weight(race, weight):
+    # Taking two of three leaves the last counter to the rival, whose network expects nothing.
+    findings = search(race(counters=3), constant([-9, 9]), 2, rollout_weight=weight)
+    assert findings.branches[0].value == -weight
+
+
+@pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
+def test_a_proof_overrules_the_evaluator_and_illegal_logits_are_ignored(strip):
+    game = strip(arena.load_game("tic_tac_toe"))
+    findings = search(game, constant([99, 99, 0, 99, 99, 0, 0, 0, 1]), 300, line=[0, 3, 1, 4])
+    assert findings.solved
+    assert findings.best((-1, 1)).action == 2
+
+
+@pytest.mark.parametrize("spec", ["leduc_poker", "goofspiel(players=3, cards=4)"])
+def test_it_searches_games_with_chance_and_hidden_or_simultaneous_moves(spec):
+    game, line = arena.load_game(spec), []
+    state = game.start()
+    while state.actors == (arena.CHANCE,):
+        line.append(state.chance_outcomes()[0][0])
+        state = state.apply(line[-1])
+    findings = search(game, constant([0] * game.action_count), 100, line)
+    assert {branch.action for branch in findings.branches} == set(state.legal_actions(0))
+    assert sum(branch.visits for branch in findings.branches) > 90
