@@ -1,3 +1,102 @@
+"""`arena import`, `arena export` and `arena gradebook`."""
+
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from arena.cli import flags
+from arena.cli.output import Format, note, print_rows
+
+BRIEF_COLUMNS = ("name", "student_id", "rank", "score", "wins", "draws", "losses", "faults", "note")
+
 commands = typer.Typer()
+
+
+@commands.command("import")
+def import_(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.")],
+    game: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The game, which need not be installed.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="SPEC", help='As in "csv(result=Outcome)". Default: by file ending.'),
+    ] = None,
+    tournament: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also rate them alone, under this name.")
+    ] = None,
+    drift: Annotated[
+        float | None,
+        typer.Option(metavar="TAU", help="Rate TrueSkill by date, letting skill drift this much."),
+    ] = None,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Leave out bad records rather than stop.")
+    ] = False,
+    db: flags.Db = None,
+) -> None:
+    """Store and rate results from PGN, CSV, .psq, .rif or JSON Lines."""
+    from arena.tournament.importing import ImportOptions, import_files
+
+    report = import_files(files, db, ImportOptions(game, format, tournament, drift, skip_bad))
+    for problem in report.problems:
+        note(f"warning: {problem}")
+    for pool, count in report.added.items():
+        note(f"Imported {_matches(count)} of {pool}.")
+    if not report.added:
+        note("Imported nothing new.")
+    left_out = {"already stored": report.known, **report.skipped, "bad": report.bad}
+    if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
+        note(f"Left out: {', '.join(reasons)}.")
+
+
+@commands.command()
+def export(
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write. Default: stdout.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="jsonl|pgn|csv", help="Default: by the file's ending, or jsonl."),
+    ] = None,
+    game: flags.GameFilter = None,
+    tournament: flags.TournamentFilter = None,
+    db: flags.Db = None,
+) -> None:
+    """Write stored matches as JSON Lines, PGN or CSV."""
+    from arena.tournament.exporting import export_matches
+
+    note(f"Exported {_matches(export_matches(db, out, format, game, tournament))}.")
+
+
+@commands.command()
+def gradebook(
+    tournament: Annotated[str, typer.Argument(help="The tournament's name.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write the gradebook, and a folder for each entrant."),
+    ] = None,
+    db: flags.Db = None,
+    format: flags.OutputFormat = Format.CSV,
+) -> None:
+    """Print a row for each student, or write it with each student's matches and logs."""
+    from arena.store.database import Database
+    from arena.tournament.gradebook import Grade, read_gradebook
+    from arena.tournament.handouts import write_handouts
+
+    with Database(db) as database, database.reading() as connection:
+        book = read_gradebook(connection, tournament)
+        if book.tournament.status != "finished":
+            note(f"warning: {tournament} has not finished. Run it again to play the rest.")
+        if out is not None:
+            write_handouts(connection, book, out)
+            note(f"Wrote {out / 'gradebook.csv'} and {len(book.grades):,} folders.")
+            return
+    whole = format in (Format.CSV, Format.JSON)
+    columns = [field.name for field in fields(Grade)] if whole else BRIEF_COLUMNS
+    print_rows(map(asdict, book.grades), columns, format)
+
+
+def _matches(count: int) -> str:
+    return "1 match" if count == 1 else f"{count:,} matches"

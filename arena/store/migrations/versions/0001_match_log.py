@@ -6,6 +6,53 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+# Users query these, so their columns are kept when the tables change. docs/records.md lists them.
+VIEWS = {
+    "results": """
+        SELECT m.id AS match_id, p.game, p.clock, m.played_at, s.seat, e.name AS agent, e.version,
+            s.rank, s.score, s.at_fault, m.termination, s.moves AS move_count, s.seconds
+        FROM seats s
+        JOIN matches m ON m.number = s.match_number
+        JOIN pools p ON p.id = m.pool_id
+        JOIN entrants e ON e.id = s.entrant_id
+    """,
+    "games": """
+        SELECT m.id AS match_id, p.game, p.clock, m.played_at, m.termination, m.opening, m.moves
+        FROM matches m
+        JOIN pools p ON p.id = m.pool_id
+    """,
+    "tournament_games": """
+        SELECT c.tournament, m.id AS match_id
+        FROM tournament_matches t
+        JOIN scopes c ON c.id = t.scope_id
+        JOIN matches m ON m.number = t.match_number
+    """,
+    "standings": """
+        SELECT p.game, p.clock, NULLIF(c.tournament, '') AS tournament, e.name AS agent, e.version,
+            ROW_NUMBER() OVER (
+                PARTITION BY c.id, e.name ORDER BY n.entered_at DESC, e.version DESC
+            ) = 1 AS latest,
+            r.mu, r.sigma, r.wins + r.draws + r.losses AS games, r.wins, r.draws, r.losses,
+            r.faults, r.mean_return, r.return_low, r.return_high, r.elo, r.elo_low, r.elo_high,
+            r.component
+        FROM ratings r
+        JOIN scopes c ON c.id = r.scope_id
+        JOIN pools p ON p.id = c.pool_id
+        JOIN entrants e ON e.id = r.entrant_id
+        JOIN entries n ON n.scope_id = r.scope_id AND n.entrant_id = r.entrant_id
+    """,
+    "head_to_head": """
+        SELECT p.game, p.clock, NULLIF(c.tournament, '') AS tournament, e.name AS agent, e.version,
+            o.name AS opponent, o.version AS opponent_version, h.seat, h.wins, h.draws, h.losses,
+            h.total_return
+        FROM pairings h
+        JOIN scopes c ON c.id = h.scope_id
+        JOIN pools p ON p.id = c.pool_id
+        JOIN entrants e ON e.id = h.entrant_id
+        JOIN entrants o ON o.id = h.opponent_id
+    """,
+}
+
 
 def upgrade() -> None:
     op.create_table(
@@ -164,3 +211,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"]),
         sa.PrimaryKeyConstraint("scope_id"),
     )
+    op.create_table(
+        "sources",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("salt", sa.String(length=32), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("fingerprints", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    for name, query in VIEWS.items():
+        op.execute(f"CREATE VIEW {name} AS {query}")

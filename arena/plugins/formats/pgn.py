@@ -1,0 +1,176 @@
+"""PGN: the players and the result from a game's tags, as BayesElo and Ordo read them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TextIO
+
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.match import Pool, rank
+from arena.core.notation import replay
+from arena.records.cells import write_date
+from arena.records.files import read_lines
+from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
+from arena.records.games import find_game
+
+RESULTS = {"1-0": (1.0, -1.0), "0-1": (-1.0, 1.0), "1/2-1/2": (0.0, 0.0)}
+UNFINISHED = "*"
+POOL_TAGS = ("ArenaGame", "ArenaRules", "ArenaClock", "ArenaScoring")
+
+_KEY_TAGS = {"event", "white", "black", "result"}
+"""A second one of these starts another game, in a file that has no moves between its games."""
+_TELLING_TAGS = ("event", "round", "time", "utctime", "gamestarttime", "fen")
+
+_TAG = re.compile(r'\[\s*(\w+)\s*"((?:[^"\\]|\\.|"(?!\s*\]))*)"\s*\]\s*')
+_TOKEN = re.compile(r"[{};()]|[^\s{};()]+")
+_DECORATION = re.compile(r"^[0-9]*\.+|^\$[0-9]+$|[!?]+$")
+_DATE = re.compile(r"([0-9]{4})[-./]([0-9?]{1,2})[-./]([0-9?]{1,2})")
+
+
+@dataclass
+class _Entry:
+    """One game's text: its tags by lower-case name, and its main line."""
+
+    line: int
+    tags: dict[str, str] = field(default_factory=dict)
+    moves: list[str] = field(default_factory=list)
+    ending: str | None = None
+    problem: str | None = None
+
+
+class Pgn(RecordFormat):
+    """Moves are kept if they are a whole game by the rules of an installed `--game`."""
+
+    suffixes = (".pgn",)
+    mixes_pools = False
+
+    def read(self, path: Path, game: str | None) -> Iterator[Item]:
+        rules = None if game is None else find_game(game)
+        # Old files have Latin-1 in their comments, which matters only if it is in a name.
+        for entry in _entries(read_lines(path, errors="surrogateescape")):
+            try:
+                yield _read_entry(entry, rules)
+            except InputError as error:
+                yield BadRecord(entry.line, str(error))
+
+    def write(self, out: TextIO, matches: Iterable[LoggedMatch], seats: int) -> None:
+        if seats != 2:
+            raise InputError(f"PGN holds games of two players, not {seats}. Export csv or jsonl.")
+        by_ranks = {rank(returns): result for result, returns in RESULTS.items()}
+        for logged in matches:
+            match, pool = logged.match, logged.match.pool
+            result = by_ranks.get(match.ranks, UNFINISHED)  # Both forfeited, so neither scored.
+            date = None if match.played_at is None else write_date(match.played_at).date()
+            described = pool.game, pool.rules_version, pool.clock, pool.scoring
+            tags = {
+                "Event": next(iter(logged.tournaments), "?"),
+                "Site": "?",
+                "Date": date.isoformat().replace("-", ".") if date else "????.??.??",
+                "Round": "-",
+                "White": logged.labels[0],
+                "Black": logged.labels[1],
+                "Result": result,
+                "ArenaId": match.id,
+                **dict(zip(POOL_TAGS, described, strict=True)),
+            }
+            out.writelines(f'[{key} "{_escape(value)}"]\n' for key, value in tags.items() if value)
+            out.write(f"\n{result}\n\n")
+
+
+def _entries(lines: Iterable[str]) -> Iterator[_Entry]:
+    entry: _Entry | None = None
+    in_moves, comment_line, depth = False, 0, 0
+    for number, raw in enumerate(lines, 1):
+        text, position = raw.strip().lstrip("\ufeff"), 0
+        if not comment_line and text.startswith("%"):
+            continue
+        if comment_line and entry and _TAG.fullmatch(text):
+            # Left open, it would silently swallow every game up to the next brace.
+            entry.problem, comment_line = f"the comment on line {comment_line} is never closed", 0
+        while not comment_line and text.startswith("[", position):
+            tag = _TAG.match(text, position)
+            key = tag[1].lower() if tag else ""
+            if entry is None or in_moves or (key in _KEY_TAGS and key in entry.tags):
+                if entry:
+                    yield entry
+                entry, in_moves, depth = _Entry(number), False, 0
+            if tag:
+                entry.tags[key] = re.sub(r'\\(["\\])', r"\1", tag[2]).strip()
+            else:
+                entry.problem = f'line {number} should be a tag, such as [White "name"]'
+            position = tag.end() if tag else len(text)
+        if entry is None:
+            continue
+        for token in _TOKEN.findall(text, position):
+            if comment_line:
+                comment_line = 0 if token == "}" else comment_line
+            elif token == "{":
+                comment_line = number
+            elif token == ";":
+                break
+            elif token in "()":
+                depth += 1 if token == "(" else -1
+            elif depth <= 0 and entry.ending is None:
+                in_moves = True
+                if token in RESULTS or token == UNFINISHED:
+                    entry.ending = token
+                elif move := _DECORATION.sub("", token):
+                    entry.moves.append(move)
+    if entry:
+        yield entry
+
+
+def _read_entry(entry: _Entry, rules: Game | None) -> Record | Skipped:
+    tags = entry.tags
+    if entry.problem:
+        raise InputError(entry.problem)
+    for key in ("White", "Black", "Result"):
+        if tags.get(key.lower(), "") in ("", "?"):
+            raise InputError(f"this game has no {key} tag")
+    result = tags["result"].replace("½", "1/2").replace("\u2013", "-").replace(" ", "")
+    if result == UNFINISHED:
+        return Skipped()
+    if result not in RESULTS:
+        raise InputError(f'"{result}" is not a result. Write 1-0, 0-1, 1/2-1/2 or *.')
+    if entry.ending not in (None, UNFINISHED, result):
+        raise InputError(f"its Result tag says {result}, but its moves end with {entry.ending}")
+    game, version, clock, scoring = (tags.get(key.lower(), "") for key in POOL_TAGS)
+    pool = Pool(game, version, clock, "score" if scoring == "score" else "outcome")
+    return Record(
+        entry.line,
+        tuple(unicodedata.normalize("NFC", tags[key]) for key in ("white", "black")),
+        RESULTS[result],
+        _read_date(tags.get("date", "")),
+        label=" ".join([*(tags.get(key, "") for key in _TELLING_TAGS), *entry.moves]),
+        moves=entry.moves if rules and _is_whole_game(rules, entry.moves, result) else None,
+        id=tags.get("arenaid"),
+        pool=pool if game else None,
+    )
+
+
+def _is_whole_game(rules: Game, moves: list[str], result: str) -> bool:
+    # A few legal moves prove nothing: lists of results are padded with "1. d4 d5".
+    try:
+        end = replay(rules, moves).states[-1]
+    except InputError:
+        return False
+    return not end.actors and rank(end.returns) == rank(RESULTS[result])
+
+
+def _read_date(text: str) -> float | None:
+    """The first day that fits, since PGN writes what it does not know as `??`."""
+    if not (found := _DATE.fullmatch(text)):
+        return None
+    year, month, day = (int(part) if part.isdigit() else 1 for part in found.groups())
+    try:
+        return datetime(year, month, day, tzinfo=UTC).timestamp()
+    except ValueError:
+        return None
+
+
+def _escape(value: str) -> str:
+    return re.sub(r"[\x00-\x1f]", " ", re.sub(r'["\\]', r"\\\g<0>", value))
