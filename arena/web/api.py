@@ -1,0 +1,156 @@
+"""The JSON API. A route's docstring is its description in OpenAPI."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from arena.store.scopes import find_scopes
+from arena.store.standings import Standing, query_tables
+from arena.web import boards
+from arena.web.boards import FRESH_MATCHES, Board, Row, Sort, find_source, list_sources, sort_rows
+from arena.web.crosstables import WINDOW, Crosstable, read_crosstable
+from arena.web.listings import Listing, list_matches
+from arena.web.paging import Page, paginate
+from arena.web.parameters import (
+    LARGEST_ID,
+    AgentId,
+    AllVersions,
+    Before,
+    Faults,
+    Id,
+    Limit,
+    Offset,
+    Reverse,
+    Site,
+)
+from arena.web.profiles import Profile, read_profile
+from arena.web.replays import Frame, Record, find_replay
+
+PAGE = 100
+
+router = APIRouter(prefix="/api")
+
+
+@router.get("/leaderboard")
+def leaderboard(
+    site: Site,
+    response: Response,
+    game: Annotated[str | None, Query(description="A name or a spec.")] = None,
+    tournament: Annotated[str | None, Query(description="Rate this one alone.")] = None,
+    agent: Annotated[str | None, Query(description="A pattern, such as `ppo*`.")] = None,
+    min_games: Annotated[int, Query(ge=0)] = 0,
+    all_versions: AllVersions = False,
+    offset: Offset = 0,
+    limit: Annotated[int | None, Query(ge=1, description="Default: all.")] = None,
+) -> list[Standing]:
+    """What `arena leaderboard --format json` prints. `X-Total-Count` gives the whole length."""
+    standings: list[Standing] = []
+    with site.database.reading() as connection:
+        active = {source.scope.id for source in list_sources(connection) if source.active}
+        for scope in find_scopes(connection, game, tournament):
+            # Stored ratings are either current, or about to be refreshed, or left by a killed run.
+            fresh = scope.matches <= FRESH_MATCHES or scope.id not in active
+            (table,) = query_tables(
+                connection, [scope], agent, min_games, all_versions, None, fresh
+            )
+            standings += table.values()
+    response.headers["X-Total-Count"] = str(len(standings))
+    return standings[offset:][:limit]
+
+
+@router.get("/boards")
+def all_boards(site: Site, offset: Offset = 0, limit: Limit = PAGE) -> Page[Board]:
+    """The tournaments, the last to start first, and then the pools."""
+    with site.database.reading() as connection:
+        return paginate([source.board for source in list_sources(connection)], offset, limit)
+
+
+@router.get("/boards/{board_id}")
+def board(site: Site, board_id: Id) -> Board:
+    """One pool or tournament, with its progress."""
+    with site.database.reading() as connection:
+        return find_source(connection, board_id).board
+
+
+@router.get("/boards/{board_id}/standings")
+def standings(
+    site: Site,
+    board_id: Id,
+    sort: Sort = "rank",
+    reverse: Reverse = False,
+    all_versions: AllVersions = False,
+    offset: Offset = 0,
+    limit: Limit = PAGE,
+) -> Page[Row]:
+    """A board's standings, each with its agent's id."""
+    with site.database.reading() as connection:
+        source = find_source(connection, board_id)
+        rows = sort_rows(source.rows(all_versions), sort, reverse, source.board.scoring)
+    return paginate(rows, offset, limit)
+
+
+@router.get("/boards/{board_id}/crosstable")
+def crosstable(
+    site: Site,
+    board_id: Id,
+    row: Offset = 0,
+    column: Offset = 0,
+    size: Annotated[int, Query(ge=1, le=100, description="Rows and columns.")] = WINDOW,
+) -> Crosstable:
+    """A square of the head-to-head table, in order of rank."""
+    with site.database.reading() as connection:
+        return read_crosstable(find_source(connection, board_id), row, column, size)
+
+
+@router.get("/boards/{board_id}/agents/{agent_id}")
+def agent(
+    site: Site, board_id: Id, agent_id: Id, offset: Offset = 0, limit: Limit = PAGE
+) -> Profile:
+    """An agent's results by seat and opponent, its faults, and its versions."""
+    with site.database.reading() as connection:
+        return read_profile(find_source(connection, board_id), agent_id, offset, limit)
+
+
+@router.get("/matches")
+def matches(
+    site: Site,
+    board: Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="A board's id.")] = None,
+    agent: AgentId = None,
+    opponent: AgentId = None,
+    faults: Faults = False,
+    before: Before = None,
+    limit: Limit = PAGE,
+) -> Listing:
+    """Matches, newest first."""
+    with site.database.reading() as connection:
+        scope = None if board is None else find_source(connection, board).scope
+        return list_matches(connection, scope, limit, agent, opponent, faults, before)
+
+
+@router.get("/matches/{match_id}")
+def match(site: Site, match_id: str) -> Record:
+    """A match's steps, with each agent's time and notes. The start of an id is enough."""
+    with site.database.reading() as connection:
+        return find_replay(connection, match_id).record(site.logs)
+
+
+@router.get("/matches/{match_id}/frames")
+def frames(
+    site: Site,
+    match_id: str,
+    viewer: Annotated[int | None, Query(ge=0, description="Only what this seat saw.")] = None,
+    offset: Offset = 0,
+    limit: Limit = PAGE,
+) -> Page[Frame]:
+    """A match's positions, drawn. The first is the start."""
+    with site.database.reading() as connection:
+        replay = find_replay(connection, match_id)
+    drawn = replay.frames(viewer, offset, offset + limit) if replay.positions else []
+    return Page(drawn, replay.positions, offset, limit)
+
+
+@router.get("/revision")
+def revision(site: Site) -> str:
+    """A token that changes whenever a board does. Poll it to know when to read again."""
+    with site.database.reading() as connection:
+        return boards.revision(connection)

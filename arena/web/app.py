@@ -1,0 +1,81 @@
+"""The web application: its routes, the headers on every answer, and its error pages."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from arena import __version__
+from arena.core.errors import ArenaError, InputError
+from arena.store.read_only import ReadOnlyDatabase, Unreadable
+from arena.web import api, pages
+from arena.web.boards import NotFound
+from arena.web.parameters import Settings
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'self'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+NO_SUCH_PAGE = "There is no page at this address."
+
+
+def create_app(database: ReadOnlyDatabase, logs: bool = False) -> FastAPI:
+    """The site for a database. With `logs`, it serves agents' output and tracebacks too."""
+    # FastAPI's own documentation pages load their scripts from another site.
+    app = FastAPI(title="Arena", version=__version__, docs_url=None, redoc_url=None)
+    app.state.settings = Settings(database, logs)
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(packages=[("arena.web", "static")]))
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    app.middleware("http")(_add_headers)
+    app.exception_handler(ArenaError)(_refused)
+    app.exception_handler(HTTPException)(_unrouted)
+    app.exception_handler(RequestValidationError)(_invalid)
+    return app
+
+
+async def _add_headers(
+    request: Request, answer: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    response = await answer(request)
+    response.headers.update(HEADERS)
+    return response
+
+
+def _refused(request: Request, error: ArenaError) -> Response:
+    if isinstance(error, NotFound):
+        return _error(request, 404, str(error))
+    bad_parameter = isinstance(error, InputError) and not isinstance(error, Unreadable)
+    return _error(request, 422 if bad_parameter else 503, str(error))
+
+
+def _unrouted(request: Request, error: HTTPException) -> Response:
+    message = NO_SUCH_PAGE if error.status_code == 404 else error.detail
+    return _error(request, error.status_code, message, error.headers)
+
+
+def _invalid(request: Request, error: RequestValidationError) -> Response:
+    problems = error.errors()
+    if any(problem["loc"][0] == "path" for problem in problems):  # An id that cannot be one.
+        return _error(request, 404, NO_SUCH_PAGE)
+    return _error(request, 422, " ".join(f"{p['loc'][-1]}: {p['msg']}." for p in problems))
+
+
+def _error(
+    request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    if request.scope["path"].startswith("/api/"):
+        return JSONResponse({"detail": message}, status, headers)
+    title = "Bad parameter" if status == 422 else HTTPStatus(status).phrase.capitalize()
+    text = pages.page(request, "error.html", status=status, title=title, message=message)
+    return HTMLResponse(text, status, headers)

@@ -1,0 +1,126 @@
+"""The geometry of the pages' charts. Places are percentages, so a chart fits any width."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+
+from arena.core.game import Scoring
+from arena.web.boards import Row, strength
+from arena.web.formats import duration, number, signed, version_label
+from arena.web.replays import Action, Record
+
+LARGEST_VALUE = 1e15
+"""Agents report what they like, and an axis cannot span the whole range of a float."""
+SMALLEST_SPAN = 1e-9
+LABELLED_VERSIONS = 6
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Mapping[float, str]
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    title: str
+    low: float | None = None
+    high: float | None = None
+    agent: int | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Axis
+    y: Axis
+    series: Mapping[int, Sequence[Point]]
+    """By seat."""
+
+
+def round_axis(values: Iterable[float | None], steps: int = 4) -> Axis:
+    """An axis that holds the values, with about `steps` round steps."""
+    known = [value for value in values if value is not None] or [0.0]
+    low, high = min(known), max(known)
+    if high - low < SMALLEST_SPAN * max(1, abs(high)):
+        low, high = low - 1, high + 1
+    step = _round_step((high - low) / steps)
+    margin = (high - low) / 25
+    low, high = low - margin, high + margin
+    ticks = [index * step for index in range(ceil(low / step), floor(high / step) + 1)]
+    return Axis(low, high, {tick: number(tick, "g") for tick in ticks})
+
+
+def strength_axis(rows: Iterable[Row], scoring: Scoring) -> Axis:
+    estimates = [strength(row, scoring) for row in rows]
+    return round_axis((value for e in estimates for value in (e.low, e.value, e.high)), steps=5)
+
+
+def learning_curve(history: Sequence[Row], scoring: Scoring) -> Chart:
+    """Strength by version, less the versions that never met the newest, even through others."""
+    points = [
+        Point(place, e.value, f"{row.agent}: {signed(e.value, scoring)}", e.low, e.high, row.id)
+        for place, row in enumerate(history)
+        if (e := strength(row, scoring)).value is not None and row.group == history[-1].group
+    ]
+    places = range(len(history) - 1, -1, -ceil(len(history) / LABELLED_VERSIONS))
+    x = Axis(-0.5, len(history) - 0.5, {place: version_label(history, place) for place in places})
+    y = round_axis((value for point in points for value in (point.low, point.y, point.high)), 5)
+    return Chart(x, y, {0: points})
+
+
+def evaluation_chart(record: Record) -> Chart | None:
+    """Each agent's `value`: what it expected its own return to be."""
+
+    def value(action: Action) -> float | None:
+        said = action.info.get("value")
+        if isinstance(said, bool) or not isinstance(said, int | float):
+            return None
+        return said if abs(said) < LARGEST_VALUE else None
+
+    series = _series(record, value, lambda y: number(y, "+.3g"))
+    values = [point.y for points in series.values() for point in points]
+    return Chart(_move_axis(record), round_axis([0, *values]), series) if values else None
+
+
+def time_chart(record: Record) -> Chart | None:
+    """Each move's time. The scale is logarithmic, since agents differ a thousandfold."""
+
+    def power(action: Action) -> float | None:
+        return log10(action.seconds) if action.seconds and action.seconds > 0 else None
+
+    series = _series(record, power, lambda y: duration(10**y))
+    if not (powers := [point.y for points in series.values() for point in points]):
+        return None
+    low, high = floor(min(powers)), floor(max(powers)) + 1
+    ticks = range(low, high + 1, ceil((high - low) / 4))
+    y = Axis(low - 0.1, high + 0.1, {tick: duration(10.0**tick) for tick in ticks})
+    return Chart(_move_axis(record), y, series)
+
+
+def _series(
+    record: Record, measure: Callable[[Action], float | None], spell: Callable[[float], str]
+) -> dict[int, list[Point]]:
+    series: dict[int, list[Point]] = {}
+    for move, step in enumerate(record.steps, start=1):
+        for action in step:
+            if action.seat is not None and action.seat >= 0 and (y := measure(action)) is not None:
+                point = Point(move, y, f"Move {move}: {spell(y)}")
+                series.setdefault(action.seat, []).append(point)
+    return dict(sorted(series.items()))
+
+
+def _move_axis(record: Record) -> Axis:
+    length = len(record.steps)
+    step = max(1, int(_round_step(length / 8)))
+    return Axis(0, length, {move: str(move) for move in range(0, length + 1, step)})
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** floor(log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)

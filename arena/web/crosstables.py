@@ -1,0 +1,75 @@
+"""Head-to-head results: tallies, and a window onto the crosstable."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from arena.core.game import Scoring
+from arena.store.browsing import pairings_between
+from arena.store.pairings import Pairing
+from arena.web.boards import Row, Source
+from arena.web.paging import Page, paginate
+
+WINDOW = 24
+"""How many rows and columns are shown at once."""
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """An agent's results. A match of more than two players counts once for each opponent."""
+
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    score: float
+    """From 0 to 1, with a draw as half a win."""
+    mean_return: float
+
+
+@dataclass(frozen=True)
+class Crosstable:
+    """`cells[i][j]` is how row i did against column j, or None if they never met."""
+
+    rows: Page[Row]
+    columns: Page[Row]
+    cells: list[list[Tally | None]]
+
+
+def read_crosstable(
+    source: Source, row: int = 0, column: int = 0, size: int = WINDOW
+) -> Crosstable:
+    """The square of the table, in order of rank, that starts at this row and column."""
+    ranked = source.rows()
+    rows, columns = paginate(ranked, row, size), paginate(ranked, column, size)
+    mine, theirs = ({entry.id for entry in page.items} for page in (rows, columns))
+    pairings = pairings_between(source.connection, source.scope, mine, theirs, source.fresh)
+    met = tally_by(pairings, lambda pairing: (pairing.entrant_id, pairing.opponent_id))
+    cells = [[met.get((one.id, other.id)) for other in columns.items] for one in rows.items]
+    return Crosstable(rows, columns, cells)
+
+
+def tally_by(pairings: Iterable[Pairing], key: Callable[[Pairing], Key]) -> dict[Key, Tally]:
+    groups = defaultdict(list)
+    for pairing in pairings:
+        groups[key(pairing)].append(pairing)
+    return {name: tally(group) for name, group in groups.items()}
+
+
+def shading(tallies: Iterable[Tally | None], scoring: Scoring) -> Callable[[Tally], float]:
+    """How far ahead a tally is, from -1 to 1. Returns are scaled to the largest of `tallies`."""
+    if scoring == "outcome":
+        return lambda cell: 2 * cell.score - 1
+    largest = max((abs(cell.mean_return) for cell in tallies if cell), default=0) or 1
+    return lambda cell: cell.mean_return / largest
+
+
+def tally(pairings: Sequence[Pairing]) -> Tally:
+    wins = sum(pairing.wins for pairing in pairings)
+    draws = sum(pairing.draws for pairing in pairings)
+    losses = sum(pairing.losses for pairing in pairings)
+    total, games = sum(pairing.total_return for pairing in pairings), wins + draws + losses
+    return Tally(games, wins, draws, losses, (wins + draws / 2) / games, total / games)

@@ -1,0 +1,103 @@
+"""Lists of matches. A summary holds no seed, deal, log or traceback, so none can be served."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from arena.core.errors import InputError
+from arena.core.match import Match
+from arena.store.browsing import page_of_matches
+from arena.store.matches import Selection
+from arena.store.scopes import Scope
+
+
+@dataclass(frozen=True)
+class Player:
+    """One seat of a match."""
+
+    seat: int
+    agent: str
+    version: str
+    outcome: Literal["win", "draw", "loss"]
+    rank: int
+    """How many seats did better."""
+    score: float
+    """The seat's return."""
+    seconds_per_move: float | None
+    fault: str | None
+    """The kind of forfeit, such as "timeout"."""
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Who played a match, and how it ended."""
+
+    id: str
+    game: str
+    clock: str
+    players: list[Player]
+    termination: str
+    length: int | None
+    """How many steps it took; None if its moves are unknown."""
+    played_at: float | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A page of matches, newest first."""
+
+    items: list[Summary]
+    next: int | None
+    """The `before` that asks for the next page; None on the last."""
+
+
+def list_matches(
+    connection: Connection,
+    scope: Scope | None,
+    limit: int,
+    agent: int | None = None,
+    opponent: int | None = None,
+    faults: bool = False,
+    before: int | None = None,
+) -> Listing:
+    if agent is None and (opponent is not None or faults):
+        raise InputError(f"{'faults' if faults else 'opponent'}: give an `agent` as well.")
+    selection = Selection(
+        None if scope is None else [scope],
+        None if agent is None else [agent],
+        None if opponent is None else [opponent],
+        faults,
+    )
+    matches, following = page_of_matches(connection, selection, limit, before)
+    return Listing(list(map(summarise, matches)), following)
+
+
+def summarise(match: Match) -> Summary:
+    return Summary(
+        match.id,
+        match.pool.game,
+        match.pool.clock,
+        [_player(match, seat) for seat in range(len(match.entrants))],
+        match.termination,
+        None if match.moves is None else len(match.moves),
+        match.played_at,
+    )
+
+
+def _player(match: Match, seat: int) -> Player:
+    play = match.play
+    forfeit = next((forfeit for forfeit in play.forfeits if forfeit.seat == seat), None)
+    best = [s for s, rank in enumerate(play.ranks) if rank == 0 and s not in match.at_fault]
+    moves = play.seat_moves[seat] if play.seat_moves else 0
+    return Player(
+        seat,
+        *match.entrants[seat],
+        "loss" if seat not in best else "win" if len(best) == 1 else "draw",
+        play.ranks[seat],
+        play.returns[seat],
+        play.seat_seconds[seat] / moves if moves else None,
+        forfeit.termination if forfeit else None,
+        forfeit.reason if forfeit else None,
+    )

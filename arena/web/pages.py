@@ -1,0 +1,164 @@
+"""The pages."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+from sqlalchemy import Connection
+
+from arena.web.boards import NotFound, Sort, Source, find_source, list_sources, revision, sort_rows
+from arena.web.crosstables import read_crosstable
+from arena.web.listings import list_matches
+from arena.web.paging import paginate
+from arena.web.parameters import (
+    AgentId,
+    AllVersions,
+    Before,
+    Faults,
+    Id,
+    Offset,
+    Reverse,
+    Site,
+)
+from arena.web.profiles import read_profile
+from arena.web.rendering import make_reel, render
+from arena.web.replays import find_replay
+
+STANDINGS_A_PAGE = 100
+ROWS_A_PAGE = 50
+OTHER_BOARDS = 12
+RECENT_MATCHES = 5
+
+router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+
+
+@router.get("/")
+def home(
+    request: Request,
+    site: Site,
+    sort: Sort = "rank",
+    reverse: Reverse = False,
+    all_versions: AllVersions = False,
+    offset: Offset = 0,
+) -> str:
+    """The leaderboard of the last tournament to start, with the other boards beneath."""
+    with site.database.reading() as connection:
+        if not (sources := list_sources(connection)):
+            return _live(request, connection, "empty.html", database=site.database.name)
+        others = paginate([source.board for source in sources[1:]], 0, OTHER_BOARDS)
+        context = _standings(sources[0], sort, reverse, all_versions, offset)
+        return _live(request, connection, "leaderboard.html", others=others, **context)
+
+
+@router.get("/boards")
+def boards(request: Request, site: Site, offset: Offset = 0) -> str:
+    with site.database.reading() as connection:
+        if not (sources := list_sources(connection)):
+            return _live(request, connection, "empty.html", database=site.database.name)
+        page = paginate([source.board for source in sources], offset, STANDINGS_A_PAGE)
+        return _live(request, connection, "boards.html", page=page)
+
+
+@router.get("/boards/{board_id}")
+def leaderboard(
+    request: Request,
+    site: Site,
+    board_id: Id,
+    sort: Sort = "rank",
+    reverse: Reverse = False,
+    all_versions: AllVersions = False,
+    offset: Offset = 0,
+) -> str:
+    with site.database.reading() as connection:
+        context = _standings(find_source(connection, board_id), sort, reverse, all_versions, offset)
+        return _live(request, connection, "leaderboard.html", others=None, **context)
+
+
+@router.get("/boards/{board_id}/crosstable")
+def crosstable(
+    request: Request, site: Site, board_id: Id, row: Offset = 0, column: Offset = 0
+) -> str:
+    with site.database.reading() as connection:
+        source = find_source(connection, board_id)
+        table = read_crosstable(source, row, column)
+        return _live(request, connection, "crosstable.html", source=source, table=table)
+
+
+@router.get("/boards/{board_id}/agents/{agent_id}")
+def agent(request: Request, site: Site, board_id: Id, agent_id: Id, offset: Offset = 0) -> str:
+    with site.database.reading() as connection:
+        source = find_source(connection, board_id)
+        profile = read_profile(source, agent_id, offset, ROWS_A_PAGE)
+        recent = list_matches(connection, source.scope, RECENT_MATCHES, agent_id)
+    return page(request, "agent.html", source=source, profile=profile, recent=recent)
+
+
+@router.get("/boards/{board_id}/matches")
+def matches(
+    request: Request,
+    site: Site,
+    board_id: Id,
+    agent: AgentId = None,
+    opponent: AgentId = None,
+    faults: Faults = False,
+    before: Before = None,
+) -> str:
+    with site.database.reading() as connection:
+        source = find_source(connection, board_id)
+        wanted = [entrant for entrant in (agent, opponent) if entrant is not None]
+        rows = {row.id: row for row in source.rows(all_versions=True)} if wanted else {}
+        for unknown in set(wanted) - rows.keys():
+            raise NotFound(f"No agent with the id {unknown} has a rating in {source.scope}.")
+        listing = list_matches(
+            connection, source.scope, ROWS_A_PAGE, agent, opponent, faults, before
+        )
+    agents = [rows[entrant] for entrant in wanted]
+    return page(
+        request, "matches.html", source=source, listing=listing, agents=agents, faults=faults
+    )
+
+
+@router.get("/matches/{match_id}")
+def match(request: Request, site: Site, match_id: str) -> str:
+    with site.database.reading() as connection:
+        replay = find_replay(connection, match_id)
+        pool = next(
+            source
+            for source in list_sources(connection)
+            if source.scope.pool == replay.match.pool and not source.scope.tournament
+        )
+    return page(request, "match.html", board=pool.board, reel=make_reel(replay, site.logs))
+
+
+@router.get("/api")
+def api(request: Request) -> str:
+    return page(request, "api.html", paths=request.app.openapi()["paths"])
+
+
+def page(request: Request, template: str, revision: str | None = None, **context: Any) -> str:
+    def link(**changes: object) -> str:
+        """This page's address with some parameters changed. One that is false is dropped."""
+        query = {key: value for key, value in {**request.query_params, **changes}.items() if value}
+        return f"?{urlencode(query)}"
+
+    return render(template, link=link, query=request.query_params, revision=revision, **context)
+
+
+def _live(request: Request, connection: Connection, template: str, **context: Any) -> str:
+    """A page that redraws itself when the database changes."""
+    return page(request, template, revision(connection), **context)
+
+
+def _standings(
+    source: Source, sort: Sort, reverse: bool, all_versions: bool, offset: int
+) -> dict[str, Any]:
+    rows = sort_rows(source.rows(all_versions), sort, reverse, source.board.scoring)
+    return {
+        "source": source,
+        "page": paginate(rows, offset, STANDINGS_A_PAGE),
+        "split": len({row.group for row in rows}) > 1,
+        "sort": sort,
+        "reverse": reverse,
+        "all_versions": all_versions,
+    }

@@ -1,0 +1,68 @@
+"""The templates, and what they may call. Everything that they print is escaped."""
+
+import gzip
+import json
+from base64 import b64encode
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from arena import __version__
+from arena.core.errors import InputError
+from arena.web import boards, charts, crosstables, formats
+from arena.web.replays import Record, Replay
+
+_templates = Environment(
+    loader=PackageLoader("arena.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(
+    number=formats.number,
+    signed=formats.signed,
+    duration=formats.duration,
+    moment=formats.moment,
+    short_version=formats.short_version,
+)
+_templates.globals.update(
+    version=__version__,
+    strength=boards.strength,
+    sort_value=boards.sort_value,
+    shading=crosstables.shading,
+    strength_axis=charts.strength_axis,
+    learning_curve=charts.learning_curve,
+    evaluation_chart=charts.evaluation_chart,
+    time_chart=charts.time_chart,
+    version_label=formats.version_label,
+)
+
+
+@dataclass(frozen=True)
+class Reel:
+    """A replay, ready for the page's script."""
+
+    record: Record
+    frames: str | None
+    """Gzipped JSON in Base64: the whole view's frames, and then each viewer's.
+
+    One frame is much like the last, so a match shrinks to little more than its first frame.
+    """
+    problem: str | None
+
+
+def render(template: str, **context: Any) -> str:
+    return _templates.get_template(template).render(context)
+
+
+def make_reel(replay: Replay, logs: bool) -> Reel:
+    record = replay.record(logs)
+    try:
+        views = [replay.frames(viewer) for viewer in (None, *replay.viewers)]
+    except InputError as error:
+        return Reel(record, None, str(error))
+    packed = gzip.compress(json.dumps(views, default=vars).encode(), compresslevel=6, mtime=0)
+    return Reel(record, b64encode(packed).decode(), None)

@@ -1,0 +1,183 @@
+"""A stored match, played again by its game's rules and drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arena.core.errors import ArenaError, InputError
+from arena.core.game import Game, State
+from arena.core.match import Match
+from arena.core.notation import Line, draw, replay_match
+from arena.store.matches import find_match
+from arena.web.boards import NotFound
+from arena.web.listings import Summary, summarise
+
+MAX_DRAWN_CHARACTERS = 64_000_000
+"""For all of a match's frames together. A full board of 26 x 26 Gomoku needs about half."""
+
+
+@dataclass(frozen=True)
+class Action:
+    """What one actor did in a step."""
+
+    seat: int | None
+    """-1 for chance; None if the rules are not at hand to say."""
+    move: str
+    seconds: float | None
+    info: dict[str, Any]
+    hidden_from: list[int]
+    """The seats that did not see it."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a seat printed, and the traceback of its forfeit."""
+
+    seat: int
+    log: str
+    traceback: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """A match, step by step."""
+
+    summary: Summary
+    steps: list[list[Action]]
+    opening: int
+    """How many of the steps were given."""
+    viewers: list[int]
+    """The seats from whose side it can be seen. There are none if nothing is hidden."""
+    problem: str | None
+    """Why it cannot be drawn."""
+    outputs: list[Output]
+    """Empty unless the server was started with `--logs`."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A position. `svg` comes from the game's plugin, so show it only as an image."""
+
+    svg: str | None
+    text: str
+
+
+class Replay:
+    """A match with its positions, where its game is installed and accepts its moves."""
+
+    def __init__(self, match: Match) -> None:
+        self.match = match
+        self._game: Game | None = None
+        self._line = Line((), ())
+        self._problem: str | None = None
+        try:
+            self._game, self._line = replay_match(match)
+            self._steps = self._replayed_steps(self._game)
+        except Exception as error:  # A plugin's fault should cost the board, not the page.
+            self._game, self._line, self._problem = None, Line((), ()), _explain(error)
+            self._steps = self._written_steps()
+
+    @property
+    def positions(self) -> int:
+        return len(self._line.states)
+
+    @property
+    def viewers(self) -> list[int]:
+        hidden = self._game is not None and not self._game.perfect_information
+        return list(range(len(self.match.entrants))) if hidden else []
+
+    def record(self, logs: bool) -> Record:
+        return Record(
+            summarise(self.match),
+            self._steps,
+            self.match.opening,
+            self.viewers,
+            self._problem,
+            _outputs(self.match) if logs else [],
+        )
+
+    def frames(self, viewer: int | None, start: int = 0, stop: int | None = None) -> list[Frame]:
+        """The positions, from the first, whole or as `viewer` saw them. Raises `InputError`."""
+        if self._game is None:
+            raise InputError(self._problem)
+        if viewer is not None and viewer >= len(self.match.entrants):
+            raise InputError(f"viewer: the seats are 0 to {len(self.match.entrants) - 1}.")
+        frames, size = [], 0
+        for state in self._line.states[start:stop]:
+            frames.append(_frame(self._game, state, viewer))
+            size += len(frames[-1].svg or "") + len(frames[-1].text)
+            if size > MAX_DRAWN_CHARACTERS:
+                raise InputError("its drawings are too large for one page")
+        return frames
+
+    def _replayed_steps(self, game: Game) -> list[list[Action]]:
+        steps = []
+        for number, actions in enumerate(self._line.actions):
+            state = self._line.states[number]
+            seen = {seat: state.observe_step(seat, *actions) for seat in self.viewers}
+            steps.append(
+                [
+                    Action(
+                        actor,
+                        game.format_action(action, state, actor),
+                        *self._notes(number, place),
+                        [s for s, step in seen.items() if not step or step.actions[place] is None],
+                    )
+                    for place, (actor, action) in enumerate(zip(state.actors, actions, strict=True))
+                ]
+            )
+        return steps
+
+    def _written_steps(self) -> list[list[Action]]:
+        return [
+            [
+                Action(None, move, *self._notes(number, place), [])
+                for place, move in enumerate((step,) if isinstance(step, str) else step)
+            ]
+            for number, step in enumerate(self.match.moves or ())
+        ]
+
+    def _notes(self, number: int, place: int) -> tuple[float | None, dict[str, Any]]:
+        play = self.match.play
+        # Chance and the opening are stored as taking no time.
+        return _part(play.seconds, number, place) or None, _part(play.infos, number, place) or {}
+
+
+def find_replay(connection: Connection, match_id: str) -> Replay:
+    try:
+        return Replay(find_match(connection, match_id))
+    except InputError as error:
+        raise NotFound(str(error)) from error
+
+
+def _frame(game: Game, state: State, viewer: int | None) -> Frame:
+    try:
+        svg = game.draw_svg(state, viewer) if game.offers("draw_svg") else None
+        return Frame(svg, draw(game, state, viewer))
+    except Exception as error:
+        raise InputError(_explain(error)) from error
+
+
+def _part(steps: Sequence[Any], number: int, place: int) -> Any:
+    """One actor's part of a step's times or notes, which an imported match may lack."""
+    step = steps[number] if number < len(steps) else None
+    parts = step if isinstance(step, tuple) else (step,)
+    return parts[place] if place < len(parts) else None
+
+
+def _outputs(match: Match) -> list[Output]:
+    logs = dict(enumerate(match.play.logs))
+    tracebacks = {forfeit.seat: forfeit.detail for forfeit in match.play.forfeits}
+    outputs = (
+        Output(seat, logs.get(seat, ""), tracebacks.get(seat, ""))
+        for seat in range(len(match.entrants))
+    )
+    return [output for output in outputs if output.log or output.traceback]
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ArenaError):
+        return str(error)
+    return f"the game failed: {type(error).__name__}: {error}"
