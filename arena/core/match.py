@@ -46,7 +46,7 @@ class Forfeit:
     """The traceback, if there was one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # Without slots, which would make it several times slower to pickle.
 class Play:
     """What happened at the board. `seconds` and `infos` run parallel to `moves`."""
 

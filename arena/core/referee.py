@@ -1,6 +1,8 @@
 """The referee: plays one match between seats, and says how it ended."""
 
 from collections.abc import Sequence
+from itertools import repeat
+from math import inf
 from random import Random
 from time import perf_counter
 from typing import Any
@@ -12,6 +14,8 @@ from arena.core.match import Forfeit, Move, Play, rank
 from arena.core.seat import Fault, Info, Seat
 
 NO_LIMITS = Limits()
+
+_new_tuple = tuple.__new__  # Makes a `Step` in a third of the time that its constructor takes.
 
 
 def play_match(
@@ -30,7 +34,7 @@ def play_match(
     referee = _Referee(game, seats, deal, limits)
     try:
         referee.start_agents(seeds)
-        state = referee.play(opening)
+        state = game.start() if referee.forfeits else referee.play(opening)
         returns, ranks = referee.score(state)
     except ArenaError:
         raise
@@ -87,30 +91,42 @@ class _Referee:
                 self.charge(player, fault)
 
     def play(self, opening: Sequence[Sequence[int]]) -> State:
-        state = self.game.start()
-        for actions in opening:
-            state = self.advance(state, state.actors, tuple(actions))
-        dice = None
-        for _ in range(self.game.max_steps + 1 - len(opening)):
-            actors = state.actors
-            if not actors or self.forfeits:
+        """Play to the end or to a forfeit. Every move of every match passes through this loop."""
+        game, ask, hidden = self.game, self.ask, self.hidden
+        name, shared_history = game.format_action, self.histories[0]
+        given, dice, state = len(opening), None, game.start()
+        seconds: Any
+        info: Any
+        for step in range(game.max_steps + 1):
+            if not (actors := state.actors):
                 return state
-            seconds: Any
-            info: Any
-            if len(actors) > 1:
-                answers = [self.ask(state, player) for player in actors]
+            if step < given:
+                actions, seconds, info = tuple(opening[step]), 0.0, None
+            elif len(actors) > 1:
+                answers = map(ask, repeat(state), actors)
                 actions, seconds, info = zip(*answers, strict=True)
                 info = info if any(info) else None
             elif actors[0] == CHANCE:
                 dice = dice or Random(self.deal)
                 actions, seconds, info = (draw_chance(state, dice),), 0.0, None
             else:
-                action, seconds, info = self.ask(state, actors[0])
+                action, seconds, info = ask(state, actors[0])
                 actions = (action,)
             if self.forfeits:
                 return state
-            state = self.advance(state, actors, actions, seconds, info)
-        raise GameError(f"the game {self.game} did not end within {self.game.max_steps} steps")
+
+            if len(actors) == 1:
+                self.moves.append(name(actions[0], state, actors[0]))
+            else:
+                self.moves.append(tuple(map(name, actions, repeat(state), actors)))
+            self.seconds.append(seconds)
+            self.infos.append(info)
+            if hidden:
+                self.tell_each(state, actions)
+            else:
+                shared_history.append(_new_tuple(Step, (actors, actions)))
+            state = state.apply(*actions)
+        raise GameError(f"the game {game} did not end within {game.max_steps} steps")
 
     def ask(self, state: State, player: int) -> tuple[int, float, Info | None]:
         """One player's action, time and notes. They mean nothing if the player forfeits."""
@@ -131,33 +147,16 @@ class _Referee:
             self.charge(player, fault)
             return 0, 0.0, None
         seconds = perf_counter() - began
-        self.clocks[player] = (clock - seconds if seconds < clock else 0) + limits.increment_seconds
+        if clock < inf:
+            self.clocks[player] = max(0.0, clock - seconds) + limits.increment_seconds
         self.seat_seconds[player] += seconds
         self.seat_moves[player] += 1
         return action, seconds, info
 
-    def advance(
-        self,
-        state: State,
-        actors: tuple[int, ...],
-        actions: tuple[int, ...],
-        seconds: float | tuple[float, ...] = 0.0,
-        info: Any = None,
-    ) -> State:
-        name = self.game.format_action
-        if len(actors) == 1:
-            self.moves.append(name(actions[0], state, actors[0]))
-        else:
-            self.moves.append(tuple(map(name, actions, [state] * len(actors), actors)))
-        self.seconds.append(seconds)
-        self.infos.append(info)
-        if self.hidden:
-            for player, history in enumerate(self.histories):
-                if step := state.observe_step(player, *actions):
-                    history.append(step)
-        else:
-            self.histories[0].append(Step(actors, actions))
-        return state.apply(*actions)
+    def tell_each(self, state: State, actions: tuple[int, ...]) -> None:
+        for player, history in enumerate(self.histories):
+            if step := state.observe_step(player, *actions):
+                history.append(step)
 
     def charge(self, player: int, fault: Fault) -> None:
         self.forfeits.append(Forfeit(player, fault.termination, fault.reason, fault.detail))
@@ -167,7 +166,7 @@ class _Referee:
         count = len(self.seats)
         if not self.forfeits:
             returns = tuple(map(float, state.returns))
-            if len(returns) != count or not abs(sum(returns)) < float("inf"):
+            if len(returns) != count or not abs(sum(returns)) < inf:
                 raise GameError(f"the game {self.game} returned {returns} to {count} players")
             return returns, rank(returns)
         # A forfeit costs the worst return, so that crashing never beats losing. If every seat

@@ -6,6 +6,7 @@ import reprlib
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from math import isfinite
 from numbers import Integral, Real
@@ -128,7 +129,7 @@ class InlineSeat:
         if self._observes:
             with suppress(Exception, SystemExit):
                 self._catch_up(history)
-        if self._agent is not None:
+        if self._agent is not None and type(self._agent).close is not Agent.close:
             with suppress(Exception, SystemExit):
                 self._agent.close()
         return ""
@@ -141,11 +142,16 @@ class InlineSeat:
 
     def _rng(self) -> np.random.Generator:
         if self._generator is None:
-            # Not before it is asked for: an entrant's own Python may lack NumPy.
-            import numpy as np
-
-            self._generator = np.random.Generator(np.random.PCG64(self._seed))
+            self._generator = _generator_maker()(self._seed)
         return self._generator
+
+
+@cache
+def _generator_maker() -> Callable[[int], np.random.Generator]:
+    # Not imported before it is asked for: an entrant's own Python may lack NumPy.
+    from arena.core.generators import make_generator
+
+    return make_generator
 
 
 def blame(error: BaseException) -> Exception:

@@ -104,10 +104,6 @@ def _count(connection: Connection, scope: Scope, added: int) -> None:
 
 def _match_row(number: int, scope: Scope, match: Match) -> Row:
     play = match.play
-    microseconds = [
-        round(step * 1e6) if isinstance(step, float | int) else [round(s * 1e6) for s in step]
-        for step in play.seconds
-    ]
     return (
         number,
         match.id,
@@ -120,9 +116,13 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         match.repetition,
         *likeness(match),
         None if play.moves is None else _to_json(play.moves),
-        _to_json(microseconds) if microseconds else None,
+        _to_json(_microseconds(play.seconds)) if play.seconds else None,
         _to_json(play.infos) if play.infos else None,
     )
+
+
+def _microseconds(steps: Sequence[Any]) -> list[Any]:
+    return [_microseconds(step) if type(step) is tuple else int(step * 1e6 + 0.5) for step in steps]
 
 
 def likeness(match: Match) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A local worker process: takes batches of jobs from one socket, and sends back their results."""
 
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,7 @@ def serve(channel: Connection) -> None:
     sys.path[:] = channel.recv()
     try:
         with Venue(channel.recv()) as venue:
+            gc.freeze()  # Or every full collection would walk all that has been imported.
             while True:
                 channel.send(run_slice(venue, channel.recv()))
     except (EOFError, ConnectionError):
