@@ -36,6 +36,8 @@ class Launch(NamedTuple):
 
     command: Sequence[str] = ()
     environment: Mapping[str, str] | None = None
+    modules: Sequence[str] = ()
+    """What the keeper imports first, for all of its forks to share."""
 
 
 class Keeper:
@@ -109,8 +111,8 @@ def main(descriptor: int) -> None:
 
 
 def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set[int]) -> int | str:
-    if not launch.command and sys.platform == "linux":  # On macOS, NumPy is not safe to fork.
-        serving.preload()
+    for module in launch.modules:
+        serving.preload(module)
     gc.freeze()  # Or each agent's collections would copy the pages that they all share.
     try:
         if (pid := os.fork()) == 0:

@@ -38,7 +38,12 @@ class Launcher:
     def __init__(self, game: Game, limits: Limits, sandboxed: bool) -> None:
         self.game = _pack(game)
         self._sandboxed = sandboxed
-        self._packages = _locate("arena") | _locate(type(game).__module__)
+        rules = type(game).__module__
+        # Importing a game imports its plugin, and with it pluggy, which is pure Python.
+        self._packages = _locate("arena") | _locate("pluggy") | _locate(rules)
+        # Only what is known to be safe to fork. On macOS, not even NumPy is.
+        shared = [serving.GENERATORS, *([rules] if rules.startswith("arena.") else [])]
+        self._fork = Launch(modules=shared if sys.platform == "linux" else ())
         threads = dict.fromkeys(_THREAD_VARIABLES, str(limits.threads)) if limits.threads else {}
         self._settings = _SETTINGS | threads
         self.environment = {**os.environ, **self._settings}
@@ -55,7 +60,7 @@ class Launcher:
         if ":" in program.factory:
             packages = packages | _locate(program.factory.partition(":")[0])
         if not self._sandboxed and not program.python and packages == self._packages:
-            return Launch()
+            return self._fork
         command = self.boot(program.python, packages)
         command += [serving.__name__, str(REQUEST_PIPE), str(REPLY_PIPE)]
         if self._sandboxed:
@@ -87,5 +92,7 @@ def _locate(module: str) -> dict[str, Path]:
         spec = find_spec(name)
     except ValueError:  # It was made in memory.
         return {}
-    places = spec and (spec.submodule_search_locations or (spec.has_location and [spec.origin]))
-    return {name: Path(str(next(iter(places)))).absolute()} if places else {}
+    if spec is None or not (spec.submodule_search_locations or spec.has_location):
+        return {}
+    place = next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return {name: Path(str(place)).absolute()}

@@ -5,6 +5,7 @@ import os
 import shutil
 from contextlib import ExitStack
 from math import inf
+from pathlib import Path
 from tempfile import gettempdir
 
 import psutil
@@ -60,7 +61,7 @@ class ProcessPool:
     def check_machine(self, program: Program, fault: Fault) -> None:
         """Raise `MachineError` if a full disk, as seen from here, explains the fault."""
         if not self._sandboxed and os.strerror(errno.ENOSPC) in fault.reason + fault.detail:
-            for folder in (gettempdir(), *program.snapshots):
+            for folder in (Path(gettempdir()), *program.snapshots):
                 if shutil.disk_usage(folder).free < MEGABYTE:
                     raise MachineError(f"the disk that holds {folder} is full") from fault
 
@@ -99,7 +100,7 @@ class ProcessPool:
             if program.python:
                 raise Refusal("crash", f"{program.python} failed: {problem}", printed) from error
             raise MachineError(f"cannot start a process for {program.name}: {problem}") from error
-        process.settle()
+        process.locate()
         return process
 
     def _start_watch(self) -> Watch:

@@ -87,10 +87,12 @@ class AgentProcess:
         self.usable = True
         return reply
 
-    def pause(self) -> None:
-        self._paused = True
-        self._watch.awake.remove(self)
-        self._tree.send(signal.SIGSTOP)
+    def locate(self) -> None:
+        """Find all of its processes, and hold them to their cores."""
+        self._watch.census.count()
+        self._tree.refresh()
+        if self._watch.cores:
+            self._tree.confine(self._watch.cores)
 
     def is_idle(self) -> bool:
         """Whether it is alive and has been silent since its last reply."""
@@ -150,17 +152,11 @@ class AgentProcess:
         self._requests, self._replies, self._printed = self._pipes
         self._only_a_reply = [(self._replies, select.POLLIN)]
 
-    def settle(self) -> None:
-        """Find its processes once it has started, and hold them to their cores."""
-        if self._sandboxed:
-            self._tree.refresh()
-        if self._watch.cores:
-            self._tree.confine(self._watch.cores)
-
     def _wait(self, unsent: bytes, reply: bytes, began: float, deadline: float) -> bytes:
         """The slow path: with its rivals paused, drain and watch the process until it replies."""
-        for rival in self._watch.awake - {self}:
-            rival.pause()
+        rivals = self._watch.awake - {self}
+        for rival in rivals:
+            rival._pause()
         inspection = began + INSPECTION_SECONDS - self._unwatched_seconds
         while not reply.endswith(b"\n"):
             now = perf_counter()
@@ -180,6 +176,9 @@ class AgentProcess:
                 raise Overdue
             if now >= inspection:
                 self._inspect()
+                for rival in rivals:  # It may have started a group since it was last inspected.
+                    rival._tree.refresh()
+                    rival._tree.send(signal.SIGSTOP)
                 inspection = perf_counter() + INSPECTION_SECONDS
             unsent = unsent and self._write(unsent)
         self._drain(self.output)
@@ -187,14 +186,17 @@ class AgentProcess:
         self._check_memory()
         return reply
 
+    def _pause(self) -> None:
+        self._paused = True
+        self._watch.awake.remove(self)
+        self._tree.send(signal.SIGSTOP)
+
     def _inspect(self) -> None:
         self._unwatched_seconds = 0.0
         if self._tree.has_died():
             raise self._death()
-        self._tree.refresh()
+        self.locate()
         self._check_memory()
-        if self._watch.cores:
-            self._tree.confine(self._watch.cores)
 
     def _check_memory(self) -> None:
         if (limit := self._watch.memory_bytes) < inf:

@@ -39,6 +39,8 @@ SPENT = b'["spent"]\n'
 SHOW_STACK = signal.SIGURG
 """Makes the process print where it is. Any other program ignores this signal."""
 
+GENERATORS = "arena.core.generators"
+"""What `turn.rng` imports, NumPy and all. No agent's clock should pay for that."""
 SMALL_READ = 448
 """The most that Python reads without going to `malloc`. Most messages are shorter."""
 
@@ -66,7 +68,7 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
     program, limits, packed_game = _receive(request_pipe)
     game = _unpack_game(packed_game)
     loader = Loader(program, limits)
-    preload()
+    preload(GENERATORS)
     reply = READY
     while True:
         while reply:
@@ -89,10 +91,10 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
             reply = _line("machine", str(error))
 
 
-def preload() -> None:
-    """Import what `turn.rng` needs, so that no agent's clock pays for it."""
+def preload(module: str) -> None:
+    """Import a module ahead of its use, if this Python has it."""
     with suppress(ImportError):
-        import_module("numpy.random")
+        import_module(module)
 
 
 def adopt_orphans() -> None:

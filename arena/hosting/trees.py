@@ -22,7 +22,7 @@ class Census:
         self._parents: dict[int, int] = {}
         self._expires = 0.0
 
-    def descendants(self, root: int) -> list[int]:
+    def count(self) -> None:
         if monotonic() > self._expires:  # An id may have passed to another process by now.
             self._parents, self._expires = {}, monotonic() + _STALE_SECONDS
         alive = set(psutil.pids())
@@ -31,7 +31,11 @@ class Census:
             pid: known[pid] if pid in known and known[pid] in alive else _parent(pid)
             for pid in alive
         }
-        found, generation = [], {root}
+
+    def descendants(self, root: int) -> list[int]:
+        """As of the last count, parents before their children."""
+        found: list[int] = []
+        generation = {root}
         while generation := {p for p, parent in self._parents.items() if parent in generation}:
             if root in generation:  # Ids were reused in the middle of the count.
                 break

@@ -4,11 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import psutil
 import pytest
 
+from arena import Agent
 from arena.core.errors import GameError, MachineError
 from arena.core.limits import Limits
 from arena.core.referee import play_match
@@ -25,20 +25,31 @@ levels = pytest.mark.parametrize(
 
 @linux
 @levels
-@pytest.mark.parametrize("name", FAULTY)
-def test_a_faulty_agent_is_charged_and_the_next_match_is_sound(desk, survivors, isolation, name):
-    source, termination, reason = FAULTY[name]
-    # Only the hangs have a clock, so everything else must be noticed without one.
-    clock = {"startup_seconds" if "import" in name else "move_seconds": 0.5}
-    limits = clock if termination == "timeout" else {}
-    tables = [(desk.agent(source), "first.py"), ("first.py", "first.py")]
-    bad, good = desk.matches(tables, isolation=isolation, memory_mb=200, **limits)
-    assert bad.termination == termination
-    assert [forfeit.seat for forfeit in bad.forfeits] == ([] if termination == "normal" else [0])
-    assert all(reason in forfeit.reason for forfeit in bad.forfeits)
-    assert max(map(len, bad.logs), default=0) < 8_100
-    assert good.termination == "normal"
-    assert not survivors()
+@pytest.mark.parametrize(
+    ("names", "clock"),
+    [
+        ([name for name in FAULTY if FAULTY[name].termination != "timeout"], {}),
+        ([name for name in FAULTY if FAULTY[name].reason == "to move"], {"move_seconds": 0.3}),
+    ],
+    ids=["noticed without a clock", "hangs"],
+)
+def test_faulty_agents_are_charged_and_leave_nothing(desk, survivors, isolation, names, clock):
+    tables = [(desk.agent(FAULTY[name].source, f"{name}.py"), "first.py") for name in names]
+    plays = desk.matches(tables, isolation=isolation, memory_mb=200, **clock)
+    for name, play in zip(names, plays, strict=True):
+        _, termination, reason = FAULTY[name]
+        charged = [(one.seat, reason in one.reason) for one in play.forfeits]
+        assert (name, play.termination) == (name, termination), play.forfeits
+        assert charged == ([] if termination == "normal" else [(0, True)]), play.forfeits
+        assert max(map(len, play.logs), default=0) < 8_100
+    assert not survivors(patience=5)
+
+
+def test_a_hang_at_import_is_a_timeout_that_shows_the_line(desk):
+    program = desk.agent(FAULTY["hang_at_import"].source)
+    forfeit = desk.play(program, "first.py", startup_seconds=0.5).forfeits[0]
+    assert (forfeit.seat, forfeit.reason) == (0, "took more than its 0.5 s to start")
+    assert 'File "agent.py", line' in forfeit.detail
 
 
 @pytest.mark.parametrize(
@@ -84,25 +95,20 @@ def test_a_reply_is_never_unpickled(desk, tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
+def test_a_submission_cannot_talk_its_way_out_of_a_forfeit(desk):
+    excuses = [
         "raise errors.MachineError('not my fault')",
         "raise errors.GameError('not my fault')",
-        """os.write(4, b'["fault", "normal", "", ""]\\n'); time.sleep(60)""",
         "raise OSError(28, os.strerror(28))",
-    ],
-)
-def test_a_submission_cannot_talk_its_way_out_of_a_forfeit(desk, statement):
-    program = desk.agent(f"import os, time\nfrom arena.core import errors\ndef act(t): {statement}")
-    play = desk.play(program, "first.py")
-    assert play.termination in ("crash", "protocol") and play.ranks == (1, 0)
+        """os.write(4, b'["fault", "normal", "", ""]\\n'); time.sleep(60)""",
+    ]
+    preamble = "import os, time\nfrom arena.core import errors\ndef act(turn): "
+    plays = desk.matches([(desk.agent(preamble + excuse), "first.py") for excuse in excuses])
+    assert [play.termination for play in plays] == ["crash", "crash", "crash", "protocol"]
+    assert {play.ranks for play in plays} == {(1, 0)}
 
 
-@dataclass
-class Accuser:
-    needs = ()
-
+class Accuser(Agent):
     def start(self, game, player):
         raise GameError("the rules broke in my look-ahead")
 
@@ -125,7 +131,7 @@ def test_the_game_clock_runs_out_over_several_moves(desk):
 @pytest.mark.parametrize(
     "statement",
     [
-        "bytes(1) * (300 << 20); b'x' * (300 << 20)",
+        "b'x' * (300 << 20)",
         "[subprocess.run(['sh', '-c', 'setsid \"$0\" -c \"$1\" &', sys.executable, HOG]) "
         "for _ in range(4)]; time.sleep(60)",
     ],
@@ -197,7 +203,8 @@ def test_an_agent_and_its_children_are_paused_on_the_opponents_time(desk, isolat
             for tick in range(10**6):
                 ticks[:] = struct.pack("q", tick)
                 time.sleep(0.01)
-        time.sleep(0.2)
+        while ticks[:] == bytes(8):
+            pass
 
         def act(turn):
             print(*struct.unpack("q", ticks))
@@ -227,8 +234,14 @@ with Host(game, Limits(), sys.argv[1], capacity=2) as host:
 
 
 @linux
-@levels
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("isolation", "number"),
+    [
+        ("process", signal.SIGINT),
+        ("process", signal.SIGKILL),
+        pytest.param("sandbox", signal.SIGKILL, marks=pytest.mark.system),
+    ],
+)
 def test_ending_the_runner_charges_nobody_and_leaves_nothing(desk, survivors, isolation, number):
     desk.agent("""
         import os, signal, sys

@@ -110,7 +110,6 @@ def test_options_reach_the_agent_and_helpers_are_not_taken_for_it(desk, isolatio
     assert desk.play("random.py(index=2)", "first.py", isolation=isolation).moves[0] == "c1"
 
 
-@both
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
@@ -126,14 +125,22 @@ def test_options_reach_the_agent_and_helpers_are_not_taken_for_it(desk, isolatio
         ("from arena import Agent\nclass A(Agent): needs = ('kernels',)", "", "offers `kernels`"),
     ],
 )
-def test_an_agent_that_cannot_be_loaded_is_refused(desk, isolation, source, options, message):
+def test_an_agent_that_cannot_be_loaded_is_refused(desk, source, options, message):
     desk.write("broken.py", "def (")
     desk.write("bot.py", source)
-    with Host(Race(), Limits(), isolation, capacity=1) as host:
+    with Host(Race(), Limits(), "inline", capacity=1) as host:
         seat = host.seat(desk.prepare(f"bot.py{options}"), None)
         with pytest.raises(Refusal, match=message):
             seat.start(Race(), 0, seed=1)
         seat.finish([])
+
+
+def test_a_refusal_and_its_traceback_come_back_from_a_process(desk):
+    with Host(Race(), Limits(), "process", capacity=1) as host:
+        seat = host.seat(desk.agent("\nimport no_such_module"), None)
+        with pytest.raises(Refusal, match="No module named 'no_such_module'") as caught:
+            seat.start(Race(), 0, seed=1)
+    assert caught.value.detail.splitlines()[1] == '  File "agent.py", line 2, in <module>'
 
 
 @pytest.mark.parametrize(
@@ -150,7 +157,7 @@ def test_an_entrant_plays_in_its_own_python_without_arenas_dependencies(desk, is
         import arena, private_library
 
         def act(turn, weight: float = 0.5):
-            assert not find_spec("pluggy") and not find_spec("numpy")
+            assert not find_spec("psutil") and not find_spec("numpy")
             return arena.Decision(turn.legal_actions[private_library.INDEX])
         """,
     )

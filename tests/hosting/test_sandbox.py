@@ -8,50 +8,36 @@ from arena.core.referee import play_match
 from arena.hosting.host import Host, require
 from tests.games import Bluff, Race
 
-PROBE = """
-import os, socket
-
-def act(turn):
-    try:
-        {attempt}
-        print("allowed")
-    except (OSError, KeyError):
-        print("denied")
-    return 0
-"""
-
-
-def outcomes(desk, attempt):
-    """What an attempt comes to without the sandbox, which shows that it can work, and within."""
-    program = desk.agent(PROBE.format(attempt=attempt))
-    return [
-        desk.play(program, "first.py", game=Race(1), isolation=isolation).logs[0].strip()
-        for isolation in ("process", "sandbox")
-    ]
-
 
 @pytest.mark.system
-def test_the_sandbox_has_no_network(desk):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        attempt = f"socket.create_connection({listener.getsockname()!r}, timeout=20)"
-        assert outcomes(desk, attempt) == ["allowed", "denied"]
-
-
-@pytest.mark.system
-@pytest.mark.parametrize("secret", ["the rival's file", "its snapshot", "the database"])
-def test_the_sandbox_shows_no_files_but_the_agents_own(desk, secret):
-    path = {
-        "the rival's file": desk.folder / "first.py",
-        "its snapshot": desk.prepare("first.py").entry,
-        "the database": desk.write("arena.db", "results"),
-    }[secret]
-    assert outcomes(desk, f"open({str(path)!r})") == ["allowed", "denied"]
-
-
-@pytest.mark.system
-def test_the_sandbox_inherits_no_environment(desk, monkeypatch):
+@pytest.mark.parametrize(("isolation", "outcome"), [("process", "allowed"), ("sandbox", "denied")])
+def test_only_the_sandbox_hides_the_network_rivals_database_and_environment(
+    desk, monkeypatch, isolation, outcome
+):
     monkeypatch.setenv("ARENA_TEST_SECRET", "seed")
-    assert outcomes(desk, "os.environ['ARENA_TEST_SECRET']") == ["allowed", "denied"]
+    rival = desk.prepare("first.py")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        attempts = {
+            "network": f"socket.create_connection({listener.getsockname()!r}, timeout=20)",
+            "rival": f"open({str(desk.folder / 'first.py')!r})",
+            "snapshot": f"open({str(rival.entry)!r})",
+            "database": f"open({str(desk.write('arena.db', 'results'))!r})",
+            "environment": "os.environ['ARENA_TEST_SECRET']",
+        }
+        program = desk.agent(f"""
+            import os, socket
+
+            def act(turn):
+                for name, attempt in {attempts!r}.items():
+                    try:
+                        eval(attempt)
+                        print(name, "allowed")
+                    except (OSError, KeyError):
+                        print(name, "denied")
+                return 0
+            """)
+        play = desk.play(program, rival, game=Race(1), isolation=isolation)
+    assert play.logs[0].splitlines() == [f"{name} {outcome}" for name in attempts]
 
 
 @pytest.mark.system

@@ -86,10 +86,8 @@ READY = """read line; echo '{"ready": true}'; read line; """
         ("""echo '{"error": "chess only"}'""", "crash", "refused tic_tac_toe: chess only"),
     ],
 )
-@pytest.mark.parametrize("isolation", ["inline", "process"])
-def test_an_engines_fault_is_explained(desk, isolation, script, termination, reason):
-    if isolation == "inline" and "&" in script:
-        script = script.replace("600", "2")  # Inline, nothing ends an engine's children.
+def test_an_engines_fault_is_explained(desk, script, termination, reason):
+    isolation = "process" if "&" in script else "inline"  # Inline, nothing would end the child.
     limits = {"move_seconds": 0.3} if termination == "timeout" else {}
     (forfeit,) = desk.play(shell(script), "first.py", isolation=isolation, **limits).forfeits
     assert (forfeit.seat, forfeit.termination) == (0, termination) and reason in forfeit.reason
@@ -221,7 +219,8 @@ def test_a_gomocup_engine_is_given_an_opening_as_a_board(desk):
     [("gomoku(size=9)", 0, "refused a board of size 9"), ("gomoku", 15, "15,0, which is off the")],
 )
 def test_a_gomocup_engines_refusal_or_stray_point_is_explained(desk, game, column, reason):
-    assert reason in desk.play(gomocup(column), "first.py", game=game).forfeits[0].reason
+    play = desk.play(gomocup(column), "first.py", game=game, isolation="inline")
+    assert reason in play.forfeits[0].reason
 
 
 @pytest.mark.system
