@@ -50,7 +50,7 @@ def load_table(model: Path, game: Game) -> Table:
     manifest = read_manifest(path)
     manifest.check_game(game, model)
     if manifest.agent != AGENT:
-        raise InputError(f"{model} is not a table but a {manifest.algorithm} model: use one by cfr")
+        raise InputError(f"{model} is a {manifest.algorithm} model. Give one that cfr trained.")
     key = (str(game), manifest.files.get(POLICY_FILE, ""))
     if key not in _tables:
         content = read_file(path, manifest, POLICY_FILE)
