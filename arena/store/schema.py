@@ -117,6 +117,7 @@ seats = Table(
     Index(
         "faults_by_entrant",
         "entrant_id",
+        "at_fault",  # Redundant, but SQLite would otherwise prefer the index above.
         "match_number",
         sqlite_where=text("at_fault = 1"),
         postgresql_where=text("at_fault"),

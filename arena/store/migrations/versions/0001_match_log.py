@@ -183,7 +183,7 @@ def upgrade() -> None:
     op.create_index(
         "faults_by_entrant",
         "seats",
-        ["entrant_id", "match_number"],
+        ["entrant_id", "at_fault", "match_number"],
         sqlite_where=sa.text("at_fault = 1"),
         postgresql_where=sa.text("at_fault"),
     )
