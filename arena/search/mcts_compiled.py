@@ -189,7 +189,7 @@ def _merge(trees: Sequence[Sequence[Branch]]) -> Sequence[Branch]:
     """Add up the trees' visits. A proof in any tree outweighs the others' averages."""
     if len(trees) == 1:
         return trees[0]
-    merged = {}
+    merged: dict[int, Branch] = {}
     for branch in (branch for branches in trees for branch in branches):
         if (known := merged.setdefault(branch.action, branch)) is not branch:
             visits = known.visits + branch.visits

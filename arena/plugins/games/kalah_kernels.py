@@ -1,6 +1,7 @@
 """Kalah's kernels.
 
-A position is [the mover, the pie's stage, player 0's holes and store, player 1's].
+A position is [the mover, the pie's stage, the seeds in player 0's holes, in player 1's, then
+player 0's holes and store, then player 1's].
 The options are [holes, seeds in all, then the sowing table].
 
 A playout holds each side in one word, a byte a pit with the store after the holes, so that a
@@ -14,24 +15,23 @@ import numpy as np
 
 from arena.core.kernels import Encoding, Floats, Integers, RandomState
 from arena.plugins.games.kalah import KalahState, Pie
-from arena.search import OVER, Kernels, count_bits, kernel, random_below
+from arena.search import OVER, Kernels, kernel, lowest_bit, random_below
 
-MOVER, PIE, PITS = range(3)
+MOVER, PIE, IN_PLAY, PITS = 0, 1, 2, 4
 HOLES, SEEDS, SOWINGS = range(3)
 OWN_GAIN, OTHER_GAIN, LAST_PIT = range(3)
 ROW_LENGTH = 4  # A power of two, so that a row is found by shifts.
 DONE, OFFERED, OPENING = int(Pie.DONE), int(Pie.OFFERED), int(Pie.OPENING)
 
-# A side must fit in a word, and leave the top bit of every byte free for comparisons.
+# A side must fit in a word, and no pit may reach the word's sign bit.
 PACKED_HOLES = 7
 PACKED_SEEDS = 127
 BYTE = 0xFF
-ONES = 0x01010101010101
-TOP_BITS = 0x80 * ONES
 
 
 def pack(state: KalahState) -> Integers:
-    return np.array([state.actors == (1,), state.pie, *state.pits], np.int64)
+    in_play = [sum(state.side(player)[:-1]) for player in range(2)]
+    return np.array([state.actors == (1,), state.pie, *in_play, *state.pits], np.int64)
 
 
 def sowing_table(holes: int) -> list[int]:
@@ -49,14 +49,6 @@ def sowing_table(holes: int) -> list[int]:
 @kernel
 def first_pit(options: Integers, player: int) -> int:
     return int(PITS + player * (options[HOLES] + 1))
-
-
-@kernel
-def seeds_in_play(position: Integers, options: Integers, player: int) -> int:
-    first, seeds = first_pit(options, player), 0
-    for hole in range(options[HOLES]):
-        seeds += position[first + hole]
-    return seeds
 
 
 @kernel
@@ -87,24 +79,29 @@ def apply(position: Integers, options: Integers, action: int) -> int:
         for pit in range(store + 1):
             own, other = mine + pit, theirs + pit
             position[own], position[other] = position[other], position[own]
+        position[IN_PLAY], position[IN_PLAY + 1] = position[IN_PLAY + 1], position[IN_PLAY]
         position[MOVER] = 0
         return 0
 
     # Pits are counted from the mover's first hole, so the last is the store that sowing skips.
     last, seeds, position[mine + action] = action, position[mine + action], 0
+    kept = given = 0
     for _ in range(seeds):
         last = last + 1 if last < 2 * store else 0
-        position[mine + last if last <= store else theirs + last - store - 1] += 1
+        position[mine + last + (last > store) * (theirs - mine - store - 1)] += 1
+        kept, given = kept + (last < store), given + (last > store)
     opposite = theirs + store - 1 - last
     if last < store and position[mine + last] == 1 and position[opposite]:
         position[mine + store] += 1 + position[opposite]
+        kept, given = kept - 1, given - position[opposite]
         position[mine + last] = position[opposite] = 0
+    position[IN_PLAY + mover] += kept - seeds
+    position[IN_PLAY + 1 - mover] += given
 
-    if not (seeds_in_play(position, options, 0) and seeds_in_play(position, options, 1)):
+    if not (position[IN_PLAY] and position[IN_PLAY + 1]):
         bank(position, options)
         return OVER
-    if last != store or opening:
-        position[MOVER] = mover = 1 - mover
+    position[MOVER] = mover = mover ^ ((last != store) | opening)
     return mover
 
 
@@ -112,7 +109,8 @@ def apply(position: Integers, options: Integers, action: int) -> int:
 def bank(position: Integers, options: Integers) -> None:
     for player in range(2):
         first = first_pit(options, player)
-        position[first + options[HOLES]] += seeds_in_play(position, options, player)
+        position[first + options[HOLES]] += position[IN_PLAY + player]
+        position[IN_PLAY + player] = 0
         for hole in range(options[HOLES]):
             position[first + hole] = 0
 
@@ -126,23 +124,21 @@ def returns(position: Integers, options: Integers, out: Floats) -> None:
 @kernel
 def pack_side(position: Integers, options: Integers, player: int) -> int:
     first, word = first_pit(options, player), 0
-    for pit in range(options[HOLES] + 1):
-        word |= position[first + pit] << 8 * pit
+    for pit in range(options[HOLES], -1, -1):
+        word = word << 8 | position[first + pit]
     return word
 
 
 @kernel
-def random_hole(holes: int, rng: RandomState) -> int:
-    """The index of a random byte that is not zero, without a branch."""
-    filled = (holes + TOP_BITS - ONES & TOP_BITS) >> 7
-    filled_up_to = filled * ONES
-    skipped = random_below(rng, count_bits(filled))
-    return count_bits((skipped * ONES | TOP_BITS) - filled_up_to & TOP_BITS)
+def random_hole(seeds: int, holes: int, rng: RandomState) -> int:
+    """The first hole with seeds from a random one on, wrapping round: quicker than a fair draw."""
+    onwards = seeds & -1 << 8 * random_below(rng, holes)
+    return lowest_bit(onwards if onwards else seeds) >> 3
 
 
 @kernel
 def playout(position: Integers, options: Integers, rng: RandomState, out: Floats) -> None:
-    """Uniformly random play, until a side is empty or a store holds most of the seeds."""
+    """Random play, until a side is empty or a store holds most of the seeds."""
     store, total = options[HOLES], options[SEEDS]
     while position[PIE] != DONE:
         action = random_below(rng, store + (position[PIE] == OFFERED))
@@ -155,17 +151,20 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
     mine, theirs = pack_side(position, options, mover), pack_side(position, options, 1 - mover)
     holes = (1 << store_shift) - 1
     while mine & holes and theirs & holes and 2 * (max(mine, theirs) >> store_shift) <= total:
-        hole = random_hole(mine & holes, rng)
+        hole = random_hole(mine & holes, store, rng)
         seeds = mine >> 8 * hole & BYTE
         row = SOWINGS + (hole * (PACKED_SEEDS + 1) + seeds) * ROW_LENGTH
         mine += options[row + OWN_GAIN] - (seeds << 8 * hole)
         theirs += options[row + OTHER_GAIN]
         last = options[row + LAST_PIT]
-        opposite = theirs >> (8 * (store - 1 - last) & 63) & BYTE
-        # One rarely true test, and none to pass the turn, as each would be a coin toss to the CPU.
-        if (last < store) & (mine >> (8 * last & 63) & BYTE == 1) & (opposite != 0):
+        facing = store - 1 - last
+        landed, opposite = mine >> (8 * last & 63) & BYTE, theirs >> (8 * facing & 63) & BYTE
+        # Each part of the test for a capture is a coin toss to the CPU, so the three are made one:
+        # the shift gives -1 if the seed is outside the mover's holes or faces an empty one.
+        if landed - 1 + BYTE * ((facing | opposite - 1) >> 63) == 0:
             mine += (1 + opposite << store_shift) - (1 << 8 * last)
-            theirs -= opposite << 8 * (store - 1 - last)
+            theirs -= opposite << 8 * facing
+        # The turn passes without a branch, for the same reason.
         exchange = (mine ^ theirs) * (last != store)
         mine, theirs, mover = mine ^ exchange, theirs ^ exchange, mover ^ (last != store)
     # A word's bytes sum to less than 255, so their sum is its remainder.
@@ -192,7 +191,7 @@ def encode(position: Integers, options: Integers, player: int, out: Encoding) ->
 @kernel
 def evaluate(position: Integers, options: Integers, player: int) -> float:
     lead = 4 * lead_in_stores(position, options, player)
-    lead += seeds_in_play(position, options, player) - seeds_in_play(position, options, 1 - player)
+    lead += position[IN_PLAY + player] - position[IN_PLAY + 1 - player]
     return float(lead / (4 * options[SEEDS]))
 
 

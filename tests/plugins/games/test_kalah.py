@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import arena
 from arena.core.notation import replay
 from arena.plugins.games.kalah import KalahState, Pie
+from arena.plugins.games.kalah_kernels import PITS
 from arena.search import OVER
 from arena.testing import check_game
 
@@ -60,7 +62,7 @@ def test_rules_and_kernels_replay_the_reference_games(corpus):
         position = kernels.pack(game.start())
         actors = [kernels.apply(position, kernels.options, action) for (action,) in line.actions]
         assert actors == [*movers[1:], OVER]
-        assert position[[9, 17]].tolist() == record["seeds"]
+        assert position[PITS + 7 :: 8].tolist() == record["seeds"]
 
 
 def test_six_holes_without_the_pie_rule_is_openspiels_mancala():
@@ -97,11 +99,14 @@ def test_the_kernels_agree_with_the_rules_at_the_extremes_of_size(options):
     assert check_game(f"kalah({options})", steps=200).steps >= 200
 
 
+@cache
 def odds_under_random_play(state):
-    """The chances that player 0 loses, draws and wins."""
+    """Player 0's odds to lose, draw and win. An empty hole's chance passes to the next hole."""
     if not state.actors:
         return np.eye(3)[state.returns[0] + 1]
     actions = state.legal_actions(state.actors[0])
+    if state.pie is Pie.DONE:
+        actions = [next((a for a in actions if a >= h), actions[0]) for h in range(state.holes)]
     return np.mean([odds_under_random_play(state.apply(action)) for action in actions], axis=0)
 
 
