@@ -1,14 +1,13 @@
 """Importing at scale. The `ratings` group reports these figures."""
 
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import Figure
+from benchmarks.commands import arena, run
 
 DEMO = Path(__file__).parents[1] / "tournaments" / "demo.toml"
 PLAYERS = 1_000
@@ -19,18 +18,22 @@ def measure(results=1_000_000, demo=DEMO):
     """Run `arena import` on simulated results, and on a tenth as many, each into a new database.
 
     The rows have no dates, which is the slower case: the file is read twice. Times are the whole
-    command's, rating included, and memory is its peak resident size. `arena leaderboard` is then
+    command's, rating included, and memory is its sampled peak. `arena leaderboard` is then
     timed in turns on the large database and on the demo's, and the medians are compared.
     """
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        small_seconds, _ = import_results(folder / "small", results // 10)
-        seconds, megabytes = import_results(folder / "large", results)
-        run("tournament", "run", demo, "--db", folder / "demo.db")
+        small_seconds = import_results(folder / "small", results // 10).seconds
+        cost = import_results(folder / "large", results)
+        run(arena("tournament", "run", demo, "--db", folder / "demo.db"))
         turns = [
-            [run("leaderboard", "--db", folder / name)[0] for name in ("large.db", "demo.db")]
+            [
+                run(arena("leaderboard", "--db", folder / db)).seconds
+                for db in ("large.db", "demo.db")
+            ]
             for _ in range(LEADERBOARD_RUNS)
         ]
+    seconds, megabytes = cost.seconds, cost.megabytes
     growth = seconds / small_seconds
     yield Figure(
         f"Time to import {results:,} results among {PLAYERS:,} players, against {results // 10:,}",
@@ -61,20 +64,5 @@ def import_results(stem, count):
         file.write("player1,player2,result\n")
         for first, second, outcome in zip(one, other, outcomes, strict=True):
             file.write(f"p{first},p{second},{('0-1', '1/2-1/2', '1-0')[outcome]}\n")
-    return run("import", file.name, "--game", "chess", "--db", stem.with_suffix(".db"))
-
-
-def run(*arguments):
-    """The seconds and the peak megabytes that an `arena` command takes."""
-    # A child's peak starts from its parent's size, so the command is started by a small one.
-    report_peak = (
-        "import resource, subprocess, sys, time; began = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-m", "arena", *map(str, arguments)]
-    done = subprocess.run([sys.executable, "-c", report_peak, *command], capture_output=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr.decode())
-    seconds, peak = map(float, done.stdout.split())
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+    command = arena("import", file.name, "--game", "chess", "--db", stem.with_suffix(".db"))
+    return run(command, memory=True)

@@ -92,7 +92,7 @@ def _split(line: str, separator: str) -> list[str]:
 def _tidy(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
-    cell = cell.strip()
+    cell = cell.rstrip("\0").strip()
     if cell.startswith('="') and cell.endswith('"'):  # How exports keep an id's leading zeros.
         return cell[2:-1]
     return unguard(cell) if cell.startswith("'") else cell

@@ -151,6 +151,7 @@ FORFEIT = {"seat": 1, "termination": "crash", "reason": ""}
         ({"repetition": 2**70}, "repetition"),
         ({"moves": ["e4"], "seconds": [1, 2]}, "seconds: should have 1 values"),
         ({"moves": [[["e4"]]]}, "moves.0"),
+        ({"moves": ["e4"], "infos": [{"depth": [[1]]}]}, "infos.0"),
         ({"logs": ["\ud800", ""]}, "logs.0"),
         ({"forfeits": [FORFEIT, FORFEIT]}, "should be distinct"),
         ({"forfeits": [FORFEIT | {"seat": 2}]}, "from 0 to 1"),
@@ -166,6 +167,15 @@ def test_json_lines_are_checked_before_they_are_stored(load, change, problem):
     assert report.added.total() == 1
     assert "r.jsonl:2: " in report.problems[0]
     assert problem in report.problems[0]
+
+
+def test_a_deal_shared_by_different_tables_is_still_rated(load, db):
+    lines = [
+        LINE | {"id": f"{number:032x}", "agents": list(agents), "deal": "7"}
+        for number, agents in enumerate(["ab", "bc", "cd", "ef"])
+    ]
+    load("\n".join(map(json.dumps, lines)), "r.jsonl")
+    assert tallies(db)["b"] == (1, 0, 1)
 
 
 def test_a_stored_id_cannot_be_drawn_into_another_pool(load, db):

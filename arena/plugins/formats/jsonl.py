@@ -24,7 +24,7 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 Seconds = Annotated[float, Field(ge=0, le=1e12)]
 Seed = Annotated[str, Field(pattern=r"^[0-9]{1,100}$")]
 """Written as text, since most readers of JSON would round 128 bits."""
-Info = dict[str, Any] | None
+Info = dict[Text, bool | int | float | Text | None] | None
 
 
 class _Keys(BaseModel):
@@ -124,7 +124,7 @@ def _parse(text: str) -> _MatchKeys:
         raise InputError(f"this is not one JSON value: {getattr(error, 'msg', error)}") from error
     if not isinstance(keys, dict) or "arena" not in keys:
         raise InputError("this is not a match as `arena export` writes one")
-    if keys["arena"] != VERSION:
+    if isinstance(keys["arena"], int) and keys["arena"] != VERSION:
         raise InputError(f"this Arena reads version {VERSION} of the format. Upgrade Arena.")
     try:
         return _MatchKeys.model_validate(keys)

@@ -27,7 +27,7 @@ _TELLING_TAGS = ("event", "round", "time", "utctime", "gamestarttime", "fen")
 
 _TAG = re.compile(r'\[\s*(\w+)\s*"((?:[^"\\]|\\.|"(?!\s*\]))*)"\s*\]\s*')
 _TOKEN = re.compile(r"[{};()]|[^\s{};()]+")
-_DECORATION = re.compile(r"^[0-9]*\.+|^\$[0-9]+$|[!?]+$")
+_DECORATION = re.compile(r"^[0-9]*\.+|^\$[0-9]+$")
 _DATE = re.compile(r"([0-9]{4})[-./]([0-9?]{1,2})[-./]([0-9?]{1,2})")
 
 
@@ -118,7 +118,7 @@ def _entries(lines: Iterable[str]) -> Iterator[_Entry]:
                 in_moves = True
                 if token in RESULTS or token == UNFINISHED:
                     entry.ending = token
-                elif move := _DECORATION.sub("", token):
+                elif move := _DECORATION.sub("", token).rstrip("!?"):
                     entry.moves.append(move)
     if entry:
         yield entry
