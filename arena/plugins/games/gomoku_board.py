@@ -209,7 +209,14 @@ class BoardGame(Game):
 
     def draw_svg(self, state: BoardState, viewer: int | None = None) -> str:
         side = CELL * (self.size + 2)
-        return svg.document(side, side, svg.WOOD, self._shapes(state))
+        shapes = self._shapes(state)
+        for player, stone in enumerate(STONES):
+            x, y = side / 2 + (3.2 * player - 2.7) * CELL, side + 0.4 * CELL
+            shapes += [
+                _stone(x, y, stone, 8),
+                svg.label(x + 42, y, f"Player {player}", fill=svg.INK),
+            ]
+        return svg.document(side, side + CELL, svg.WOOD, shapes)
 
     def _shapes(self, state: BoardState) -> list[str]:
         edge, span = 1.5 * CELL, CELL * (self.size - 1)
@@ -223,8 +230,7 @@ class BoardGame(Game):
         for point, stone in enumerate(state.board):
             if stone != EMPTY:
                 x, y = self._centre(point)
-                fill = svg.INK if stone == BLACK else svg.PAPER
-                shapes.append(svg.shape("circle", cx=x, cy=y, r=12.5, fill=fill, stroke=svg.INK))
+                shapes.append(_stone(x, y, stone, 12.5))
                 if point == state.last:
                     shapes.append(svg.shape("circle", cx=x, cy=y, r=4, fill=svg.HIGHLIGHT))
         return shapes
@@ -232,3 +238,8 @@ class BoardGame(Game):
     def _centre(self, point: int) -> tuple[float, float]:
         row, column = divmod(point, self.size)
         return CELL * (column + 1.5), CELL * (self.size - row + 0.5)
+
+
+def _stone(x: float, y: float, stone: str, radius: float) -> str:
+    fill = svg.INK if stone == BLACK else svg.PAPER
+    return svg.shape("circle", cx=x, cy=y, r=radius, fill=fill, stroke=svg.INK)
