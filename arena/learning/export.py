@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
 from arena.core.errors import ArenaError, InputError
@@ -17,7 +18,7 @@ from arena.learning.networks import Network, Tensor, assign_flat
 from arena.models.inference import Floats, Runner
 
 MARK = 0xC9
-"""The top byte of a marked weight. No name, offset or constant in a LiteRT file has it."""
+"""The top byte of a marked weight. It means less than -500,000, which no constant is."""
 INDEX_BITS = 24
 PROBES = 4
 
@@ -47,7 +48,7 @@ def make_template(network: Network) -> Template:
     assign_flat(network.trainable_variables, marked.view(np.float32))
     content, signature = _convert(network)
     words = np.frombuffer(content + bytes(-len(content) % 4), np.uint32)
-    places = np.flatnonzero(words >> INDEX_BITS == MARK)
+    places = np.flatnonzero(_in_tensors(words) & (words >> INDEX_BITS == MARK))
     sources = (words[places] & ((1 << INDEX_BITS) - 1)).astype(np.intp)
     template = Template(words.view(np.float32).copy(), places, sources, signature)
     _verify(template, network, len(weights))
@@ -73,6 +74,18 @@ def _convert(network: Network) -> tuple[bytes, dict[str, dict[str, list[int]]]]:
     logging.getLogger("absl").setLevel(logging.ERROR)
     content = tf.lite.TFLiteConverter.from_concrete_functions([function], owner).convert()
     return content, {"inputs": inputs, "outputs": outputs}
+
+
+def _in_tensors(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """Which of a LiteRT file's words are the data of a constant tensor."""
+    inside = np.zeros(len(words), np.bool_)
+    model = schema.Model.GetRootAs(words.view(np.uint8).data)
+    graph = model.Subgraphs(0)
+    for tensor in map(graph.Tensors, range(graph.TensorsLength())):
+        if (buffer := model.Buffers(tensor.Buffer())).DataLength():
+            first = (buffer.DataAsNumpy().ctypes.data - words.ctypes.data) // words.itemsize
+            inside[first : first + buffer.DataLength() // words.itemsize] = True
+    return inside
 
 
 def _verify(template: Template, network: Network, count: int) -> None:

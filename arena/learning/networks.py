@@ -83,9 +83,9 @@ class Network(keras.Model):  # type: ignore[misc]
         small = keras.initializers.VarianceScaling(POLICY_VARIANCE)
         self.policy_head = dense(game.action_count, kernel_initializer=small, name="policy")
         self.value_head = keras.layers.Dense(1, kernel_initializer=small, name="value")
-        self(tf.zeros((1, *self.encoding_shape)), tf.zeros((1, self.memory_width)))
         layers = [self.policy_head, *(layer for tower in self.towers for layer in tower.layers)]
         self.noisy_layers = [layer for layer in layers if isinstance(layer, NoisyDense)]
+        self(tf.zeros((1, *self.encoding_shape)), tf.zeros((1, self.memory_width)))
 
     def call(self, encodings: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """One turn without noise, as it is exported: logits, values and the next memory."""

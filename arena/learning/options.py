@@ -38,7 +38,7 @@ class Options:
     """How many games step at once."""
     rollout_steps: Annotated[int, Field(ge=1, le=4096)] = 32
     """Moves played in each game between updates."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] = 4
+    opening_plies: Annotated[int, Field(ge=0, le=1000)] = 12
     """A game that hides nothing starts with up to this many random moves."""
     opponent: str = "self"
     """`self`, `first` (version 0), `refreshed`, `pool`, or any agent spec."""
@@ -46,9 +46,9 @@ class Options:
     """The `refreshed` opponent catches up once in this many versions."""
     pool_versions: Count = 20
     """The `pool` opponent is drawn from this many of the newest versions."""
-    discount: Share = 1.0
+    discount: Share = 0.99
 
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 2e-3
     schedule: Schedule = "linear"
     """How the learning rate falls to zero as the budget is spent, if it does."""
     max_gradient_norm: Positive = 1.0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,18 +12,20 @@ from arena.core.seat import Fault, Seat
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.host import Host
 from arena.hosting.programs import prepare
-from arena.models.folder import is_model, read_manifest, version_path
+from arena.models.pins import pin
 
 
 class Rival:
     """An agent, as its code and weights were when this was made."""
 
     def __init__(self, game: Game, spec: Spec | str) -> None:
+        first, *others = pin(parse_spec(spec) if isinstance(spec, str) else spec, Path(), {})
+        if others:
+            raise InputError(f"{spec} is {1 + len(others)} agents; name one")
         self._game, self._name = game, str(spec)
-        self._snapshots = TemporaryDirectory(prefix="arena-rival-")
         self._host = Host(game, Limits(), "inline", 0)
-        spec = parse_spec(spec) if isinstance(spec, str) else spec
-        self._program = prepare(_pinned(spec), Path(), Path(self._snapshots.name))
+        self._snapshots = TemporaryDirectory(prefix="arena-rival-")
+        self._program = prepare(first.runs, Path(), Path(self._snapshots.name))
 
     def seat(self) -> Seat:
         return self._host.seat(self._program, None)
@@ -49,13 +50,3 @@ class Rival:
 
     def close(self) -> None:
         self._snapshots.cleanup()
-
-
-def _pinned(spec: Spec) -> Spec:
-    if not (spec.is_path and is_model(Path(spec.target))):
-        return spec
-    if spec.version is not None and not spec.version.isdecimal():
-        raise InputError(f"{spec} is several agents; name one version")
-    path = version_path(Path(spec.target), None if spec.version is None else int(spec.version))
-    options = {**spec.options, "model": str(path.resolve())}
-    return replace(spec, target=read_manifest(path).agent, version=None, options=options)

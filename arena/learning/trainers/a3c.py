@@ -40,10 +40,10 @@ class A3c(Options):
     games: Count = 32
     """How many games each worker steps at once."""
     rollout_steps: Count = 20
-    gae_lambda: Share = 1.0
-    """At 1, returns are the plain n-step ones."""
+    gae_lambda: Share = 0.8
+    """Mixes the n-step returns of every length. At 1, only the longest counts, as in the paper."""
     value_weight: Weight = 0.5
-    entropy_weight: Weight = 0.02
+    entropy_weight: Weight = 0.03
     rmsprop_decay: Share = 0.99
     rmsprop_epsilon: Positive = 1e-5
 

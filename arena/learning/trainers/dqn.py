@@ -27,11 +27,10 @@ class Dqn(Options):
     """
 
     network: Literal["auto", "mlp", "residual"] = "auto"
-    games: Count = 128
+    games: Count = 256
     rollout_steps: Count = 4
-    discount: Share = 0.99
     optimiser: OptimiserName = "adam"
-    return_steps: Count = 3
+    return_steps: Count = 4
     """How many decisions a return follows before it bootstraps."""
     batch_size: Count = 512
     updates: Count = 1
@@ -41,11 +40,11 @@ class Dqn(Options):
     """0 samples the replay uniformly."""
     importance_exponent: Share = 0.5
     """How much of the priorities' bias is undone at first. It rises to 1 over the budget."""
-    sync_updates: Count = 50
+    sync_updates: Count = 10
     sync_share: Share = 1.0
     """Once in `sync_updates`, the target network moves this share of the way to the learner."""
     epsilon: Share = 0.1
-    exploration_share: Share = 0.2
+    exploration_share: Share = 0.05
     """Epsilon falls from 1 to its final value over this share of the budget."""
 
     def __post_init__(self) -> None:

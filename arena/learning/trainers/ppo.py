@@ -20,15 +20,15 @@ class Ppo(Options):
     """Several steps on each rollout, clipped so that the policy stays near the one that played."""
 
     optimiser: OptimiserName = "adam"
-    epochs: Count = 2
+    epochs: Count = 1
     """Passes over each rollout."""
     minibatches: Count = 8
     """Steps in each pass."""
     clip: Positive = 0.2
     """An action's probability ratio earns nothing further than this from 1."""
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.8
     value_weight: Weight = 1.0
-    entropy_weight: Weight = 0.05
+    entropy_weight: Weight = 0.1
 
     def train(self, run: Run) -> None:
         network = Network(run.game, self)

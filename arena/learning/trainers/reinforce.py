@@ -22,10 +22,12 @@ class Reinforce(Options):
     A return runs to the end of its game, or to the baseline's value where the rollout ends first.
     """
 
-    games: Count = 32
+    games: Count = 64
+    rollout_steps: Count = 16
+    learning_rate: Positive = 3e-3
     optimiser: OptimiserName = "adam"
     baseline_optimiser: OptimiserName = "adam"
-    baseline_learning_rate: Positive = 1e-3
+    baseline_learning_rate: Positive = 3e-3
     entropy_weight: Weight = 0.05
 
     def train(self, run: Run) -> None:

@@ -38,7 +38,7 @@ class Trpo(Options):
     """How many times the line search may halve the step."""
     minibatches: Count = 8
     """The baseline takes this many steps a rollout, and the Fisher matrix comes from one part."""
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.8
     entropy_weight: Weight = 0.05
 
     def train(self, run: Run) -> None:

@@ -1,0 +1,245 @@
+"""How well and how fast the trainers learn, judged by play.
+
+At full size the strength rows take about two hours, and the other rows six minutes. Settings:
+
+    LEARNING_ROWS     "strength", "speed", or by default both
+    LEARNING_MINUTES  training time of each strength run (5)
+    LEARNING_JOBS     how many of those runs share the machine (1)
+
+Finished runs are kept in runs/benchmarks/ until the trainers' code changes, so an interrupted
+benchmark goes on where it stopped. `python -m benchmarks.learning` plots their learning curves.
+"""
+
+import hashlib
+import json
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import product
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import psutil
+
+import arena
+from arena.core.limits import Limits
+from arena.core.referee import play_match
+from arena.core.specs import Spec
+from arena.hosting.host import Host
+from arena.hosting.programs import prepare
+from arena.learning import run as training
+from arena.learning.rivals import Rival
+from arena.learning.scoring import PLAIN_UCT, RANDOM, score
+from arena.models.folder import MANIFEST_FILE, read_manifest, versions
+from benchmarks import Figure, commands
+
+ROOT = Path(__file__).parent.parent
+ROWS = os.environ.get("LEARNING_ROWS", "strength speed")
+MINUTES = float(os.environ.get("LEARNING_MINUTES", 5))
+JOBS = int(os.environ.get("LEARNING_JOBS", 1))
+
+SEEDS = (1, 2, 3)
+GAMES = 400
+SCORING_SEED = 1
+CURVE_GAMES = 100
+CURVE_SHARES = (0, 0.05, 0.1, 0.2, 0.4, 0.7)
+RIVALS = {"`random`": RANDOM, "plain UCT at 100 simulations": PLAIN_UCT}
+TARGETS = {
+    ("kalah", "ppo"): (0.95, 0.75),
+    ("kalah", "a3c"): (0.95, 0.60),
+    ("kalah", "dqn"): (0.90, None),
+    ("kalah", "trpo"): (0.90, None),
+    ("kalah", "reinforce"): (0.90, None),
+    ("connect_four", "ppo"): (0.95, None),
+    ("connect_four", "a3c"): (0.95, None),
+}
+RACE_SCORE = 0.95
+RACE_FACTOR = 10
+
+
+def measure():
+    if "speed" in ROWS:
+        yield process_memory()
+        yield guided_search()
+        yield worker_scaling()
+        yield race_against_openspiel()
+    if "strength" in ROWS:
+        yield from strength()
+
+
+def train(algorithm, game, out, minutes, **settings):
+    flags = ["--game", game, "--out", out, "--minutes", minutes]
+    flags += [f"--set={key}={value}" for key, value in settings.items()]
+    commands.run(commands.arena("train", algorithm, *flags))
+
+
+def play(game, player, rival, games=GAMES):
+    """Points from random two-ply openings, each played from both seats. A draw is half a point."""
+    game = arena.load_game(game)
+    with closing(Rival(game, player)) as ours, closing(Rival(game, rival)) as theirs:
+        return score(game, ours, theirs, games, SCORING_SEED)
+
+
+def strength():
+    """The newest version after training with default options, played greedily: three seeds."""
+    for (game, algorithm), runs in strength_runs().items():
+        budget = (
+            f"{MINUTES:g} min a run, {JOBS} at once, "
+            f"{median(run['cpu_seconds'] for run in runs):.0f} CPU s"
+        )
+        for name, target in zip(RIVALS, TARGETS[game, algorithm], strict=True):
+            scores = [run["curve"][-1][name] for run in runs]
+            yield Figure(
+                f"`{algorithm}` on {game} against {name}",
+                f"{target:.0%}" if target else "report",
+                f"{median(scores):.1%} (seeds {min(scores):.1%} to {max(scores):.1%}; {budget})",
+                median(scores) >= target if target else None,
+            )
+
+
+def strength_runs():
+    digest = hashlib.sha256()
+    for source in sorted((ROOT / "arena" / "learning").rglob("*.py")):
+        digest.update(source.read_bytes())
+    kept = ROOT / "runs" / "benchmarks" / f"{MINUTES:g}min-{JOBS}jobs-{digest.hexdigest()[:8]}"
+    kept.mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor(JOBS) as pool:
+        runs = list(pool.map(partial(strength_run, kept), product(SEEDS, TARGETS)))
+    return {key: runs[index :: len(TARGETS)] for index, key in enumerate(TARGETS)}
+
+
+def strength_run(kept, job):
+    seed, (game, algorithm) = job
+    file = kept / f"{game}-{algorithm}-{seed}.json"
+    if not file.exists():
+        with TemporaryDirectory() as out:
+            clock = []  # This process's CPU time at each turn of the loop, without its start-up.
+            workers_before = os.times().children_user + os.times().children_system
+            training.train(
+                algorithm,
+                arena.load_game(game),
+                Path(out),
+                training.Budget(MINUTES * 60),
+                {"seed": seed},
+                watch=lambda _: clock.append(time.process_time()),
+            )
+            workers = os.times().children_user + os.times().children_system - workers_before
+            cpu_seconds = clock[-1] - clock[0] + workers
+            newest = versions(Path(out))[-1]
+            points = [(round(share * newest), CURVE_GAMES) for share in CURVE_SHARES]
+            curve = [
+                {"steps": read_manifest(Path(out, str(number))).steps}
+                | {name: play(game, f"{out}@{number}", RIVALS[name], games) for name in RIVALS}
+                for number, games in [*points, (newest, GAMES)]
+            ]
+        file.write_text(json.dumps({"cpu_seconds": cpu_seconds, "curve": curve}))
+    return json.loads(file.read_text())
+
+
+def guided_search():
+    """The shipped A3C model as priors and values, against the default `mcts`: 400 games."""
+    result = play("kalah", "mcts(model=a3c, simulations=200)", "mcts(simulations=200)")
+    measure = "`mcts(model=a3c)` against `mcts` on Kalah, 200 simulations each"
+    return Figure(measure, "65%", f"{result:.1%}", result >= 0.65)
+
+
+def process_memory():
+    """The peak resident memory of a hosted `ppo` after 20 matches, and the libraries it mapped."""
+    game = arena.load_game("kalah")
+    with TemporaryDirectory() as snapshots, Host(game, Limits(), "process", 2) as host:
+        program = prepare(Spec("ppo"), Path(), Path(snapshots))
+        for seed in range(20):
+            play_match(game, [host.seat(program, None) for _ in range(2)], [seed, seed])
+        peak, files = 0, ""
+        for child in psutil.Process().children(recursive=True):
+            status = Path(f"/proc/{child.pid}/status").read_text()
+            peak = max(peak, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+            files += Path(f"/proc/{child.pid}/maps").read_text()
+    assert "/ai_edge_litert/" in files, "the agent's process was not among those measured"
+    clean = "/tensorflow/" not in files
+    return Figure(
+        "A model agent's process",
+        "no TensorFlow; under 150 MB",
+        f"{'no' if clean else 'imports'} TensorFlow; {peak:.0f} MB",
+        clean and peak < 150,
+    )
+
+
+def worker_scaling(minutes=0.5):
+    """Steps a second on Kalah in the second half of a run, by when every worker has started."""
+    rates = []
+    for workers in (1, 2):
+        with TemporaryDirectory() as out:
+            train("a3c", "kalah", out, minutes, workers=workers, versions=2, score_games=0)
+            middle, last = (read_manifest(Path(out, number)) for number in "12")
+        rates.append((last.steps - middle.steps) / (last.seconds - middle.seconds))
+    ratio = rates[1] / rates[0]
+    return Figure(
+        "`a3c` steps a second, two workers against one",
+        "1.6 times",
+        f"{ratio:.2f} times ({rates[1]:,.0f} and {rates[0]:,.0f})",
+        ratio >= 1.6,
+    )
+
+
+def race_against_openspiel(minutes=0.5):
+    """Time until 95% against `random` on Connect Four, in 400 games.
+
+    Arena's time runs from the launch of `arena train ppo` until the first such version is on
+    disk, imports included. The peer's counts its training alone, and it is stopped once it has had
+    more than ten times as long.
+    """
+    measure = "Time to 95% against `random` on Connect Four, against OpenSpiel's DQN"
+    with TemporaryDirectory() as out:
+        launched = time.time()
+        train("ppo", "connect_four", out, minutes, versions=30, score_games=0)
+        folders = (Path(out, str(number)) for number in versions(Path(out)))
+        good = (each for each in folders if play("connect_four", str(each), RANDOM) >= RACE_SCORE)
+        if (first := next(good, None)) is None:
+            return Figure(measure, "a tenth", f"not reached in {minutes:g} min", False)
+        ours = (first / MANIFEST_FILE).stat().st_mtime - launched
+        shown = f"{ours:.1f} s, {read_manifest(first).seconds:.1f} s of it training"
+    from benchmarks.openspiel_dqn import learning_curve
+
+    best = 0
+    for theirs, result in learning_curve(ours, GAMES):
+        best = max(best, result)
+        if best >= RACE_SCORE:
+            outcome = f"{ours / theirs:.2f} ({shown}; peer {theirs:.0f} s)"
+            break
+        if theirs > RACE_FACTOR * ours:
+            outcome = (
+                f"under {ours / theirs:.2f} ({shown}; peer's best in {theirs:.0f} s: {best:.0%})"
+            )
+            break
+    return Figure(measure, "a tenth", outcome, ours * RACE_FACTOR <= theirs)
+
+
+def plot_curves(results, file):
+    """Each trainer's median over seeds, with the range of the seeds shaded."""
+    import matplotlib.pyplot as plt
+    import numpy as np
+
+    games = list(dict.fromkeys(game for game, _ in results))
+    figure, panels = plt.subplots(len(games), len(RIVALS), figsize=(9, 6), sharey=True)
+    for (row, game), (column, rival) in product(enumerate(games), enumerate(RIVALS)):
+        panel = panels[row, column]
+        for (played, algorithm), runs in results.items():
+            if played == game:
+                steps = np.median([[point["steps"] for point in run["curve"]] for run in runs], 0)
+                scores = 100 * np.array([[point[rival] for point in run["curve"]] for run in runs])
+                panel.plot(steps / 1e6, np.median(scores, 0), marker=".", label=algorithm)
+                panel.fill_between(steps / 1e6, scores.min(0), scores.max(0), alpha=0.15)
+        panel.set(title=f"{game} against {rival.strip('`')}", xlabel="million steps", ylim=(0, 102))
+        panel.grid(alpha=0.3)
+        panels[row, 0].set_ylabel("score, %")
+    panels[0, 0].legend()
+    figure.tight_layout()
+    figure.savefig(file, dpi=100)
+
+
+if __name__ == "__main__":
+    plot_curves(strength_runs(), ROOT / "docs" / "images" / "learning-curves.png")

@@ -1,0 +1,60 @@
+import hashlib
+from collections import Counter
+from contextlib import closing
+from math import inf
+
+import numpy as np
+import pytest
+
+import arena
+from arena.learning.rivals import Rival
+from arena.learning.scoring import score
+from arena.models.folder import SHIPPED
+from arena.plugins.agents.policy import A3c, Ppo
+
+
+@pytest.mark.parametrize("spec", ["kalah", "connect_four"])
+@pytest.mark.parametrize("name", ["a3c", "ppo"])
+def test_a_shipped_model_beats_random_with_no_training(name, spec):
+    game = arena.load_game(spec)
+    with closing(Rival(game, name)) as model, closing(Rival(game, "random")) as rival:
+        assert score(game, model, rival, 100) >= 0.93
+
+
+def test_the_shipped_agents_version_changes_with_their_weights():
+    networks = b"".join(file.read_bytes() for file in sorted(SHIPPED.glob("*/*/model.tflite")))
+    released = {1: "DIGEST"}
+    assert (
+        released[Ppo.version] == released[A3c.version] == hashlib.sha256(networks).hexdigest()[:16]
+    )
+
+
+def test_a_game_with_no_shipped_model_is_refused_with_the_command_that_trains_one():
+    with pytest.raises(arena.InputError, match='arena train ppo --game "tic_tac_toe"'):
+        Ppo().start(arena.load_game("tic_tac_toe"), 0)
+
+
+@pytest.mark.parametrize("temperature", [0, 5])
+def test_actions_follow_the_softmax_of_the_legal_logits_at_the_temperature(temperature):
+    game, rng = arena.load_game("connect_four"), np.random.default_rng(0)
+    state = game.start()
+    for _ in range(6):
+        state = state.apply(3)
+    legal = list(state.legal_actions(0))
+    logits = arena.models.load("ppo", game).evaluate(game.encode(state, 0)[None]).logits[0, legal]
+    weights = np.exp(logits / temperature) if temperature else logits == logits.max()
+
+    agent = Ppo(temperature)
+    agent.start(game, 0)
+    turn = arena.Turn(game, 0, state, state, legal, (), lambda: rng, inf)
+    chosen = Counter(agent.act(turn).action for _ in range(1000))
+    assert agent.probabilities(turn) == pytest.approx(weights / weights.sum(), abs=1e-5)
+    assert [chosen[each] / 1000 for each in legal] == pytest.approx(
+        weights / weights.sum(), abs=0.05
+    )
+
+
+@pytest.mark.parametrize("temperature", [-1, inf, float("nan")])
+def test_a_senseless_temperature_is_refused(temperature):
+    with pytest.raises(arena.InputError, match="temperature"):
+        Ppo(temperature)
