@@ -1,10 +1,14 @@
 """The keeper: a process that starts a host's agents, and ends them all if the host goes away.
 
-It stands outside the host's session, so neither Ctrl-C nor a SIGKILL of the run reaches it, and
-it adopts every orphan below it. It has already imported what an agent's process needs, so it
+It stands outside the host's process group, so neither Ctrl-C nor a SIGKILL of the run reaches it,
+and it adopts every orphan below it. It has already imported what an agent's process needs, so it
 starts one with a plain fork, in milliseconds, and they all share its pages.
+
+They stay in the host's session, though without its terminal: Linux schedules each session as a
+group, and switching between groups would make every move a fifth slower.
 """
 
+import fcntl
 import gc
 import json
 import os
@@ -13,6 +17,7 @@ import signal
 import socket
 import subprocess
 import sys
+import termios
 import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -53,7 +58,8 @@ class Keeper:
                 stdout=subprocess.DEVNULL,
                 env=environment,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,
+                process_group=0 if sys.platform == "linux" else None,
+                start_new_session=sys.platform != "linux",
             )
 
     def spawn(self, launch: Launch, requests: int, replies: int, output: int) -> int:
@@ -95,6 +101,8 @@ def main(descriptor: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     serving.adopt_orphans()
+    if sys.platform == "linux":
+        _leave_terminal()
     agents: set[int] = set()
     try:
         with suppress(EOFError, ConnectionError):
@@ -108,6 +116,16 @@ def main(descriptor: int) -> None:
         for pid in agents:
             _kill(pid)
         _sweep(set())
+
+
+def _leave_terminal() -> None:
+    """Give up the controlling terminal, through which an agent could type into the user's shell."""
+    try:
+        terminal = os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return
+    fcntl.ioctl(terminal, termios.TIOCNOTTY)
+    os.close(terminal)
 
 
 def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set[int]) -> int | str:
@@ -129,7 +147,7 @@ def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set
 
 def _become_agent(launch: Launch, requests: int, replies: int, output: int) -> NoReturn:
     try:
-        os.setsid()
+        os.setpgid(0, 0)
         serving.die_with_parent()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.dup2(output, 1)
@@ -169,10 +187,9 @@ def _sweep(agents: set[int]) -> None:
 
 def _kill(pid: int) -> None:
     with suppress(OSError):
-        # A process that was forked a moment ago may not yet have left this group.
-        if (group := os.getpgid(pid)) != os.getpgrp():
-            os.killpg(group, signal.SIGKILL)
-    with suppress(OSError):  # On macOS a dead process has no group, though its children do.
+        if os.getsid(pid) != os.getsid(0):  # Then its group holds nothing but an agent's strays.
+            os.killpg(os.getpgid(pid), signal.SIGKILL)
+    with suppress(OSError):
         os.killpg(pid, signal.SIGKILL)
     with suppress(OSError):
         os.kill(pid, signal.SIGKILL)

@@ -36,6 +36,8 @@ class Loader:
         if program.entry:
             modules = iter_modules([str(program.entry.parent)])
             self.module_names = [m.name for m in modules if m.name not in _SHARED_MODULES]
+        self.is_carefree = False
+        """Whether the agent is known to have nothing to do when a match ends."""
         self._factory: Callable[..., Agent] | None = None
         self._checked = False
 
@@ -51,6 +53,9 @@ class Loader:
         agent = self._factory(**options)
         if isinstance(agent, External):
             agent.limits = self.limits
+        elif self.program.is_built_in:
+            kind = type(agent)
+            self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close
         return agent
 
     def _load_submission(self, entry: Path, options: dict[str, Any]) -> Agent:

@@ -15,7 +15,7 @@ from arena.core.seat import Fault, Info, Refusal, clean_info
 from arena.hosting.pool import ProcessPool
 from arena.hosting.process import AgentProcess, Overdue
 from arena.hosting.program import Program
-from arena.hosting.serving import ACT, FINISH, READY, START
+from arena.hosting.serving import ACT, CAREFREE, FINISH, READY, START
 
 GRACE_SECONDS = 0.05
 """For a request and its reply to travel on a busy machine. The agent's process keeps exact time."""
@@ -34,12 +34,15 @@ class RemoteSeat:
         self._program = program
         self._deal = deal
         self._sent = 0
+        self._carefree = False
         self._process: AgentProcess | None = None
 
     def start(self, game: Game, player: int, seed: int) -> None:
         self._process = self._pool.borrow(self._program, self._deal)
         seconds = self._pool.limits.startup_seconds
-        if (reply := self._ask((START, player, seed), seconds, "start")) != READY:
+        reply = self._ask((START, player, seed), seconds, "start")
+        self._carefree = reply == CAREFREE and self._program.is_built_in
+        if reply != READY and not self._carefree:
             raise self._read_fault(reply)
 
     def act(
@@ -68,9 +71,9 @@ class RemoteSeat:
         if (process := self._process) is None:
             return ""
         self._process = None
-        reusable = False
+        reusable = process.usable and self._carefree
         try:
-            if process.usable:
+            if process.usable and not reusable:
                 request = (FINISH, [*map(tuple, history[self._sent :])])
                 reusable = process.ask(request, FINISH_SECONDS) == READY
         except (Fault, Overdue, MachineError):

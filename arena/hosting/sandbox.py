@@ -80,7 +80,7 @@ def _walls() -> list[str]:
             'isolation = "sandbox" needs bubblewrap, which runs on Linux and is not installed. '
             f"Install it (apt install bubblewrap), {_ADVICE}"
         )
-    # No --new-session: the keeper has made one, and a second would hide the agent from SIGSTOP.
+    # No --new-session: the keeper has no terminal, and it would hide the agent from SIGSTOP.
     arguments = [bubblewrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     arguments += ["--clearenv", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     for scratch in (SCRATCH, "/dev/shm"):

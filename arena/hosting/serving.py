@@ -6,7 +6,7 @@ action, or a JSON list.
 | Request                                     | Reply                                        |
 |---------------------------------------------|----------------------------------------------|
 | (program, limits, game), once               | ["ready"]                                    |
-| (START, player, seed)                       | ["ready"]                                    |
+| (START, player, seed)                       | ["ready"] or ["carefree"]                    |
 | (ACT, steps, observation, legal, seconds)   | 3, or ["action", 3, info]                    |
 | (FINISH, steps)                             | ["ready"], or ["spent"] if it left something |
 
@@ -35,6 +35,8 @@ from arena.hosting.loading import Imports, Loader, seed_globals
 
 START, ACT, FINISH = range(3)
 READY = b'["ready"]\n'
+CAREFREE = b'["carefree"]\n'
+"""Ready, and in no need of FINISH."""
 SPENT = b'["spent"]\n'
 SHOW_STACK = signal.SIGURG
 """Makes the process print where it is. Any other program ignores this signal."""
@@ -110,7 +112,8 @@ class _Match:
     """One match as the agent sees it. Where nothing is hidden, it replays the steps itself."""
 
     def __init__(self, loader: Loader, game: Game, player: int) -> None:
-        self._program = program = loader.program
+        program = loader.program
+        self._loader = loader
         self._game = game
         self._player = player
         self._seat = InlineSeat(loader.make_agent)
@@ -121,10 +124,10 @@ class _Match:
     def start(self, seed: int) -> bytes:
         if self._imports:
             self._imports.enter()
-        if not self._program.is_built_in:
+        if not self._loader.program.is_built_in:
             seed_globals(seed)
         self._seat.start(self._game, self._player, seed)
-        return READY
+        return CAREFREE if self._loader.is_carefree else READY
 
     def act(self, request: tuple[int, Steps, Any, Sequence[int], float]) -> bytes:
         _, steps, observation, legal, seconds = request

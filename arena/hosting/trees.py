@@ -62,6 +62,7 @@ class Tree:
                 if any(member.ppid() == parent.pid for parent in self._members):
                     self._members.append(member)
                     self._groups.add(os.getpgid(pid))
+        self._groups.discard(os.getpgrp())
 
     def send(self, number: signal.Signals) -> None:
         for group in self._groups:

@@ -1,4 +1,8 @@
+import os
 import socket
+import subprocess
+import sys
+from contextlib import suppress
 
 import pytest
 
@@ -99,3 +103,20 @@ def test_a_bubblewrap_that_cannot_work_is_reported_in_its_own_words(desk, monkey
     monkeypatch.setenv("PATH", str(desk.folder))
     with pytest.raises(InputError, match="no namespaces"):
         require("sandbox")
+
+
+@pytest.mark.system
+def test_a_sandboxed_agent_cannot_reach_the_terminal(desk):
+    desk.agent("def act(turn): open('/dev/tty')")
+    command = [sys.executable, "-m", "arena", "check", "agent.py", "--isolation", "sandbox"]
+    ours, theirs = os.openpty()
+    attach = f"import os, sys; os.login_tty({theirs}); os.execv(sys.argv[1], sys.argv[1:])"
+    with subprocess.Popen(
+        [sys.executable, "-c", attach, *command], cwd=desk.folder, pass_fds=[theirs]
+    ):
+        os.close(theirs)
+        shown = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while part := terminal.read(4096):
+                shown += part
+    assert b"No such device or address: '/dev/tty'" in shown
