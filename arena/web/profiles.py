@@ -52,7 +52,8 @@ def read_profile(source: Source, agent: int, offset: int, limit: int) -> Profile
     everyone = {row.id: row for row in source.rows(all_versions=True)}
     if agent not in everyone:
         raise NotFound(f"No agent with the id {agent} has a rating in {scope}.")
-    latest = {row.id: row for row in source.rows()}
+    resubmitted = len({row.agent for row in everyone.values()}) < len(everyone)
+    latest = {row.id: row for row in source.rows()} if resubmitted else everyone
     pairings = pairings_between(connection, scope, {agent}, None, source.fresh)
     met = {pairing.opponent_id for pairing in pairings}
     page = paginate([row for row in everyone.values() if row.id in met], offset, limit)
