@@ -108,7 +108,7 @@ def test_a_budget_in_seconds_or_the_clock_ends_the_search(load):
     [(Bluff(), "hidden"), (OddOneOut(), "simultaneous"), (Race(players=3), "more than two")],
 )
 def test_an_unsuitable_game_is_refused_with_the_reason(game, reason):
-    with pytest.raises(arena.InputError, match=f"alphabeta cannot play .* {reason}"):
+    with pytest.raises(arena.InputError, match=f"has {reason}.* cannot search"):
         AlphaBeta().start(game, 0)
 
 

@@ -36,7 +36,7 @@ class AlphaBeta(Agent):
             (game.players > 2, "more than two players"),
         ):
             if applies:
-                raise InputError(f"alphabeta cannot play {game}, which has {feature}. Try mcts.")
+                raise InputError(f"{game} has {feature}, which alpha-beta cannot search. Try mcts.")
         with blaming_game(game):
             self._search = make_search(game)
         self._clock = Clock()

@@ -124,13 +124,19 @@ class ConnectFour(Game):
         return "\n".join([*rows, " ".join(NAMES)])
 
     def draw_svg(self, state: ConnectFourState, viewer: int | None = None) -> str:
-        fills = {"X": svg.INK, "O": svg.AMBER, ".": svg.PAPER}
         shapes = [svg.label(38 + 56 * i, 358, name, fill=svg.PAPER) for i, name in enumerate(NAMES)]
         for row, bits in enumerate(BITS):
             for column, bit in enumerate(bits):
-                x, y, fill = 38 + 56 * column, 318 - 56 * row, fills[state.mark(bit)]
-                shapes.append(svg.shape("circle", cx=x, cy=y, r=23, fill=fill))
-                if state.mark(bit) == "O":
-                    ring = svg.shape("circle", cx=x, cy=y, r=14, fill="none", stroke=svg.DARK_WOOD)
-                    shapes.append(ring)
-        return svg.document(412, 374, svg.BLUE, shapes)
+                shapes.append(draw_disc(38 + 56 * column, 318 - 56 * row, 23, state.mark(bit)))
+        for player, mark in enumerate("XO"):
+            x = 116 + 120 * player
+            shapes.append(draw_disc(x, 386, 9, mark))
+            shapes.append(svg.label(x + 42, 386, f"Player {player}", fill=svg.PAPER))
+        return svg.document(412, 406, svg.BLUE, shapes)
+
+
+def draw_disc(x: float, y: float, radius: float, mark: str) -> str:
+    fill = {"X": svg.INK, "O": svg.AMBER, ".": svg.PAPER}[mark]
+    disc = svg.shape("circle", cx=x, cy=y, r=radius, fill=fill)
+    ring = svg.shape("circle", cx=x, cy=y, r=0.6 * radius, fill="none", stroke=svg.DARK_WOOD)
+    return disc + ring if mark == "O" else disc

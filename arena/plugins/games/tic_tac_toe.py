@@ -97,12 +97,19 @@ class TicTacToe(Game):
             shapes.append(svg.label(15, 255 - 90 * index, index + 1))
         for point in range(self.action_count):
             x, y = 75 + 90 * (point % SIZE), 255 - 90 * (point // SIZE)
-            if state.mark(point) == "X":
-                cross = f"M{x - 25} {y - 25}l50 50m0 -50l-50 50"
-                shapes.append(svg.shape("path", d=cross, stroke=svg.BLUE, stroke_width=10))
-            elif state.mark(point) == "O":
-                ring = svg.shape(
-                    "circle", cx=x, cy=y, r=26, fill="none", stroke=svg.AMBER, stroke_width=10
-                )
-                shapes.append(ring)
-        return svg.document(330, 330, svg.PAPER, shapes)
+            if state.mark(point) != ".":
+                shapes.append(draw_mark(x, y, 25, state.mark(point)))
+        for player, mark in enumerate("XO"):
+            x = 75 + 120 * player
+            shapes += [draw_mark(x, 342, 6, mark), svg.label(x + 42, 342, f"Player {player}")]
+        return svg.document(330, 362, svg.PAPER, shapes)
+
+
+def draw_mark(x: int, y: int, radius: int, mark: str) -> str:
+    width, side = 0.4 * radius, 2 * radius
+    if mark == "X":
+        cross = f"M{x - radius} {y - radius}l{side} {side}m0 -{side}l-{side} {side}"
+        return svg.shape("path", d=cross, stroke=svg.BLUE, stroke_width=width)
+    return svg.shape(
+        "circle", cx=x, cy=y, r=radius, fill="none", stroke=svg.AMBER, stroke_width=width
+    )
