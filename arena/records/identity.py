@@ -9,7 +9,7 @@ another game, so the ids of bare records are salted by their file. A file that h
 records of an earlier one is taken for a later copy of it, and shares its salt.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -54,8 +54,11 @@ def is_bare(record: Record) -> bool:
     return record.played_at is None and record.moves is None
 
 
-def match_id(fingerprint: bytes, salt: str = "") -> str:
-    return blake2b(fingerprint + salt.encode(), digest_size=16).hexdigest()
+def match_ids(fingerprints: bytes, salt: str) -> Iterator[str]:
+    """The ids of bare records. Any other record's id is its fingerprint."""
+    for start in range(0, len(fingerprints), FINGERPRINT_BYTES):
+        salted = fingerprints[start : start + FINGERPRINT_BYTES] + salt.encode()
+        yield blake2b(salted, digest_size=FINGERPRINT_BYTES).hexdigest()
 
 
 def recognise(fingerprints: bytes, earlier: Iterable[Source]) -> Source:

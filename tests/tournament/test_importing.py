@@ -6,7 +6,7 @@ import pytest
 import trueskill
 
 import arena
-from arena.tournament import importing
+from arena.tournament import intake
 from arena.tournament.importing import ImportOptions, import_files
 
 HEADER = "player1,player2,result\n"
@@ -21,7 +21,7 @@ def db(tmp_path):
 @pytest.fixture
 def load(tmp_path, db, monkeypatch):
     """Imports a text, in batches of two, and gives the report."""
-    monkeypatch.setattr(importing, "BATCH_SIZE", 2)
+    monkeypatch.setattr(intake, "BATCH_SIZE", 2)
 
     def load_text(text, name="r.csv", game="chess", **options):
         (tmp_path / name).write_text(text, newline="")
