@@ -65,8 +65,7 @@ class OpenSpielState(State):
 
     def apply(self, *actions: int) -> OpenSpielState:
         child = OpenSpielState(self.rules, (*self.steps, actions))
-        # The clones of a sampled game may share one generator, so there each state replays.
-        if not self.rules.sampled:
+        if self.rules.clones:  # Otherwise the child replays its steps when it is first asked.
             vars(child)["native"] = native = self.native.clone()
             _advance(native, actions)
         return child

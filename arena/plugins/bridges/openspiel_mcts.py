@@ -41,6 +41,8 @@ class OpenSpielMcts(Agent):
             raise InputError(
                 f"openspiel_mcts needs turns and perfect information, which {game} lacks"
             )
+        if isinstance(game, OpenSpielGame) and not game.rules.clones:
+            raise InputError(f"openspiel_mcts cannot play {game}, whose states cannot be cloned")
         self._game = game.rules.native if isinstance(game, OpenSpielGame) else self._twin(game)
 
     def act(self, turn: Turn) -> int:

@@ -11,6 +11,8 @@ from arena.core.errors import InputError, suggest
 from arena.plugins.bridges.extras import import_extra
 
 SEED_PARAMETER = "rng_seed"
+BROKEN_CLONES = ("morpion_solitaire",)
+"""In open_spiel 2.0, playing on from clones of these games' states can end the process."""
 
 
 class Rules:
@@ -24,6 +26,8 @@ class Rules:
         self.players: int = self.native.num_players()
         self.sampled: bool = kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
         """Whether the game draws from a generator of its own, which is then a secret too."""
+        self.clones = not self.sampled and kind.short_name not in BROKEN_CLONES
+        """Whether a state can be cloned. Those of a sampled game may share one generator."""
         self.hidden: bool = (
             self.sampled or kind.information == kind.Information.IMPERFECT_INFORMATION
         )

@@ -67,6 +67,13 @@ def test_a_game_with_its_own_generator_is_dealt_by_the_referee_and_replays(name)
     assert not game.perfect_information
 
 
+def test_a_game_whose_clones_crash_is_played_without_them():
+    game = bridged("morpion_solitaire")
+    state = replay(game, random_match(game).moves).states[-1]
+    assert state.returns == (len(state.steps),)  # It scores a point a line.
+    assert not game.rules.clones
+
+
 def test_different_deals_give_different_hands_and_no_player_sees_the_seed():
     game = bridged("tarok")
     lines = [replay(game, random_match(game, deal).moves[:5]) for deal in range(5)]
