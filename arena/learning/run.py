@@ -28,7 +28,8 @@ from arena.models.folder import FORMAT, Manifest, locate, read_manifest
 
 WRITES_IN_FLIGHT = 4
 
-_PROGRESS_KEY = "run/progress"
+_PROGRESS_KEY, _SOURCE_KEY = "run/progress", "run/source"
+_FROM = "--from"
 
 
 class Trainer(Protocol):
@@ -82,7 +83,9 @@ class Run:
         self._writer = ThreadPoolExecutor(1, "export")
         self._writing: deque[Future[None]] = deque()
         self._commit = _git_commit()
+        self._started_from = "@".join(source.resolve().parts[-2:]) if source else ""
         if self.checkpoint is not None:
+            self._started_from = str(self.checkpoint.get(_SOURCE_KEY, ""))
             self._resume(*self.checkpoint[_PROGRESS_KEY].tolist())
 
     @property
@@ -108,7 +111,7 @@ class Run:
     ) -> None:
         """Write the next version, in the background. `agent` names the agent that plays it."""
         self.version += 1
-        options = dict(self._identity)
+        options = {key: value for key, value in self._identity.items() if key != _FROM}
         manifest = Manifest(
             format=FORMAT,
             agent=agent,
@@ -122,7 +125,7 @@ class Run:
             signature=signature or {},
             arena_version=arena.__version__,
             git_commit=self._commit,
-            started_from=self.source and "@".join(self.source.resolve().parts[-2:]),
+            started_from=self._started_from or None,
             files={},
         )
         self._write(lambda: output.write_version(self.path, manifest, files))
@@ -130,7 +133,8 @@ class Run:
     def save(self, arrays: Arrays) -> None:
         """Replace the checkpoint, in the background. The arrays must not change afterwards."""
         progress = np.array([self.seconds, self.steps, *self._origin, *astuple(self._budget)])
-        self._write(lambda: output.write_checkpoint(self.path, {**arrays, _PROGRESS_KEY: progress}))
+        own = {_PROGRESS_KEY: progress, _SOURCE_KEY: np.array(self._started_from)}
+        self._write(lambda: output.write_checkpoint(self.path, {**arrays, **own}))
 
     def flush(self, leaving: int = 0) -> None:
         """Wait for what is being written, and raise its failure if it failed."""
@@ -170,13 +174,15 @@ def train(
     factory, settings = installed().resolve("trainer", Spec(algorithm, options=options or {}))
     trainer: Trainer = factory(**settings)
     identity = {"algorithm": algorithm, "game": str(game), "rules_version": str(game.version)}
-    identity |= settings
-    adjustable = getattr(trainer, "adjustable", ())
+    identity |= {_FROM: str(source or "nothing"), **settings}
+    adjustable = {*getattr(trainer, "adjustable", ()), *(() if source else [_FROM])}
     with output.claim(out, {key: identity[key] for key in identity if key not in adjustable}):
         run = Run(game, out, identity, budget, start, watch)
         with _stopping_gently(run):
             try:
                 trainer.train(run)
+            except MemoryError as error:
+                raise InputError(f"{algorithm} ran out of memory. Lower its sizes. {error}") from error
             finally:
                 run.flush()
     return run
