@@ -62,7 +62,7 @@ def faulty_agents(isolation):
     """
     keys = (
         f'isolation = "{isolation}"\nschedule = "gauntlet"\ngames = 2\n'
-        "[limits]\nmove_seconds = 2\nstartup_seconds = 5\nmemory_mb = 256\n"
+        "[limits]\nmove_seconds = 3\nstartup_seconds = 5\nmemory_mb = 128\n"
         '[[agents]]\nuse = "random"\nbaseline = true\n'
     )
     with tempfile.TemporaryDirectory() as folder:

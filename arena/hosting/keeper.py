@@ -178,10 +178,19 @@ def _end(pid: int, agents: set[int]) -> int:
 
 def _sweep(agents: set[int]) -> None:
     """End every child but these. Each one's own children are adopted, and go in the next round."""
-    while strays := {child.pid for child in psutil.Process().children()} - agents:
-        for pid in strays:
-            _kill(pid)
-        for pid in strays:
+    found = True
+    while found:
+        found, running = False, []
+        for pid in set(psutil.pids()) - agents - {0}:
+            try:  # Only a child can be waited for, and asking is far quicker than reading /proc.
+                ended = os.waitpid(pid, os.WNOHANG)[0]
+            except ChildProcessError:
+                continue
+            found = True
+            if not ended:
+                _kill(pid)
+                running.append(pid)
+        for pid in running:
             os.waitpid(pid, 0)
 
 

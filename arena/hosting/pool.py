@@ -100,7 +100,8 @@ class ProcessPool:
             if program.python:
                 raise Refusal("crash", f"{program.python} failed: {problem}", printed) from error
             raise MachineError(f"cannot start a process for {program.name}: {problem}") from error
-        process.locate()
+        if self._sandboxed or self._watch.cores:
+            process.locate()
         return process
 
     def _start_watch(self) -> Watch:
