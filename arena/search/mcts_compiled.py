@@ -12,7 +12,7 @@ import numpy as np
 
 from arena.core.agent import Turn
 from arena.core.errors import InputError
-from arena.core.game import Game
+from arena.core.game import Game, Step
 from arena.core.kernels import Integers
 from arena.search import puct, uct
 from arena.search.budget import next_slice
@@ -58,17 +58,13 @@ class CompiledSearch:
             rules = rules._replace(candidates=0)
         self._settings = settings
         self._pack = game.kernels().pack
-        self._steps: int | None = None
+        self._history: tuple[Step, ...] | None = None
         start = self._pack(game.start())
         self._growers = [_Grower(game, rules, settings, start) for _ in range(settings.threads)]
         self._growers[0].warm_up(game.start().actors[0])
 
     def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
-        history, played = turn.history, None
-        if self._settings.reuse and self._steps is not None:
-            played = np.array([step.actions[0] for step in history[self._steps :]], np.int64)
-        self._steps = len(history)
-
+        played = self._played_since_last(turn) if self._settings.reuse else None
         position = self._pack(turn.state)
         growers = self._growers[:simulations]
         shares = [(simulations + i) // len(growers) for i in reversed(range(len(growers)))]
@@ -100,6 +96,14 @@ class CompiledSearch:
             max(int(grower.tree.counters[DEEPEST]) for grower in growers),
             any(grower.solved for grower in growers),
         )
+
+    def _played_since_last(self, turn: Turn) -> Integers | None:
+        """The actions that lead here from the last search's root, if this turn follows it."""
+        before, self._history = self._history, turn.history
+        if before is None or self._history[: len(before)] != before:
+            return None
+        actions = [step.actions[0] for step in self._history[len(before) :]]
+        return np.array(actions, np.int64) if actions else None
 
 
 class _Grower:

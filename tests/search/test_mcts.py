@@ -162,6 +162,14 @@ def test_the_next_move_starts_from_the_kept_subtree(load, reuse):
     assert (sum(branch.visits for branch in findings.branches) > 10) == reuse
 
 
+def test_a_turn_from_another_line_of_play_inherits_no_tree(load):
+    game = load("connect_four")
+    search = make_search(game, Settings(exploration=1))
+    search.run(make_turn(game, [3, 3]), 1000, inf)
+    findings = search.run(make_turn(game, [0, 0, 3, 3]), 10, inf)
+    assert sum(branch.visits for branch in findings.branches) == 10
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_it_never_loses_tic_tac_toe(load, threads):
     game = load("tic_tac_toe")

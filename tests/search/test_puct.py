@@ -1,14 +1,16 @@
-"""Search with an evaluator, whose answers these tests write by hand."""
+"""Search with an evaluator: one whose answers are written out here, and then a shipped model."""
 
 from math import inf
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import arena
+from arena.plugins.agents.mcts import Mcts
 from arena.search.mcts import Settings, make_search
 from tests.games import Race
-from tests.search.playing import CompiledRace, make_turn, without_kernels
+from tests.search.playing import CompiledRace, make_turn, play, without_kernels
 
 engines = pytest.mark.parametrize("race", [Race, CompiledRace])
 
@@ -100,3 +102,18 @@ def test_it_searches_games_with_chance_and_hidden_or_simultaneous_moves(spec):
     findings = search(game, constant([0] * game.action_count), 100, line)
     assert {branch.action for branch in findings.branches} == set(state.legal_actions(0))
     assert sum(branch.visits for branch in findings.branches) > 90
+
+
+@pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
+def test_a_shipped_model_makes_the_same_simulations_stronger(strip):
+    game, lead = strip(arena.load_game("kalah")), 0
+    makers = [lambda: Mcts(12, model=Path("a3c")), lambda: Mcts(12)]
+    for seed in range(8):
+        seat = seed % 2
+        lead += play(game, makers[seat], makers[1 - seat], seed=seed).returns[seat]
+    assert lead >= 4
+
+
+def test_a_model_for_another_game_is_refused():
+    with pytest.raises(arena.InputError, match="not tic_tac_toe"):
+        Mcts(model=Path("a3c")).start(arena.load_game("tic_tac_toe"), 0)
