@@ -1,15 +1,18 @@
 """The bubblewrap sandbox: an empty root, into which only what an agent needs is bound."""
 
+import hashlib
 import os
 import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from arena.core.errors import InputError, MachineError
 from arena.hosting.program import Program
+from arena.hosting.snapshots import staging
 
 SCRATCH = "/tmp"
 SCRATCH_MB = 64
@@ -46,7 +49,7 @@ def require_sandbox() -> None:
 
 
 def wrap(
-    command: list[str], program: Program, packages: Iterable[Path], settings: Mapping[str, str]
+    command: list[str], program: Program, packages: Collection[Path], settings: Mapping[str, str]
 ) -> list[str]:
     """The command that runs `command` with only this program's files in sight."""
     visible = [*_installation(Path(command[0])), *packages, *program.snapshots]
@@ -60,10 +63,8 @@ def wrap(
     # Numba ignores a cache that it cannot write to.
     environment = {**_ENVIRONMENT, **settings, "NUMBA_CACHE_DIR": f"{SCRATCH}/numba"}
     if program.cache:
-        try:
-            program.cache.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise MachineError(f"cannot make {program.cache}: {error.strerror}") from error
+        if not program.cache.is_dir():
+            _start_cache(program.cache, packages)
         arguments += ["--bind", str(program.cache), _CACHE]
         environment["NUMBA_CACHE_DIR"] = _CACHE
     if not program.python and (user_packages := _user_packages()):
@@ -71,6 +72,21 @@ def wrap(
     for name, value in environment.items():
         arguments += ["--setenv", name, value]
     return [*arguments, "--remount-ro", "/", "--chdir", SCRATCH, "--", *command]
+
+
+def _start_cache(cache: Path, packages: Collection[Path]) -> None:
+    """Make a Numba cache of links to what is already compiled, which saves every run a wait."""
+    with staging(cache.parent) as stage:
+        (links := stage / "links").mkdir()
+        for package in packages:
+            for compiled in package.glob("**/__pycache__/*.nb[ci]"):
+                # Numba's own naming. If it changes, the code is merely compiled again.
+                source = compiled.parent.parent
+                folder = links / f"{source.name}_{hashlib.sha1(bytes(source)).hexdigest()}"
+                folder.mkdir(exist_ok=True)
+                (folder / compiled.name).symlink_to(compiled)
+        with suppress(OSError):  # Another worker got there first.
+            links.rename(cache)
 
 
 def _walls() -> list[str]:

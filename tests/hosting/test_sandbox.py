@@ -120,3 +120,15 @@ def test_a_sandboxed_agent_cannot_reach_the_terminal(desk):
             while part := terminal.read(4096):
                 shown += part
     assert b"No such device or address: '/dev/tty'" in shown
+
+
+@pytest.mark.system
+def test_compiled_search_plays_in_the_sandbox_as_it_does_outside(desk):
+    table = "mcts(simulations=50)", "random"
+    outside, inside = (
+        desk.play(*table, isolation=isolation, startup_seconds=600)
+        for isolation in ("process", "sandbox")
+    )
+    assert inside.termination == "normal" and inside.moves == outside.moves
+    # Nothing was compiled again: the sandbox's cache holds only links to what there was.
+    assert {path.is_symlink() for path in desk.snapshots.glob("compiled/mcts/**/*.nbc")} == {True}
