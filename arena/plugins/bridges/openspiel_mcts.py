@@ -15,6 +15,7 @@ from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
 DEFAULT_SIMULATIONS = 1000
 LARGEST_INT = 2**31 - 1
 MEMORY_MB = 500
+SHORTEST_SECONDS = 1e-6  # The bot reads 0 as no limit.
 CLOCK_SHARE = 0.8  # The bot frees its tree after it has stopped its own clock.
 
 
@@ -65,9 +66,13 @@ class OpenSpielMcts(Agent):
             solve=self.solve,
             seed=search_seed,
             verbose=False,
-            max_wall_clock_time=seconds if seconds < inf else -1.0,
+            max_wall_clock_time=max(seconds, SHORTEST_SECONDS) if seconds < inf else -1.0,
         )
-        return int(bot.step(position))
+        root = bot.mcts_search(position)
+        # If time ran out in the first simulation, `bot.step` and `best_child` would crash.
+        return int(
+            root.best_child().action if root.children else turn.rng.choice(turn.legal_actions)
+        )
 
     def _twin(self, game: Game) -> Any:
         """The OpenSpiel game with the same rules and action numbers as one of Arena's."""

@@ -34,8 +34,9 @@ def test_one_seed_gives_one_match():
     assert match(game, simulations=20).moves == match(game, simulations=20).moves
 
 
-def test_a_budget_in_seconds_ends_a_search_that_has_no_other_limit():
-    assert match(arena.load_game("connect_four"), seconds=0.005).termination == "normal"
+@pytest.mark.parametrize("seconds", [0.005, 1e-9])
+def test_a_budget_in_seconds_ends_the_search_with_a_move_however_small_it_is(seconds):
+    assert match(arena.load_game("connect_four"), seconds=seconds).termination == "normal"
 
 
 @pytest.mark.parametrize(
