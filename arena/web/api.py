@@ -38,7 +38,7 @@ def leaderboard(
     game: Annotated[str | None, Query(description="A name or a spec.")] = None,
     tournament: Annotated[str | None, Query(description="Rate this one alone.")] = None,
     agent: Annotated[str | None, Query(description="A pattern, such as `ppo*`.")] = None,
-    min_games: Annotated[int, Query(ge=0)] = 0,
+    min_games: Annotated[int, Query(ge=0, description="Only agents with this many.")] = 0,
     all_versions: AllVersions = False,
     offset: Offset = 0,
     limit: Annotated[int | None, Query(ge=1, description="Default: all.")] = None,

@@ -46,6 +46,7 @@
     const parts = [...document.querySelectorAll("[data-live]")];
     // With other parts it is another page: the first results have come, or a new tournament.
     if (!parts.every((part) => page.getElementById(part.id))) return location.reload();
+    if (document.querySelector("main:active")) return; // A click is under way, and would be lost.
     showLocalTimes(page);
     for (const part of parts) swap(part, page.getElementById(part.id));
     document.body.dataset.revision = page.body.dataset.revision;
