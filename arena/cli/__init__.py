@@ -1,5 +1,6 @@
 """The `arena` command. Its modules parse, call and print; each imports what it calls late."""
 
+import io
 import logging
 import os
 import sys
@@ -15,6 +16,8 @@ EXIT_BROKEN_PIPE = 141
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s")
     try:
         app(prog_name="arena")
