@@ -22,14 +22,6 @@ from tests.search.playing import (
 )
 
 
-@pytest.fixture(params=["compiled", "python"])
-def load(request):
-    """Loads a game so that one engine or the other searches it."""
-    if request.param == "compiled":
-        return arena.load_game
-    return lambda spec: without_kernels(arena.load_game(spec))
-
-
 @pytest.mark.parametrize(
     ("spec", "short_of_end"),
     [("tic_tac_toe", 4), ("kalah(holes=2, seeds=3)", 8), ("kalah(holes=3, seeds=2)", 5)],

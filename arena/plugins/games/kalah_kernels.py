@@ -101,7 +101,8 @@ def apply(position: Integers, options: Integers, action: int) -> int:
     if not (position[IN_PLAY] and position[IN_PLAY + 1]):
         bank(position, options)
         return OVER
-    position[MOVER] = mover = mover ^ ((last != store) | opening)
+    mover ^= int((last != store) | opening)
+    position[MOVER] = mover
     return mover
 
 
