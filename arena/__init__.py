@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from arena.plugins.bridges.environments import gymnasium_env, pettingzoo_env
     from arena.store.standings import Standing, leaderboard
     from arena.tournament.runner import run_tournament
+    from arena.tournament.schedule import Schedule
 
 __version__ = "0.1.0"
 
@@ -29,6 +30,7 @@ __all__ = [
     "Game",
     "InputError",
     "Match",
+    "Schedule",
     "Standing",
     "State",
     "Step",
@@ -49,6 +51,7 @@ _LAZY_NAMES = {
     "Standing": "arena.store.standings",
     "leaderboard": "arena.store.standings",
     "run_tournament": "arena.tournament.runner",
+    "Schedule": "arena.tournament.schedule",
     "gymnasium_env": "arena.plugins.bridges.environments",
     "pettingzoo_env": "arena.plugins.bridges.environments",
 }

@@ -1,6 +1,5 @@
 """Exporting the match log through a record format."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -79,8 +78,6 @@ def _labels(entered: Sequence[Entrant]) -> Mapping[Entrant, str]:
 @contextmanager
 def _replacing(path: Path | None) -> Iterator[TextIO]:
     if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # An export is UTF-8 in any locale.
-            sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
         return
     # A device or a pipe is written to, never replaced.
