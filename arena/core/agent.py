@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex
 
 from arena.core.game import Ability, Game, State, Step
+from arena.core.limits import Limits
 
 if TYPE_CHECKING:
     import numpy as np
@@ -97,6 +98,8 @@ class Agent:
     """An installed agent changes this when its play changes, and so starts a new rating."""
     needs: tuple[Ability, ...] = ()
     """What the game must offer. A game without one of these is refused before play."""
+    limits: Limits = Limits()
+    """The tournament's limits, which are set just before `start`."""
 
     def start(self, game: Game, player: int) -> None:
         """Load and compile, off the move clock. Raise `InputError` to refuse the game."""

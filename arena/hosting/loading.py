@@ -19,7 +19,7 @@ from arena.core.errors import InputError
 from arena.core.limits import Limits
 from arena.core.options import bind_options
 from arena.core.seat import Refusal
-from arena.hosting.program import External, Program
+from arena.hosting.program import Program
 
 _SHARED_MODULES = sys.stdlib_module_names | {"arena", "numpy"}
 
@@ -47,12 +47,12 @@ class Loader:
         if any(type(value) in (list, dict, set) for value in options.values()):
             options = deepcopy(options)
         if self.program.entry:
-            return self._load_submission(self.program.entry, options)
-        if self._factory is None:
-            self._factory = _find_factory(self.program.factory)
-        agent = self._factory(**options)
-        if isinstance(agent, External):
-            agent.limits = self.limits
+            agent = self._load_submission(self.program.entry, options)
+        else:
+            self._factory = self._factory or _find_factory(self.program.factory)
+            agent = self._factory(**options)
+        # Into its dictionary, as the agent may be frozen, or have a `limits` of its own.
+        vars(agent).setdefault("limits", self.limits)
         elif self.program.is_built_in:
             kind = type(agent)
             self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.agent import Agent
-from arena.core.limits import Limits
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,4 @@ class External(Agent):
     The files that the command names are snapshotted, and are part of the agent's version.
     """
 
-    limits = Limits()
-    """The host sets these before `start`, so that they can be passed on to the command."""
     takes_openings = True

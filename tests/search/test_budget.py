@@ -2,37 +2,38 @@ from math import inf
 
 import pytest
 
+from arena.core.limits import Limits
 from arena.search.budget import Clock
 
 
-def spend(clock, seconds_left, wanted=inf):
-    seconds = min(clock.allowance(seconds_left), wanted)
-    clock.spent += seconds
-    return seconds
+def spending(limits, moves, wanted=inf):
+    """What each move takes, with a little overhead, on a clock kept as the referee keeps it."""
+    clock, left, spent = Clock(limits), limits.game_seconds, []
+    for _ in range(moves):
+        allowed = min(left, limits.move_seconds)
+        spent.append(min(clock.allowance(allowed), wanted))
+        clock.spend(spent[-1])
+        assert spent[-1] + 0.0002 < allowed
+        left += limits.increment_seconds - spent[-1] - 0.0002
+    return spent
 
 
-def test_a_move_clock_is_mostly_used_and_never_overrun():
-    clock = Clock()
-    spent = [spend(clock, 1.0) for _ in range(10)]
-    assert all(0.5 < seconds < 0.9 for seconds in spent)
-    assert spent[-1] > 0.8
+def test_a_move_clock_is_mostly_used_from_the_first_move():
+    assert all(0.8 < seconds < 0.9 for seconds in spending(Limits(move_seconds=1), 10))
 
 
-@pytest.mark.parametrize("wanted", [0.01, 0.5, inf])
+@pytest.mark.parametrize("move_seconds", [1, inf])
 @pytest.mark.parametrize("increment", [0, 0.1])
-def test_a_game_clock_lasts_a_long_game(wanted, increment):
-    clock, left = Clock(), 10.0
-    for _ in range(100):
-        left -= spend(clock, left, wanted) + 0.0002
-        assert left > 0.01
-        left += increment
+def test_a_game_clock_is_spread_over_a_long_game(move_seconds, increment):
+    spent = spending(Limits(move_seconds, 10, increment), 100)
+    assert max(spent) < 0.6
+    assert sum(spent) > 0.9 * (10 + 100 * increment)
 
 
-def test_a_modest_budget_is_not_cut_by_either_clock():
-    by_move, by_game = Clock(), Clock()
-    assert {spend(by_move, 1.0, 0.5) for _ in range(30)} == {0.5}
-    assert {spend(by_game, 60 - move / 2, 0.5) for move in range(30)} == {0.5}
+@pytest.mark.parametrize("limits", [Limits(move_seconds=1), Limits(game_seconds=60)])
+def test_a_modest_budget_is_not_cut_by_either_clock(limits):
+    assert set(spending(limits, 30, wanted=0.5)) == {0.5}
 
 
 def test_without_limits_there_is_no_deadline():
-    assert Clock().start_move(inf, None) == inf
+    assert Clock(Limits()).start_move(inf, None) == inf

@@ -39,7 +39,7 @@ class AlphaBeta(Agent):
                 raise InputError(f"{game} has {feature}, which alpha-beta cannot search. Try mcts.")
         with blaming_game(game):
             self._search = make_search(game)
-        self._clock = Clock()
+        self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
         if len(turn.legal_actions) == 1:

@@ -95,7 +95,7 @@ class Mcts(Agent):
         evaluator = None if self.model is None else _load_evaluator(self.model, game)
         with blaming_game(game):
             self._search = make_search(game, replace(self.settings, evaluator=evaluator))
-        self._clock = Clock()
+        self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
         if len(turn.legal_actions) == 1:
