@@ -15,7 +15,7 @@ from arena.web.boards import NotFound
 from arena.web.listings import Summary, summarise
 
 MAX_DRAWN_CHARACTERS = 64_000_000
-"""For all of a match's frames together. A full board of 26 x 26 Gomoku needs about half."""
+"""For all of a match's frames together."""
 
 
 @dataclass(frozen=True)
