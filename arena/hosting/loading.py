@@ -53,7 +53,7 @@ class Loader:
             agent = self._factory(**options)
         # Into its dictionary, as the agent may be frozen, or have a `limits` of its own.
         vars(agent).setdefault("limits", self.limits)
-        elif self.program.is_built_in:
+        if self.program.is_built_in:
             kind = type(agent)
             self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close
         return agent
