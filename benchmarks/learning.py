@@ -188,6 +188,7 @@ def worker_scaling(minutes=0.5):
 def race_against_openspiel(minutes=0.5):
     """Time until 95% against `random` on Connect Four, in 400 games.
 
+    Both train against a random player: for `ppo` that is its untrained first version.
     Arena's time runs from the launch of `arena train ppo` until the first such version is on
     disk, imports included. The peer's counts its training alone, and it is stopped once it has had
     more than ten times as long.
@@ -195,7 +196,7 @@ def race_against_openspiel(minutes=0.5):
     measure = "Time to 95% against `random` on Connect Four, against OpenSpiel's DQN"
     with TemporaryDirectory() as out:
         launched = time.time()
-        train("ppo", "connect_four", out, minutes, versions=30, score_games=0)
+        train("ppo", "connect_four", out, minutes, opponent="first", versions=30, score_games=0)
         folders = (Path(out, str(number)) for number in versions(Path(out)))
         good = (each for each in folders if play("connect_four", str(each), RANDOM) >= RACE_SCORE)
         if (first := next(good, None)) is None:

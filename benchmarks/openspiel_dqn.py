@@ -1,7 +1,6 @@
 """The peer in the learning race: OpenSpiel's JAX DQN, on OpenSpiel's Connect Four.
 
-It gets Arena's network size and optimiser, a short exploration schedule, and one advantage: it
-trains against the very `random` that scores it.
+It gets Arena's network size and optimiser and a short exploration schedule, with one agent a seat.
 """
 
 import time

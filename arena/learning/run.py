@@ -24,7 +24,7 @@ from arena.core.registry import installed
 from arena.core.specs import Spec
 from arena.learning import output
 from arena.learning.output import Arrays
-from arena.models.folder import FORMAT, Manifest, locate, read_manifest
+from arena.models.folder import FORMAT, RUN_FILE, Manifest, locate, read_manifest
 
 WRITES_IN_FLIGHT = 4
 
@@ -143,7 +143,7 @@ class Run:
 
     def _write(self, write: Callable[[], None]) -> None:
         # The folder is marked only now, so that a refused command leaves it free for the next.
-        if not (self.path / output.RUN_FILE).exists():
+        if not (self.path / RUN_FILE).exists():
             output.write_identity(self.path, self._identity)
         self.flush(leaving=WRITES_IN_FLIGHT - 1)
         self._writing.append(self._writer.submit(write))
@@ -182,7 +182,9 @@ def train(
             try:
                 trainer.train(run)
             except MemoryError as error:
-                raise InputError(f"{algorithm} ran out of memory. Lower its sizes. {error}") from error
+                raise InputError(
+                    f"{algorithm} ran out of memory. Lower its sizes. {error}"
+                ) from error
             finally:
                 run.flush()
     return run

@@ -132,6 +132,11 @@ def test_a_folder_that_holds_another_run_is_left_as_it_is(finished, change, mess
     assert contents(finished) == before
 
 
+def test_from_is_refused_rather_than_ignored_when_a_run_is_already_under_way(finished):
+    with pytest.raises(arena.InputError, match="its --from is nothing"):
+        learn(finished, source=f"{finished}@1")
+
+
 def test_a_folder_in_use_or_with_other_files_is_refused(tmp_path):
     with output.claim(tmp_path, {}), pytest.raises(arena.InputError, match="is in use"):
         learn(tmp_path)

@@ -87,7 +87,7 @@ class SharedRmsProp:
         self.weights, self.squares, self.rate = SharedArray(size), SharedArray(size), SharedArray(1)
 
     def apply(self, gradient: Floats, decay: float, epsilon: float) -> None:
-        constants = np.float32([self.rate.numpy()[0], decay, epsilon])
+        constants = np.array([self.rate.numpy()[0], decay, epsilon], np.float32)
         _rmsprop(self.weights.numpy(), self.squares.numpy(), gradient, *constants)
 
 

@@ -130,7 +130,7 @@ def natural_step(
         solution += error / curvature * direction
         residual -= error / curvature * product
         error, last_error = residual @ residual, error
-        direction = residual + error / last_error * direction
+        direction[:] = residual + error / last_error * direction
     size = solution @ (gradient - residual)  # x'F x, as the residual is g - F x.
     return solution * np.sqrt(2 * max_kl / size) if size > 0 else solution
 
