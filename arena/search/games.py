@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from arena.core.errors import ArenaError, GameError
+from arena.core.errors import GameError, MachineError
 from arena.core.game import Game
 
 
@@ -24,9 +24,8 @@ def blaming_game(game: Game) -> Iterator[None]:
     """A search meets a fault in the rules before the referee does. It is still no agent's loss."""
     try:
         yield
-    except (ArenaError, MemoryError):
+    except (MachineError, MemoryError):
         raise
     except Exception as error:
-        raise GameError(
-            f"the game {game} failed in a search: {type(error).__name__}: {error}"
-        ) from error
+        cause = error if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
+        raise GameError(f"the game {game} failed in a search: {cause}") from error

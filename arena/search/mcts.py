@@ -81,9 +81,10 @@ class Search(Protocol):
 def make_search(game: Game, settings: Settings) -> Search:
     """A search that is ready to run: compiled if the game's kernels allow, or else in Python."""
     if has_kernels(game) and (settings.evaluator is None or game.kernels().encode is not None):
-        from arena.search.mcts_compiled import CompiledSearch
+        from arena.search.mcts_compiled import CompiledSearch, fits_a_node
 
-        return CompiledSearch(game, settings)
+        if fits_a_node(game):
+            return CompiledSearch(game, settings)
     from arena.search.mcts_python import PythonSearch
 
     return PythonSearch(game, settings)

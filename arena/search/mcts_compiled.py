@@ -11,7 +11,6 @@ from time import perf_counter
 import numpy as np
 
 from arena.core.agent import Turn
-from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.kernels import Integers
 from arena.search import puct, uct
@@ -42,15 +41,15 @@ KEPT_NODES_A_SECOND = 5e6
 """Copying a kept subtree takes time, so a short move keeps fewer nodes."""
 
 
+def fits_a_node(game: Game) -> bool:
+    """Whether the tree's narrow fields can hold the game's actions and players."""
+    return game.action_count <= MAX_ACTIONS and game.players <= MAX_PLAYERS
+
+
 class CompiledSearch:
     """Root-parallel search: each thread grows its own tree, and their roots are added up."""
 
     def __init__(self, game: Game, settings: Settings) -> None:
-        if game.action_count > MAX_ACTIONS or game.players > MAX_PLAYERS:
-            raise InputError(
-                f"compiled search takes up to {MAX_ACTIONS} actions and {MAX_PLAYERS} players, "
-                f"and {game} has more. Without `kernels` it would be searched in Python."
-            )
         rules = link(game)
         if not settings.game_playouts:
             rules = rules._replace(playout=0)

@@ -281,7 +281,7 @@ class PythonSearch:
         ]
 
     def endless(self) -> GameError:
-        return GameError(f"the game {self.game} did not end within {self.game.max_steps} steps")
+        return GameError(f"a simulation did not end within {self.game.max_steps} steps")
 
 
 def _size(node: Node) -> int:

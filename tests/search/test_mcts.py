@@ -214,13 +214,32 @@ class Treadmill(arena.State):
 def test_a_game_that_never_ends_is_the_games_fault():
     game = Race()
     game.start = Treadmill
-    with pytest.raises(GameError, match="Race did not end within"):
+    with pytest.raises(GameError, match=r"game Race .* did not end within"):
         play(game, Mcts, Mcts)
 
 
-def test_a_game_that_raises_in_the_search_is_the_games_fault():
-    game = TreeGame(((0,), {(0,): [0, 0], (1,): ((1,), None)}))
-    with pytest.raises(GameError, match="TreeGame failed in a search: TypeError"):
+def test_kernels_that_play_on_past_max_steps_are_reported_with_the_games_name():
+    game = CompiledRace(counters=100)
+    game.max_steps = 10
+    with pytest.raises(GameError, match=r"game CompiledRace .* did not end within"):
+        play(game, Mcts, Mcts)
+
+
+def test_a_game_with_more_actions_than_a_compiled_node_holds_is_still_searched():
+    game = CompiledRace(counters=4)
+    game.action_count = 40_000
+    assert ask(Mcts(), game).action == 0  # It leaves three counters.
+
+
+@pytest.mark.parametrize("error", [TypeError, arena.InputError])
+def test_a_game_that_raises_in_the_search_is_the_games_fault(error):
+    class Trapdoor(Treadmill):
+        def apply(self, action):
+            raise error("no floor")
+
+    game = Race()
+    game.start = Trapdoor
+    with pytest.raises(GameError, match=f"Race failed in a search: {error.__name__}: no floor"):
         play(game, Mcts, Mcts)
 
 
