@@ -11,6 +11,7 @@ from arena.core.game import Game
 from arena.core.specs import parse_spec
 from arena.plugins.bridges.extras import import_extra
 from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
+from arena.search.games import blaming_game
 
 DEFAULT_SIMULATIONS = 1000
 LARGEST_INT = 2**31 - 1
@@ -45,6 +46,11 @@ class OpenSpielMcts(Agent):
         if isinstance(game, OpenSpielGame) and not game.rules.clones:
             raise InputError(f"openspiel_mcts cannot play {game}, whose states cannot be cloned")
         self._game = game.rules.native if isinstance(game, OpenSpielGame) else self._twin(game)
+        kind = self._game.get_type()
+        if kind.reward_model != kind.RewardModel.TERMINAL:
+            raise InputError(
+                f"openspiel_mcts cannot play {game}, which pays rewards before its end. Try mcts."
+            )
 
     def act(self, turn: Turn) -> int:
         if len(turn.legal_actions) == 1:
@@ -68,7 +74,8 @@ class OpenSpielMcts(Agent):
             verbose=False,
             max_wall_clock_time=max(seconds, SHORTEST_SECONDS) if seconds < inf else -1.0,
         )
-        root = bot.mcts_search(position)
+        with blaming_game(turn.game):
+            root = bot.mcts_search(position)
         # If time ran out in the first simulation, `bot.step` and `best_child` would crash.
         return int(
             root.best_child().action if root.children else turn.rng.choice(turn.legal_actions)

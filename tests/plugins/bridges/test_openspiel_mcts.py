@@ -40,7 +40,14 @@ def test_a_budget_in_seconds_ends_the_search_with_a_move_however_small_it_is(sec
 
 
 @pytest.mark.parametrize(
-    "spec", ["kalah", "kuhn_poker", "gomoku(exact=true)", 'openspiel(game="leduc_poker")']
+    "spec",
+    [
+        "kalah",
+        "kuhn_poker",
+        "gomoku(exact=true)",
+        'openspiel(game="leduc_poker")',
+        'openspiel(game="2048")',
+    ],
 )
 def test_a_game_that_it_cannot_play_fairly_is_refused(spec):
     with pytest.raises(Refusal, match="openspiel_mcts"):
