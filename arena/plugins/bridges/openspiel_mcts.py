@@ -1,23 +1,25 @@
 """OpenSpiel's C++ Monte Carlo tree search, as an entrant."""
 
-from math import inf, isqrt
+from math import isqrt
+from time import perf_counter
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from arena.core.agent import Agent, Turn
+from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.specs import parse_spec
 from arena.plugins.bridges.extras import import_extra
 from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
+from arena.search.budget import Clock
 from arena.search.games import blaming_game
 
 DEFAULT_SIMULATIONS = 1000
 LARGEST_INT = 2**31 - 1
 MEMORY_MB = 500
 SHORTEST_SECONDS = 1e-6  # The bot reads 0 as no limit.
-CLOCK_SHARE = 0.8  # The bot frees its tree after it has stopped its own clock.
+NO_CLOCK = -1.0
 
 
 class OpenSpielMcts(Agent):
@@ -31,8 +33,10 @@ class OpenSpielMcts(Agent):
         exploration: Annotated[float, Field(ge=0)] = 2.0,
         solve: bool = True,
     ) -> None:
+        if simulations and seconds:
+            raise InputError("openspiel_mcts keeps to one budget: give simulations or seconds")
         self.simulations = simulations or (LARGEST_INT if seconds else DEFAULT_SIMULATIONS)
-        self.seconds = seconds or inf
+        self.seconds = seconds
         self.rollouts = rollouts
         self.exploration = exploration
         self.solve = solve
@@ -51,10 +55,11 @@ class OpenSpielMcts(Agent):
             raise InputError(
                 f"openspiel_mcts cannot play {game}, which pays rewards before its end. Try mcts."
             )
+        self._clock = Clock(self.limits)
 
-    def act(self, turn: Turn) -> int:
+    def act(self, turn: Turn) -> Decision:
         if len(turn.legal_actions) == 1:
-            return turn.legal_actions[0]
+            return Decision(turn.legal_actions[0], {"nodes": 0})
         if isinstance(turn.state, OpenSpielState):
             position = turn.state.native
         else:
@@ -62,7 +67,7 @@ class OpenSpielMcts(Agent):
             for step in turn.history:
                 position.apply_action(*step.actions)
         search_seed, rollout_seed = turn.rng.integers(LARGEST_INT, size=2)
-        seconds = min(self.seconds, CLOCK_SHARE * turn.seconds_left)
+        seconds = self._clock.start_move(turn.seconds_left, self.seconds) - perf_counter()
         bot = self._pyspiel.MCTSBot(
             self._game,
             self._pyspiel.RandomRolloutEvaluator(self.rollouts, rollout_seed),
@@ -72,14 +77,15 @@ class OpenSpielMcts(Agent):
             solve=self.solve,
             seed=search_seed,
             verbose=False,
-            max_wall_clock_time=max(seconds, SHORTEST_SECONDS) if seconds < inf else -1.0,
+            # Given a time, the bot uses all of it, and ignores `max_simulations`.
+            max_wall_clock_time=max(seconds, SHORTEST_SECONDS) if self.seconds else NO_CLOCK,
         )
         with blaming_game(turn.game):
             root = bot.mcts_search(position)
+        self._clock.end_move()
         # If time ran out in the first simulation, `bot.step` and `best_child` would crash.
-        return int(
-            root.best_child().action if root.children else turn.rng.choice(turn.legal_actions)
-        )
+        action = root.best_child().action if root.children else turn.rng.choice(turn.legal_actions)
+        return Decision(action, {"nodes": root.explore_count})
 
     def _twin(self, game: Game) -> Any:
         """The OpenSpiel game with the same rules and action numbers as one of Arena's."""

@@ -34,6 +34,16 @@ def test_one_seed_gives_one_match():
     assert match(game, simulations=20).moves == match(game, simulations=20).moves
 
 
+def test_a_clock_does_not_add_to_the_simulations():
+    play = match(arena.load_game("connect_four"), limits=Limits(move_seconds=60), simulations=20)
+    assert play.infos[0] == {"nodes": 20}
+
+
+def test_two_budgets_are_refused():
+    with pytest.raises(arena.InputError, match="simulations or seconds"):
+        OpenSpielMcts(simulations=100, seconds=1)
+
+
 @pytest.mark.parametrize("seconds", [0.005, 1e-9])
 def test_a_budget_in_seconds_ends_the_search_with_a_move_however_small_it_is(seconds):
     assert match(arena.load_game("connect_four"), seconds=seconds).termination == "normal"
