@@ -6,7 +6,7 @@ from math import prod
 from random import Random
 from typing import NamedTuple
 
-from arena.core.errors import InputError
+from arena.core.errors import GameError, InputError
 from arena.core.game import CHANCE, Game, State
 
 PROBES = 100
@@ -65,7 +65,7 @@ def _looks_larger(game: Game, nodes: int) -> bool:
     total = 0
     for _ in range(PROBES):
         state, width = game.start(), 1
-        for _ in range(game.max_steps):
+        for _ in range(game.max_steps + 1):
             if not state.actors:
                 break
             choices = _choices(state)
@@ -74,4 +74,6 @@ def _looks_larger(game: Game, nodes: int) -> bool:
             if total > PROBES * nodes:
                 return True
             state = state.apply(*map(rng.choice, choices))
+        else:
+            raise GameError(f"the game {game} did not end within {game.max_steps} steps")
     return False
