@@ -32,12 +32,14 @@ def prepare(
     snapshots: Path,
     python: str | None = None,
     rivals: Collection[Path] = (),
+    shipped_version: int | None = None,
 ) -> Program:
     """Resolve a spec whose relative paths start at `folder`, and copy its files to `snapshots`.
 
     `rivals` holds the resolved paths of entrants that a lone file may not claim by importing them.
+    `shipped_version` stands for the weights of a model that the spec only names.
     """
-    copier = _Copier(folder.absolute(), snapshots.absolute(), rivals)
+    copier = _Copier(folder.absolute(), snapshots.absolute(), rivals, shipped_version)
     interpreter = None if python is None else _find_python(python, copier.folder)
     if spec.is_path:
         program = _submission(spec, copier, check_syntax=python is None)
@@ -49,11 +51,14 @@ def prepare(
 class _Copier:
     """Takes one program's snapshots, and remembers what each copy holds."""
 
-    def __init__(self, folder: Path, snapshots: Path, rivals: Collection[Path]) -> None:
+    def __init__(
+        self, folder: Path, snapshots: Path, rivals: Collection[Path], shipped_version: int | None
+    ) -> None:
         self.folder = folder
         self.snapshots = snapshots
         self.rivals = rivals
         self.taken: list[Path] = []
+        self._shipped_version = shipped_version
         self._contents: dict[str, Mapping[str, str]] = {}
 
     def copy_files(self, files: Files, main: str = "") -> Path:
@@ -89,6 +94,7 @@ class _Copier:
         raise InputError(f"{key}: there is no file or folder {path}")
 
     def version(self, **parts: Any) -> str:
+        parts["shipped"] = self._shipped_version
         text = json.dumps(self._by_content(parts), sort_keys=True, default=str)
         return f"{SCHEME}:{hashlib.sha256(text.encode()).hexdigest()}"
 

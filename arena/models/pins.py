@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.core.errors import InputError
+from arena.core.options import plain
 from arena.core.specs import Spec
 from arena.models import folder as models
 
@@ -18,6 +19,13 @@ class Pinned(NamedTuple):
     """As the user wrote it, with one version in place of a range."""
     runs: Spec
     """An installed agent, given the folder of one version."""
+
+    @property
+    def shipped_version(self) -> int | None:
+        """The version of Arena's own models, if an option names one, as `model=a3c` does."""
+        names = models.shipped_names()
+        named = any(plain(value) in names for value in self.runs.options.values())
+        return models.SHIPPED_VERSION if named else None
 
 
 def pin(spec: Spec, folder: Path, pins: Pins) -> list[Pinned]:

@@ -124,8 +124,9 @@ def _candidates(
     )
     found = []
     try:
-        for shown, runs in pin(listing.spec, folder, pins):
-            program = prepare(runs, folder, snapshots, keys.python, rivals)
+        for pinned in pin(listing.spec, folder, pins):
+            shown, runs = pinned
+            program = prepare(runs, folder, snapshots, keys.python, rivals, pinned.shipped_version)
             name = str(shown) if program.entry is None else program.name
             found.append(replace(blank, name=keys.name or name, spec=str(shown), program=program))
     except InputError as error:
