@@ -10,6 +10,7 @@ from arena.hosting.pool import ProcessPool
 from arena.hosting.program import Program
 from arena.hosting.remote import RemoteSeat
 from arena.hosting.sandbox import require_sandbox
+from arena.hosting.serving import GENERATORS, preload
 
 Isolation = Literal["inline", "process", "sandbox"]
 
@@ -30,7 +31,9 @@ class Host:
         self._limits = limits
         self._loaders: dict[Program, Loader] = {}
         self._pool = None
-        if isolation != "inline":
+        if isolation == "inline":
+            preload(GENERATORS)
+        else:
             self._pool = ProcessPool(game, limits, isolation == "sandbox", capacity)
 
     def __enter__(self) -> Self:

@@ -51,8 +51,8 @@ class Loader:
         else:
             self._factory = self._factory or _find_factory(self.program.factory)
             agent = self._factory(**options)
-        # Into its dictionary, as the agent may be frozen, or have a `limits` of its own.
-        vars(agent).setdefault("limits", self.limits)
+        if agent.limits is Agent.limits:  # Otherwise its author has another use for the name.
+            vars(agent)["limits"] = self.limits  # The agent may be frozen.
         if self.program.is_built_in:
             kind = type(agent)
             self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close
@@ -61,7 +61,8 @@ class Loader:
     def _load_submission(self, entry: Path, options: dict[str, Any]) -> Agent:
         module = self._run(entry)
         act = getattr(module, "act", None)
-        factory = partial(act, None) if callable(act) else _agent_class(module, entry.name)
+        own = self.module_names
+        factory = partial(act, None) if callable(act) else _agent_class(module, entry.name, own)
         if options or not self._checked:
             if callable(act):
                 _check_takes_turn(act, entry.name)
@@ -184,13 +185,11 @@ def _find_factory(reference: str) -> Callable[..., Agent]:
         raise InputError(f"cannot import {reference}: {error}") from error
 
 
-def _agent_class(module: ModuleType, file: str) -> Callable[..., Any]:
-    defined = {
-        value
-        for value in vars(module).values()
-        if isinstance(value, type)
-        and issubclass(value, Agent)
-        and value.__module__ == module.__name__
+def _agent_class(module: ModuleType, file: str, neighbours: Sequence[str]) -> Callable[..., Any]:
+    classes = {v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Agent)}
+    # A file that defines none may import its agent from another of the submission's modules.
+    defined = {one for one in classes if one.__module__ == module.__name__} or {
+        one for one in classes if one.__module__.partition(".")[0] in neighbours
     }
     # A class that another one here builds on is not itself the agent.
     agents = defined - {base for agent in defined for base in agent.__mro__[1:]}

@@ -1,5 +1,6 @@
 """What a submission can count on, inline and in its own process alike."""
 
+import subprocess
 import sys
 import venv
 from pathlib import Path
@@ -173,3 +174,44 @@ def test_a_python_that_does_not_work_is_the_entrants_refusal(desk):
         seat = host.seat(desk.prepare("first.py", python="./python"), None)
         with pytest.raises(Refusal, match="too old"):
             seat.start(game, 0, seed=1)
+
+
+def test_an_agent_class_may_be_imported_from_a_module_of_the_submission(desk):
+    desk.write("ada/agent.py", "from arena import Agent\nfrom bots.last import Last")
+    desk.write(
+        "ada/bots/last.py",
+        "import arena\nclass Last(arena.Agent):\n def act(self, t): return t.legal_actions[-1]",
+    )
+    desk.write("ada/bots/__init__.py", "")
+    assert desk.play("ada/", "first.py", isolation="inline").moves[0] == "c3"
+
+
+@pytest.mark.parametrize(
+    ("body", "index"),
+    [
+        ("pass", "int(self.limits.move_seconds) - 100"),
+        ("limits = (0, 2)", "self.limits[1]"),
+        ("def limits(self): return 2", "self.limits()"),
+    ],
+)
+def test_an_agent_is_told_its_limits_unless_it_has_its_own_use_for_the_name(desk, body, index):
+    program = desk.agent(f"""
+        import arena
+
+        class Mine(arena.Agent):
+            {body}
+
+            def act(self, turn):
+                return turn.legal_actions[{index}]
+        """)
+    assert desk.play(program, "first.py", isolation="inline", move_seconds=102).moves[0] == "c1"
+
+
+def test_no_inline_agents_clock_pays_for_importing_numpy():
+    script = (
+        "import sys, arena; from arena.core.limits import Limits; "
+        "from arena.hosting.host import Host; "
+        "Host(arena.load_game('tic_tac_toe'), Limits(), 'inline', 0); "
+        "print('numpy.random' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
