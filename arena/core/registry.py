@@ -36,9 +36,11 @@ class Offer:
             return self.factory
         try:
             factory: Callable[..., Any] = resolve_name(self.factory)
-        except (ImportError, AttributeError) as error:
-            message = f'the plugin {self.plugin} cannot load its {self.kind} "{self.name}": {error}'
-            raise InputError(message) from error
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f'the plugin {self.plugin} cannot load its {self.kind} "{self.name}": '
+                f"{type(error).__name__}: {error}"
+            ) from error
         return factory
 
 
@@ -49,6 +51,7 @@ class Registry:
         self._manager = pluggy.PluginManager("arena")
         self._manager.add_hookspecs(hooks)
         self._offers: dict[Kind, Mapping[str, Offer]] = {}
+        self._failed_observers: set[str] = set()
         for name, load in loaders:
             try:
                 self._manager.register(load(), name)
@@ -74,13 +77,15 @@ class Registry:
         return factory, bind_options(spec.target, factory, spec.options)
 
     def announce(self, matches: Iterable[Match]) -> None:
-        """Tell the observers about new matches. An observer's failure costs no match."""
+        """Tell the observers about new matches. One that fails is named once, and costs none."""
         for observer in self._manager.hook.arena_match_finished.get_hookimpls():
             for match in matches:
                 try:
                     observer.function(*[match][: len(observer.argnames)])
-                except Exception as error:
-                    _warn(observer.plugin_name, error)
+                except (Exception, SystemExit) as error:
+                    if observer.plugin_name not in self._failed_observers:
+                        self._failed_observers.add(observer.plugin_name)
+                        _warn(observer.plugin_name, error)
 
     def _collect(self, kind: Kind) -> dict[str, Offer]:
         # Each implementation is called alone, so that a failure or a clash has a plugin's name.

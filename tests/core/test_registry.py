@@ -36,3 +36,18 @@ def test_an_observer_that_fails_keeps_no_match_from_another(caplog):
     Registry(observers).announce(["one", "two"])
     assert seen == ["one", "two"]
     assert "shaky" in caplog.text
+
+
+def test_an_observer_that_always_fails_is_named_once(caplog):
+    registry = Registry([("shaky", plugin(arena_match_finished=lambda match: 1 / 0))])
+    registry.announce(["one", "two"])
+    registry.announce(["three"])
+    assert caplog.text.count("the plugin shaky failed") == 1
+
+
+def test_an_offer_whose_module_fails_is_bad_input_that_names_its_plugin(tmp_path, monkeypatch):
+    (tmp_path / "half_written.py").write_text("class (")
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = Registry([("shaky", plugin(arena_games=lambda: {"race": "half_written:Race"}))])
+    with pytest.raises(arena.InputError, match=r'shaky cannot load its game "race": SyntaxError'):
+        registry.find("game", "race").load()
