@@ -30,6 +30,10 @@ _LITTER = frozenset(
         ".venv",
         ".vscode",
         "Thumbs.db",
+        # Or each run from inside an agent's folder would make a new version of it.
+        "arena.db",
+        "arena.db-shm",
+        "arena.db-wal",
         "desktop.ini",
     }
 )

@@ -8,6 +8,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from arena.core.errors import GameError
 from arena.core.match import Match, Play
 from arena.core.registry import installed
 from arena.store import rating, saving
@@ -93,7 +94,7 @@ class Run:
             self._deadline = time.monotonic() + max_hours * 3600
         try:
             self._play_rounds()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, GameError):
             self._status = "stopped"
             self._close()
             raise

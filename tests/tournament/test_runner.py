@@ -1,16 +1,20 @@
+import os
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import permutations
 
 import psutil
 import pytest
 
 import arena
+from arena.core.errors import GameError
 from arena.store.database import Database
 from arena.store.matches import Selection, stream_matches
+from arena.store.tournaments import latest_tournament
 
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 SLOW = "import time\n" + LUCKY.replace("return", "return time.sleep(0.002) or")
@@ -139,31 +143,44 @@ def test_running_out_of_time_leaves_the_pairings_evenly_covered():
     summary = run(workers=2, max_hours=1.5 / 3600, games=100_000, agents=["bots/*", "slow.py"])
     seatings = Counter(match.agents for match in stored())
     assert not summary.finished
-    assert len(seatings) == 12
-    assert max(seatings.values()) - min(seatings.values()) <= 1
+    counts = [seatings[seating] for seating in permutations(["a", "b", "c", "slow"], 2)]
+    assert sum(counts) == summary.played > 0
+    assert max(counts) - min(counts) <= 1
     assert all(seatings[one, other] == seatings[other, one] for one, other in seatings)
 
 
-def start(db, *flags):
-    command = (
-        "tournament run --game tic_tac_toe --agent slow.py --agent bots/a.py --seed 1 --games 300"
+def start(db, agent, games, *flags, **options):
+    command = f"tournament run --game tic_tac_toe --agent {agent} --agent bots/a.py --seed 1"
+    command = [sys.executable, "-m", "arena", *command.split(), "--games", str(games), "--db", db]
+    return psutil.Popen(
+        [*command, *flags], stderr=subprocess.PIPE, text=True, start_new_session=True, **options
     )
-    command = [sys.executable, "-m", "arena", *command.split(), "--db", db, *flags]
-    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
-def wait_for_a_match(process, db):
+STALLS = """
+import os, time
+if tally := os.environ.get("TALLY"):
+    with open(tally, "a") as file:
+        file.write(".")
+    if os.path.getsize(tally) >= 12:
+        time.sleep(600)
+"""
+
+
+def wait_for_the_stall(process, db, tally):
     while process.poll() is None:
-        with suppress(arena.InputError):
-            if arena.leaderboard(db):
+        with suppress(arena.InputError, FileNotFoundError):
+            if tally.stat().st_size >= 12 and stored(db):
                 return
         time.sleep(0.05)
 
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_an_interrupted_run_leaves_no_process_and_finishes_as_if_unbroken(blow, status):
-    process = start("broken.db")
-    wait_for_a_match(process, "broken.db")
+def test_an_interrupted_run_leaves_no_process_and_finishes_as_if_unbroken(tmp_path, blow, status):
+    (tmp_path / "stalls.py").write_text(STALLS + LUCKY)
+    environment = os.environ | {"TALLY": str(tmp_path / "tally")}
+    process = start("broken.db", "stalls.py", 30, "--workers", "2", env=environment)
+    wait_for_the_stall(process, "broken.db", tmp_path / "tally")
     family = process.children(recursive=True)
     process.send_signal(blow)
     assert "Traceback" not in process.communicate()[1]
@@ -171,14 +188,30 @@ def test_an_interrupted_run_leaves_no_process_and_finishes_as_if_unbroken(blow, 
     alive = psutil.wait_procs(family, timeout=20)[1]
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
-    keys = {"agents": ["slow.py", "bots/a.py"], "games": 300, "workers": 2}
-    assert 0 < run("broken.db", **keys).played < 300
+    keys = {"agents": ["stalls.py", "bots/a.py"], "games": 30}
+    assert 0 < run("broken.db", **keys).played < 30
     run("whole.db", **keys)
     assert outcome("broken.db") == outcome("whole.db")
 
 
+def test_a_fault_of_the_game_stops_the_run_and_is_nobodys_loss(tmp_path):
+    source = "from arena.core.errors import GameError\ndef act(turn): raise GameError('broke')"
+    (tmp_path / "searcher.py").write_text(source)
+    with pytest.raises(GameError, match="broke"):
+        run(agents=["searcher.py", "random"])
+    assert stored() == []
+    with Database("arena.db") as database, database.reading() as connection:
+        assert latest_tournament(connection, "tic_tac_toe").status == "stopped"
+
+
+def test_the_database_is_no_part_of_the_agent_whose_folder_it_lies_in(tmp_path):
+    (tmp_path / "agent.py").write_text(LUCKY)
+    assert [run(agents=["./", "random"]).played for _ in range(2)] == [4, 0]
+
+
 def test_two_runs_share_one_file_and_count_each_match_once():
-    processes = [start("shared.db", "--isolation", "inline", "--name", name) for name in "xy"]
+    flags = ("--isolation", "inline", "--workers", "1", "--name")
+    processes = [start("shared.db", "slow.py", 300, *flags, name) for name in "xy"]
     assert [(process.communicate(), process.returncode)[1] for process in processes] == [0, 0]
     for tournament in (None, "x", "y"):
         assert [row.games for row in arena.leaderboard("shared.db", tournament=tournament)] == [
