@@ -1,10 +1,12 @@
 """The `arena` command. Its modules parse, call and print; each imports what it calls late."""
 
+import errno
 import io
 import logging
 import os
 import sys
 import traceback
+from typing import NoReturn
 
 from arena.cli.app import app
 from arena.cli.output import printable
@@ -20,13 +22,28 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s")
     try:
-        app(prog_name="arena")
+        try:
+            app(prog_name="arena")
+        finally:
+            sys.stdout.flush()  # Here, where a failure can still be explained.
     except ArenaError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILURE)
-    except BrokenPipeError:  # As under `| head`. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _fail(str(error), EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILURE)
+    except BrokenPipeError:  # As under `| head`.
+        _drop_output()
         sys.exit(EXIT_BROKEN_PIPE)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            _drop_output()
+            _fail(f"cannot write {error.filename or 'the output'}: the disk is full", EXIT_FAILURE)
         traceback.print_exc()
         sys.exit(EXIT_FAILURE)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _drop_output() -> None:
+    """Discard what stdout still holds, or Python would fail again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

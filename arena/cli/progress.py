@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -17,6 +17,14 @@ SHOWN = 12
 REDRAW_SECONDS = 0.2
 LOG_SECONDS = 30
 COLUMNS = ("agent", "games", "wins", "draws", "losses", "mean return")
+
+
+@contextmanager
+def show_wait(task: str) -> Iterator[None]:
+    """A spinner, in a terminal only, for a task that takes as long as the agents make it."""
+    console = Console(stderr=True)
+    with console.status(task) if console.is_terminal else nullcontext():
+        yield
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,11 +16,12 @@ from arena.cli.output import Format, note, print_record, print_rows
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.store.tournaments import Tournament
+    from arena.store.tournaments import Entry, Tournament
     from arena.tournament.runner import Summary
 
 EXIT_INTERRUPTED = 130
 LIST_COLUMNS = ("name", "game", "clock", "status", "played", "planned", "agents", "updated")
+BRIEF_COLUMNS = ("name", "game", "clock", "status", "played", "updated")
 ENTRY_COLUMNS = ("name", "version", "spec", "student_id", "set_aside")
 
 commands = typer.Typer()
@@ -58,7 +60,7 @@ def run(
 
     Flags override a file's keys.
     """
-    from arena.cli.progress import show_progress
+    from arena.cli.progress import show_progress, show_wait
     from arena.store.database import Database
     from arena.tournament.config import load_config
     from arena.tournament.plan import make_plan
@@ -85,14 +87,17 @@ def run(
             increment_seconds=increment_seconds,
         ),
     )
-    with make_plan(load_config(file or {}, overrides), db, workers) as plan:
-        for entry in plan.entries if dry_run else ():
-            if entry.set_aside:
-                note(f"set aside {entry.name}: {entry.set_aside}")
+    config = load_config(file or {}, overrides)
+    with ExitStack() as stack:
+        with show_wait("Starting each agent once"):
+            plan = stack.enter_context(make_plan(config, db, workers))
         if dry_run:
             from arena.tournament.estimate import estimate
 
-            print_record(_describe_estimate(vars(estimate(plan, db)), format), format)
+            _note_set_aside(plan.entries)
+            with show_wait("Timing some matches"):
+                found = estimate(plan, db)
+            print_record(_describe_estimate(vars(found), format), format)
             return
         with Database(db, create=True) as database:
             try:
@@ -112,7 +117,7 @@ def list_(db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> Non
     from arena.store.tournaments import list_tournaments
 
     with Database(db) as database, database.reading() as connection:
-        print_rows(map(_describe, list_tournaments(connection)), LIST_COLUMNS, format)
+        _print_tournaments(list_tournaments(connection), format)
 
 
 @group.command()
@@ -125,12 +130,12 @@ def show(name: str, db: flags.Db = None, format: flags.OutputFormat = Format.TAB
 
     with Database(db) as database, database.reading() as connection:
         tournament = latest_tournament(connection, name)
-    record, entries = _describe(tournament), [asdict(entry) for entry in tournament.entries]
+    entries = [asdict(entry) for entry in tournament.entries]
     if format is Format.JSON:
-        print_record(record | {"seed": tournament.seed, "entrants": entries}, format)
+        print_record(_describe(tournament) | {"seed": tournament.seed, "entrants": entries}, format)
         return
     if format is not Format.CSV:
-        print_record(record, format)
+        _print_tournaments([tournament], format)
         print()
         entries = [entry | {"version": (entry["version"] or "")[:11]} for entry in entries]
     used = [key for key in ENTRY_COLUMNS if format is Format.CSV or any(e[key] for e in entries)]
@@ -145,12 +150,34 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note(summary.conclusion)
     if not summary.finished:
         note("Out of time. The same command plays the rest.")
-    for entry in summary.set_aside:
-        note(f"set aside {entry.name}: {entry.set_aside}")
+    _note_set_aside(summary.set_aside)
     if faulty := [standing for standing in summary.standings if standing.faults]:
         counts = ", ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
         note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
     warn_of_repetition(summary.repetitive)
+
+
+def _note_set_aside(entries: Iterable[Entry]) -> None:
+    for entry in entries:
+        if entry.set_aside:
+            note(f"set aside {entry.name}: {entry.set_aside}")
+
+
+def _print_tournaments(tournaments: Iterable[Tournament], format: Format) -> None:
+    rows = map(_describe, tournaments)
+    if format is Format.TABLE:
+        print_rows(map(_brief, rows), BRIEF_COLUMNS, format)
+    else:
+        print_rows(rows, LIST_COLUMNS, format)
+
+
+def _brief(row: dict[str, Any]) -> dict[str, Any]:
+    """A row cut down to suit 80 columns."""
+    updated = datetime.fromisoformat(row["updated"])
+    return row | {
+        "played": f"{row['played']}/{row['planned']}",
+        "updated": f"{updated:%b %d %H:%M}",
+    }
 
 
 def _describe(tournament: Tournament) -> dict[str, Any]:

@@ -82,7 +82,8 @@ def read_problems(path: Path, game: Game) -> Iterator[Problem]:
             try:
                 record = json.loads(text)
             except (ValueError, RecursionError) as error:
-                raise InputError(f"not valid JSON: {error}") from error
+                problem = getattr(error, "msg", error)  # Without its own count of lines.
+                raise InputError(f"not valid JSON: {problem}. Write one object a line.") from error
             moves, best = (_move_list(game, record, key) for key in ("moves", "best"))
             state = replay(game, moves).states[-1]
             if len(state.actors) != 1 or state.actors == (CHANCE,):

@@ -1,12 +1,16 @@
 import csv
 import io
 import json
+import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
+
+import arena
 
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 RUN = ("tournament", "run", "--game", "tic_tac_toe", "--games", "2", "--workers", "1")
@@ -91,7 +95,9 @@ def test_a_dry_run_counts_what_is_missing_and_stores_nothing(cli, tmp_path):
     assert estimate["seconds"] > 0
     (listed,) = json.loads(cli("tournament", "list", "--format", "json").stdout)
     assert (listed["status"], listed["played"], listed["planned"]) == ("finished", 2, 2)
-    assert "lucky.py" in cli("tournament", "show", "tic_tac_toe").stdout
+    shown = cli("tournament", "show", "tic_tac_toe").stdout
+    assert "lucky.py" in shown and "2/2" in shown
+    assert max(map(len, shown.splitlines())) <= 80
 
 
 def test_rebuilding_restores_ratings_from_the_matches(cli, tmp_path):
@@ -112,3 +118,29 @@ def test_quick_commands_import_nothing_heavy(cli, tmp_path):
         imported = {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
         assert "typer" in imported
         assert imported.isdisjoint({"tensorflow", "numba", "numpy", "scipy", "alembic"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_to_a_full_disk_is_one_message(monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "arena", "--version"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.stderr == "error: cannot write the output: the disk is full\n"
+    assert done.returncode == 4
+
+
+def test_a_terminal_gets_only_the_newest_matches_and_is_told_so(cli, tmp_path):
+    agents = [{"use": "random", "name": name} for name in "ab"]
+    config = {"game": "tic_tac_toe", "agents": agents, "games": 202, "isolation": "inline"}
+    arena.run_tournament(config, tmp_path / "arena.db", workers=1)
+    screen, terminal = os.openpty()
+    command, shown = [sys.executable, "-m", "arena", "matches", "list"], b""
+    with subprocess.Popen(command, cwd=tmp_path, stdout=terminal, stderr=terminal):
+        os.close(terminal)
+        with io.FileIO(screen) as stream, suppress(OSError):  # Linux ends it with an error.
+            while part := stream.read(4096):
+                shown += part
+    assert shown.count(b"normal") == 200
+    assert b"These are the newest 200" in shown

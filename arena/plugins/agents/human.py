@@ -18,7 +18,7 @@ class Human(Agent):
 
     def start(self, game: Game, player: int) -> None:
         if os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat()):
-            raise InputError("has no keyboard here. Use `arena play`.")
+            raise InputError("has no keyboard here. Use `arena play`, in a terminal.")
         self._game, self._player = game, player
         # Some notations need the position, which only an open game lets a player follow.
         self._state = game.start() if game.perfect_information else None
