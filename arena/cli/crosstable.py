@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import flags
+from arena.cli.leaderboard import AgentPattern, AllVersions, MinGames
 from arena.cli.output import Format, note, print_rows
 
 if TYPE_CHECKING:
@@ -25,13 +26,9 @@ def crosstable(
     db: flags.Db = None,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="PATTERN", help='Only these names, such as "ppo*".')
-    ] = None,
-    min_games: Annotated[int, typer.Option(min=0, help="Only agents with so many games.")] = 0,
-    all_versions: Annotated[
-        bool, typer.Option("--all-versions", help="Earlier versions of each name too.")
-    ] = False,
+    agent: AgentPattern = None,
+    min_games: MinGames = 0,
+    all_versions: AllVersions = False,
     top: Annotated[
         int, typer.Option(min=1, max=MOST_AGENTS, help="Only so many of the best agents.")
     ] = 50,

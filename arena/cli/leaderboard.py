@@ -20,6 +20,16 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Follow a name's versions, or rebuild the ratings.")
 
+AgentPattern = Annotated[
+    str | None, typer.Option("--agent", metavar="PATTERN", help='Only names such as "ppo*".')
+]
+MinGames = Annotated[
+    int, typer.Option("--min-games", min=0, help="Only agents with this many games.")
+]
+AllVersions = Annotated[
+    bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
+]
+
 Board = tuple[str, bool, Sequence["Standing"]]
 """A title, whether the game is ranked by score, and the rows."""
 
@@ -28,13 +38,9 @@ Board = tuple[str, bool, Sequence["Standing"]]
 def leaderboard(
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="PATTERN", help='Only names such as "ppo*".')
-    ] = None,
-    min_games: Annotated[int, typer.Option(min=0, help="Only agents with this many games.")] = 0,
-    all_versions: Annotated[
-        bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
-    ] = False,
+    agent: AgentPattern = None,
+    min_games: MinGames = 0,
+    all_versions: AllVersions = False,
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
@@ -129,10 +135,12 @@ def warn_of_repetition(pairs: Sequence[Repetition]) -> None:
 
 
 def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[str, Any]:
+    from arena.store.standings import short_version
+
     cells: dict[str, Any] = {"group": row.group} if split else {}
     cells |= {"rank": row.rank, "agent": row.agent}
     if versions:
-        cells["version"] = row.version[:11]
+        cells["version"] = short_version(row.version)
     if by_score:
         cells["return"] = row.mean_return
         cells["95%"] = _interval(row.return_low, row.return_high, ".2f")

@@ -74,7 +74,9 @@ def fit(results: Results) -> EloFit:
     """Rate the entrants. The order of the matches makes no difference."""
     if (results.seats == results.seats[:, :1]).all():  # nobody has met anybody
         elo, low, high = np.full((3, results.entrants), np.nan)
-        return EloFit(elo, low, high, np.arange(results.entrants), advantage=0.0, draw_rate=0.0)
+        # In a game for one, everybody has faced the same task, so their returns do compare.
+        group: Integers = np.zeros(len(elo), int) if results.players == 1 else np.arange(len(elo))
+        return EloFit(elo, low, high, group, advantage=0.0, draw_rate=0.0)
     model = _fit_model(results)
     group, duels = model.pairings.group, model.duels
     met = np.bincount(group)[group] > 1

@@ -14,9 +14,7 @@ from arena.ratings.nash import nash_average
 from arena.ratings.results import Results
 from arena.store.rating import load_log
 from arena.store.scopes import Scope
-from arena.store.standings import Table
-
-_VERSION_DIGITS = 8
+from arena.store.standings import Table, short_version
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,9 +103,7 @@ def read_crosstable(connection: Connection, scope: Scope, standings: Table) -> C
 def _distinct_names(standings: Table) -> list[str]:
     uses = Counter(row.agent for row in standings.values())
     return [
-        f"{row.agent} [{row.version.rpartition(':')[2][:_VERSION_DIGITS]}]"
-        if uses[row.agent] > 1
-        else row.agent
+        f"{row.agent} [{short_version(row.version)}]" if uses[row.agent] > 1 else row.agent
         for row in standings.values()
     ]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from math import inf
+from math import inf, isfinite
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -81,14 +81,16 @@ def query_tables(
 ) -> list[Table]:
     """`leaderboard`, as one table a scope."""
     tables = [read_table(connection, scope, all_versions, fresh) for scope in scopes]
-    names = {standing.agent for table in tables for standing in table.values()}
-    for name in anchor or ():
-        if name not in names:
-            raise InputError(f'cannot anchor "{name}": it has not played. {suggest(name, names)}')
+    if anchor:
+        _check_anchor(anchor, [row for table in tables for row in table.values()])
+        tables = [
+            _anchored(table, _latest(connection, scope, table), anchor)
+            for scope, table in zip(scopes, tables, strict=True)
+        ]
     return [
         {
             entrant_id: row
-            for entrant_id, row in _anchored(table, anchor or {}).items()
+            for entrant_id, row in table.items()
             if row.games >= min_games
             and (agent in (None, row.agent) or fnmatchcase(row.agent, agent or ""))
         }
@@ -137,6 +139,11 @@ def read_history(connection: Connection, scope: Scope, name: str, fresh: bool = 
     return {entrant_id: table[entrant_id] for entrant_id in members}
 
 
+def short_version(version: str) -> str:
+    """Enough of a version to tell it from a name's others, the same wherever it is shown."""
+    return version.rpartition(":")[2][:7]
+
+
 def _split_checkpoint(name: str) -> tuple[str, float]:
     found = re.fullmatch(r"(.+?)@([0-9]+)(\(.*\))?", name)
     return (found[1] + (found[3] or ""), int(found[2])) if found else (name, inf)
@@ -168,9 +175,24 @@ def _standing(scope: Scope, name: str, version: str, rating: dict[str, Any]) -> 
     return rating | pool | {"agent": name, "version": version, "games": games, "group": group}
 
 
-def _anchored(table: Table, anchor: Mapping[str, float]) -> Table:
+def _check_anchor(anchor: Mapping[str, float], rows: Sequence[Standing]) -> None:
+    names = {row.agent for row in rows if row.elo is not None}
+    for name, elo in anchor.items():
+        if name not in names:
+            raise InputError(f'cannot anchor "{name}": it has no Elo. {suggest(name, names)}')
+        if not isfinite(elo):
+            raise InputError(f'cannot anchor "{name}" at {elo}. Give a finite Elo.')
+
+
+def _latest(connection: Connection, scope: Scope, table: Table) -> list[Standing]:
+    """The row of each name's latest version, in the table's order."""
+    ids = {name: id for id, name, _ in _entered(connection, scope) if id in table}
+    return [row for entrant_id, row in table.items() if ids[row.agent] == entrant_id]
+
+
+def _anchored(table: Table, latest: Sequence[Standing], anchor: Mapping[str, float]) -> Table:
     shifts: dict[int, tuple[str, float]] = {}
-    for row in table.values():
+    for row in latest:
         if row.agent in anchor and row.elo is not None:
             first, _ = shifts.setdefault(row.group, (row.agent, anchor[row.agent] - row.elo))
             if first != row.agent:

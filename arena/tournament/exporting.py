@@ -16,9 +16,9 @@ from arena.store import transfer
 from arena.store.database import Database, Location
 from arena.store.matches import Selection, load_matches, select_numbers
 from arena.store.scopes import LOOKUP_SIZE, Scope, all_scopes, find_scopes
+from arena.store.standings import short_version
 
 DEFAULT_FORMAT = "jsonl"
-SHORT_VERSION = 11
 
 
 def export_matches(
@@ -70,7 +70,7 @@ def _read_scope(connection: Connection, scope: Scope) -> Iterator[LoggedMatch]:
 def _labels(entered: Sequence[Entrant]) -> Mapping[Entrant, str]:
     latest = {entrant.name: entrant for entrant in entered}
     return {
-        e: e.name if latest[e.name] == e else f"{e.name} ({e.version[:SHORT_VERSION]})"
+        e: e.name if latest[e.name] == e else f"{e.name} ({short_version(e.version)})"
         for e in entered
     }
 

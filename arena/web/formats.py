@@ -36,10 +36,6 @@ def moment(timestamp: float) -> datetime:
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=round(timestamp))
 
 
-def short_version(version: str) -> str:
-    return version.rpartition(":")[2][:7]
-
-
 def version_label(history: Sequence[Standing], place: int) -> str:
     """A checkpoint's own number, or else the version's place in its history."""
     found = re.search(r"@[0-9]+", history[place].agent)

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
 from arena.core.errors import InputError
+from arena.store.standings import short_version
 from arena.web import boards, charts, crosstables, formats
 from arena.web.replays import Record, Replay
 
@@ -26,7 +27,7 @@ _templates.filters.update(
     signed=formats.signed,
     duration=formats.duration,
     moment=formats.moment,
-    short_version=formats.short_version,
+    short_version=short_version,
 )
 _templates.globals.update(
     version=__version__,

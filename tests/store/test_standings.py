@@ -172,3 +172,21 @@ def test_filters_choose_by_game_pattern_and_games(db):
     assert names(min_games=2) == {"ppo1"}
     with pytest.raises(arena.InputError, match='no matches of "chess"'):
         names("chess")
+
+
+def test_an_anchor_holds_a_names_latest_version_whichever_are_shown(db):
+    store(db, matches_of([("a#old b", WIN), ("a#new b", LOSS)]))
+    rows = arena.leaderboard(db, agent="a", all_versions=True, anchor={"a": 1000})
+    assert [(row.version, row.elo > 1001) for row in rows] == [("old", True), ("new", False)]
+    assert rows[1].elo == pytest.approx(1000)
+    with pytest.raises(arena.InputError, match="finite"):
+        arena.leaderboard(db, anchor={"a": float("nan")})
+
+
+def test_a_game_for_one_ranks_everyone_together_by_return(db):
+    results = [("low", (1,)), ("high", (9,)), ("middle", (5,))]
+    store(db, matches_of(results, Pool("patience", scoring="score")))
+    rows = [(row.group, row.rank, row.agent) for row in arena.leaderboard(db)]
+    assert rows == [(0, 1, "high"), (0, 2, "middle"), (0, 3, "low")]
+    with pytest.raises(arena.InputError, match="no Elo"):
+        arena.leaderboard(db, anchor={"low": 0})
