@@ -54,7 +54,7 @@ def compare(
     """Test whether NEW is stronger than OLD: exit 0 if accepted, 1 if rejected, 3 if undecided.
 
     Each opening is played from both seats. By default it is 4 random plies, or none in a game of
-    chance.
+    chance or for an engine that cannot take an opening.
     """
     from arena.ratings.sprt import Sprt
     from arena.tournament.compare import compare
@@ -119,26 +119,20 @@ def _conclusion(comparison: Comparison) -> str:
 
 
 def _evidence(comparison: Comparison) -> str:
-    from arena.ratings.sprt import estimate
-
     losses, draws, wins = comparison.outcomes
     lower, upper = comparison.test.bounds
     parts = [f"{2 * comparison.pairs:,} games: +{wins:,} ={draws:,} -{losses:,}"]
-    if comparison.pairs and comparison.game.scoring == "score":
-        parts.append(f"mean margin {comparison.total_margin / comparison.pairs:+.3f}")
+    if gain := comparison.gain:
+        parts.append(f"Elo {gain.elo:+z.0f} ({gain.low:+z.0f} to {gain.high:+z.0f})")
     elif comparison.pairs:
-        gain = estimate(comparison.pentanomial)
-        parts.append(f"Elo {gain.elo:+.0f} ({gain.low:+.0f} to {gain.high:+.0f})")
+        parts.append(f"mean margin {comparison.total_margin / comparison.pairs:+.3f}")
     return ", ".join([*parts, f"LLR {comparison.llr:.2f} ({lower:.2f} to {upper:.2f})"])
 
 
 def _as_record(comparison: Comparison) -> dict[str, Any]:
-    from arena.ratings.sprt import estimate
-
     pairs, (losses, draws, wins) = comparison.pairs, comparison.outcomes
     gains = [math.nan] * 5
-    if pairs and comparison.game.scoring == "outcome":
-        gain = estimate(comparison.pentanomial)
+    if gain := comparison.gain:
         gains = [gain.elo, gain.low, gain.high, gain.normalized_elo, gain.superiority]
     names = ("elo", "elo_low", "elo_high", "normalized_elo", "superiority")
     return {
@@ -151,6 +145,7 @@ def _as_record(comparison: Comparison) -> dict[str, Any]:
         "draws": draws,
         "losses": losses,
         "pentanomial": comparison.pentanomial,
+        "repeated_games": 2 * comparison.repeats,
         "ignored_games": 2 * comparison.ignored,
         "llr": comparison.llr,
         "llr_lower": comparison.test.bounds[0],
@@ -167,7 +162,7 @@ def _warn(comparison: Comparison) -> None:
         note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
     if comparison.repeats > comparison.pairs / 10:
         note(
-            f"warning: {2 * comparison.repeats:,} games repeated earlier ones, and were ignored. "
+            f"warning: {2 * comparison.repeats:,} games repeated earlier ones, and told nothing. "
             "For distinct games, use more openings, as with --random-plies 6."
         )
     elif comparison.pairs > 2 * len(comparison.openings):

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from random import Random
 from typing import Any
 
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.registry import load_game
-from arena.ratings.sprt import Sprt, Verdict
+from arena.hosting.program import Program
+from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
 from arena.store.database import Database, Location
 from arena.tournament.config import load_config
 from arena.tournament.entrants import prepare_one
@@ -33,7 +33,7 @@ STALLED_AFTER = 48
 
 @dataclass
 class Comparison:
-    """The evidence so far, from the new agent's side. It is of the pairs that count."""
+    """The evidence so far, from the new agent's side."""
 
     new: str
     old: str
@@ -48,11 +48,11 @@ class Comparison:
     squared_margins: float = 0.0
     openings: set[int] = field(default_factory=set)
     forfeits: Counter[int] = field(default_factory=Counter)
-    """By `NEW` and `OLD`, in pairs that count or not."""
+    """By `NEW` and `OLD`, in ignored pairs too."""
     ignored: int = 0
-    """Pairs that repeated an earlier pair, or in which both agents forfeited a game."""
+    """Pairs that are left out, because both agents forfeited one of their games."""
     repeats: int = 0
-    """How many of those were repeats."""
+    """How many of the counted pairs repeated an earlier one."""
     stalled: bool = False
 
     @property
@@ -60,10 +60,26 @@ class Comparison:
         return sum(self.pentanomial)
 
     @property
+    def novelty(self) -> float:
+        """The share of the pairs that are evidence.
+
+        Repeats stay in the score, since the usual game is the one that matters most. Without
+        them, an agent that always loses the main line would be judged on the rare others.
+        """
+        return 1 - self.repeats / max(self.pairs, 1)
+
+    @property
+    def gain(self) -> Estimate | None:
+        """In Elo, where the game has it and a pair has been counted."""
+        if self.game.scoring == "score" or not self.pairs:
+            return None
+        return estimate([self.novelty * count for count in self.pentanomial])
+
+    @property
     def verdict(self) -> Verdict:
         return self.test.verdict(self.llr)
 
-    def count(self, pair: Sequence[Result]) -> None:
+    def count(self, pair: Sequence[Result], repeat: bool) -> None:
         half_points, margin = 0, 0.0
         for result in pair:
             new, old = map(result.fixture.seats.index, (NEW, OLD))
@@ -72,13 +88,15 @@ class Comparison:
             half_points += outcome
             margin += (result.returns[new] - result.returns[old]) / (2 * len(pair))
         self.pentanomial[half_points] += 1
+        self.repeats += repeat
         self.total_margin += margin
         self.squared_margins += margin**2
         self.openings.add(pair[0].sample)
         if self.game.scoring == "score":
-            self.llr = self.test.llr_of_margins(self.pairs, self.total_margin, self.squared_margins)
+            llr = self.test.llr_of_margins(self.pairs, self.total_margin, self.squared_margins)
         else:
-            self.llr = float(self.test.llr(self.pentanomial))
+            llr = float(self.test.llr(self.pentanomial))
+        self.llr = self.novelty * llr
 
 
 class SequentialPairs(Schedule):
@@ -95,7 +113,7 @@ class SequentialPairs(Schedule):
     ) -> None:
         self._comparison, self._round_pairs, self._watcher = comparison, round_pairs, watcher
         self._seen = set[tuple[int, ...]]()
-        self._ignored_in_a_row = 0
+        self._idle_in_a_row = 0
 
     def planned(self, lineup: Lineup) -> int:
         return lineup.games // 2 * 2
@@ -122,14 +140,12 @@ class SequentialPairs(Schedule):
         # agents play at random, and may well do the same thing twice.
         repeat = games in self._seen and game.perfect_information and not game.simultaneous
         self._seen.add(games)
-        comparison.repeats += repeat
-        if repeat or any(len(result.at_fault) == game.players for result in pair):
+        if void := any(len(result.at_fault) == game.players for result in pair):
             comparison.ignored += 1
-            self._ignored_in_a_row += 1
-            comparison.stalled = self._ignored_in_a_row >= STALLED_AFTER
         else:
-            self._ignored_in_a_row = 0
-            comparison.count(pair)
+            comparison.count(pair, repeat)
+        self._idle_in_a_row = self._idle_in_a_row + 1 if repeat or void else 0
+        comparison.stalled = self._idle_in_a_row >= STALLED_AFTER
 
 
 def compare(
@@ -153,11 +169,13 @@ def compare(
         )
     if game.scoring == "score":
         test = replace(test, normalized=True)
-    names = _names(new, old)
+    programs = _programs(new, old)
+    names = _names(programs)
+    openable = all(program.takes_openings for program in programs)
     defaults = {
         "name": " vs ".join(names)[:LONGEST_NAME],
         "agents": [{"use": new, "name": names[NEW]}, {"use": old, "name": names[OLD]}],
-        "openings": {"random_plies": _default_plies(game)},
+        "openings": {"random_plies": _default_plies(game) if openable else 0},
     }
     comparison = Comparison(*names, game, test)
     schedule = SequentialPairs(comparison, max(ROUND_PAIRS, workers or available_cores()), watcher)
@@ -169,16 +187,19 @@ def compare(
     return comparison
 
 
-def _names(new: str, old: str) -> tuple[str, str]:
-    """The agents' own names, unless they have the same one, as two checkouts of one bot do."""
-
-    def name(spec: str, snapshots: Path) -> str:
-        with located(f"agent {spec}"):
-            return prepare_one(spec, snapshots).name
-
+def _programs(*specs: str) -> list[Program]:
+    programs = []
     with snapshot_folder() as snapshots:
-        names = name(new, snapshots), name(old, snapshots)
-    return names if names[NEW] != names[OLD] else (f"{names[NEW]} (new)", f"{names[OLD]} (old)")
+        for spec in specs:
+            with located(f"agent {spec}"):
+                programs.append(prepare_one(spec, snapshots))
+    return programs
+
+
+def _names(programs: Sequence[Program]) -> tuple[str, str]:
+    """The agents' own names, unless they have the same one, as two checkouts of one bot do."""
+    new, old = (program.name for program in programs)
+    return (new, old) if new != old else (f"{new} (new)", f"{old} (old)")
 
 
 def _default_plies(game: Game) -> int:

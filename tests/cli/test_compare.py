@@ -1,4 +1,6 @@
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -67,10 +69,35 @@ def test_each_opening_of_a_file_is_played_from_both_seats_and_repeats_decide_not
 ):
     (tmp_path / "book.txt").write_text("4 4\n3 5\n")
     record, warnings = compare("first.py", "crash.py", "--openings", "book.txt", status=3)
-    assert (record["games"], record["wins"]) == (4, 4)
+    assert record["wins"] == record["games"] == 4 + record["repeated_games"]
     assert "use more openings" in warnings
     played = {(match["agents"][0], *match["moves"][:2]) for match in stored(cli)}
     assert played == {(name, *line) for name in ("first", "crash") for line in ("44", "35")}
+
+
+def test_losing_the_usual_game_is_not_outweighed_by_winning_the_rare_ones(compare, tmp_path):
+    # Three times in four it gives up in the same way. Otherwise it plays, and mostly wins.
+    (tmp_path / "moody.py").write_text(
+        "def act(turn):\n"
+        "    if len(turn.history) < 2 and turn.rng.random() < 0.75:\n"
+        "        return -1\n"
+        "    return turn.rng.choice(turn.legal_actions)\n"
+    )
+    (tmp_path / "brief.py").write_text(
+        "def act(turn):\n    return turn.legal_actions[0] if len(turn.history) < 6 else -1\n"
+    )
+    record, _ = compare("moody.py", "brief.py", "--random-plies", 0, "--seed", 1, status=1)
+    assert record["repeated_games"] > record["games"] / 3
+    assert record["wins"] / record["games"] == pytest.approx(0.25, abs=0.08)
+    assert record["elo_low"] < -191 < record["elo_high"]
+
+
+def test_an_engine_that_cannot_take_an_opening_is_given_none(cli):
+    command = [sys.executable, str(Path(__file__).parents[1] / "plugins/engines/mkagent_bot.py")]
+    engine = f'engine(command={json.dumps(command)}, protocol="mkagent")'
+    done = cli("compare", engine, "random", "--game", "kalah", "--max-games", 2, status=3)
+    assert "2 games" in done.stdout
+    assert "Forfeits" not in done.stderr
 
 
 def test_poker_is_judged_by_chips_and_not_by_hands_won(compare, tmp_path):
