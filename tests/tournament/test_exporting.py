@@ -1,5 +1,6 @@
 import csv
 import shutil
+from operator import attrgetter
 
 import pytest
 
@@ -75,12 +76,15 @@ def test_one_tournament_exports_as_its_own_leaderboard(source, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "tournament"), [("csv", "two"), ("csv", "table"), ("csv", "poker"), ("pgn", "two")]
+    ("suffix", "tournament"),
+    [("csv", "two"), ("csv", "table"), ("csv", "poker"), ("pgn", "two"), ("pgn", "poker")],
 )
-def test_results_alone_keep_the_ranks_and_trueskill(source, tmp_path, suffix, tournament):
+def test_results_alone_keep_the_ranks_the_returns_and_trueskill(
+    source, tmp_path, suffix, tournament
+):
     def board(*arguments, **query):
-        standings = arena.leaderboard(*arguments, **query)
-        return [(s.agent, s.game, s.clock, s.mu, s.sigma, s.wins, s.losses) for s in standings]
+        kept = attrgetter("agent", "game", "clock", "mu", "sigma", "wins", "losses", "mean_return")
+        return list(map(kept, arena.leaderboard(*arguments, **query)))
 
     copy = copy_of(source, tmp_path / f"x.{suffix}", tournament=tournament)
     assert board(copy) == board(source, tournament=tournament)

@@ -169,7 +169,8 @@ class _Table:
             )
         names = [row[place] for place in self.players]
         scores = [row[place] for place in self.scores]
-        while len(names) > (1 if self.own else 2) and not (names[-1] or scores[-1]):
+        fewest = 1 if self.own and scores else 2
+        while len(names) > fewest and not (names[-1] or scores[-1]):
             del names[-1], scores[-1]  # A smaller table than the file's largest.
         result = "" if self.result is None else row[self.result]
         if result == "*":
@@ -211,16 +212,17 @@ class _Table:
             return None
         word = text.casefold().translate(_DASHES)
         titles = [self.sheet.header[place] for place in self.players[:2]]
-        # A winner is named, or its column is. Under "winner", a 1 or a 0 could mean anything.
+        # A winner is named, or its column is. Under "winner", a name such as Won comes first,
+        # and a 1 or a 0 could mean anything.
         by_winner = heading(self.sheet.header[self.result]) == "winner"
-        if word in VERDICTS and not (by_winner and (word.isdigit() or VERDICTS[word] is DRAW)):
+        if word in VERDICTS and not by_winner:
             return VERDICTS[word]
         for pair in names, titles:
             for name, returns in zip(pair, (WIN, LOSS), strict=True):
                 if name.casefold().translate(_DASHES) == word:
                     return returns
         if by_winner:
-            return DRAW if VERDICTS.get(word) is DRAW else None
+            return None if word.isdigit() else VERDICTS.get(word)
         try:
             if not (scoreline := _SCORELINE.fullmatch(word)):
                 return SHARES.get(self.number(word))

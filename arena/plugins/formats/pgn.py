@@ -10,9 +10,9 @@ from typing import TextIO
 
 from arena.core.errors import InputError
 from arena.core.game import Game
-from arena.core.match import Pool, rank
+from arena.core.match import Match, Pool, rank
 from arena.core.notation import replay
-from arena.records.cells import write_date
+from arena.records.cells import read_number, write_date
 from arena.records.files import read_lines
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game
@@ -75,6 +75,7 @@ class Pgn(RecordFormat):
                 "Black": logged.labels[1],
                 "Result": result,
                 "ArenaId": match.id,
+                "ArenaReturns": _write_returns(match, result),
                 **dict(zip(POOL_TAGS, described, strict=True)),
             }
             out.writelines(f'[{key} "{_escape(value)}"]\n' for key, value in tags.items() if value)
@@ -143,13 +144,28 @@ def _read_entry(entry: _Entry, rules: Game | None) -> Record | Skipped:
     return Record(
         entry.line,
         tuple(unicodedata.normalize("NFC", tags[key]) for key in ("white", "black")),
-        RESULTS[result],
+        _read_returns(tags.get("arenareturns", ""), result),
         _read_date(tags.get("date", "")),
         label=" ".join([*(tags.get(key, "") for key in _TELLING_TAGS), *entry.moves]),
         moves=entry.moves if rules and _is_whole_game(rules, entry.moves, result) else None,
         id=tags.get("arenaid"),
         pool=pool if game else None,
     )
+
+
+def _write_returns(match: Match, result: str) -> str:
+    """The margin, where it is not the result's own. A game of scores is ranked by it."""
+    usual = RESULTS.get(result)
+    if usual is None or match.returns == usual or rank(match.returns) != rank(usual):
+        return ""
+    return " ".join(map(str, match.returns))
+
+
+def _read_returns(text: str, result: str) -> tuple[float, ...]:
+    returns = tuple(read_number(number, " ", ".") for number in text.split()) or RESULTS[result]
+    if rank(returns) != rank(RESULTS[result]):
+        raise InputError(f"its Result tag says {result}, but its ArenaReturns are {text}")
+    return returns
 
 
 def _is_whole_game(rules: Game, moves: list[str], result: str) -> bool:

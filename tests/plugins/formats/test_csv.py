@@ -93,3 +93,8 @@ def test_a_bad_row_has_its_line_and_spoils_no_other(read, row, problem):
 def test_an_ambiguous_header_names_the_cause(read, text, format, message):
     with pytest.raises(InputError, match=message):
         read("r.csv", text, format=format)
+
+
+def test_a_winner_whose_name_is_also_a_result_is_the_one_who_won(read):
+    text = "p1,p2,winner\nKim,Won,Won\nL,Kim,L\nKim,T,T\nKim,Won,tie\n"
+    assert [record.returns for record in read("r.csv", text)] == [LOSS, WIN, LOSS, DRAW]
