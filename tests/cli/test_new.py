@@ -1,9 +1,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import arena
+from arena.cli.new import Kind, new
 from tests.installing import install
 
 
@@ -43,6 +46,10 @@ def test_it_never_overwrites(cli, tmp_path):
         ("game", "x" * 41, "up to 40 characters"),
     ],
 )
-def test_an_unusable_name_is_refused_and_nothing_is_written(cli, tmp_path, kind, name, message):
-    assert message in cli("new", kind, name, status=2).stderr
+def test_an_unusable_name_is_refused_and_nothing_is_written(
+    monkeypatch, tmp_path, kind, name, message
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(arena.InputError, match=message):
+        new(Kind(kind), Path(name))
     assert not list(tmp_path.iterdir())

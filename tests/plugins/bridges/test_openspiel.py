@@ -98,13 +98,15 @@ def test_a_small_hidden_game_samples_every_unseen_card_equally():
 
 
 @pytest.mark.parametrize("name", ["hearts", "dark_chess", "negotiation"])
-def test_search_is_refused_by_name_where_no_fair_sample_exists(name, cli):
+def test_a_large_hidden_game_offers_no_sample(name):
     assert not bridged(name).offers("sample_state")
-    if name == "hearts":
-        agents = [word for n in (1, 2, 3, 4) for word in ("--agent", f"mcts(simulations={n})")]
-        done = cli("tournament", "run", "--game", "openspiel(game=hearts)", *agents, status=2)
-        assert "mcts" in done.stderr
-        assert "sample_state" in done.stderr
+
+
+def test_search_is_refused_by_name_where_no_fair_sample_exists(cli):
+    agents = ["--agent", "random", "--agent", "mcts", "--workers", 1]
+    done = cli("tournament", "run", "--game", "openspiel(game=dark_chess)", *agents, status=2)
+    assert "mcts cannot play" in done.stderr
+    assert "sample_state" in done.stderr
 
 
 def test_names_that_openspiel_repeats_still_tell_moves_apart():
