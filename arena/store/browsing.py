@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from arena.core.match import Match
 from arena.store.matches import Selection, load_matches, select_numbers
 from arena.store.pairings import Pairing, read_pairings
+from arena.store.schema import entrants
 from arena.store.scopes import Scope
 
 
@@ -31,6 +32,10 @@ def page_of_matches(
     numbers = connection.scalars(query).all()
     following = numbers[limit - 1] if len(numbers) > limit else None
     return load_matches(connection, numbers[:limit]), following
+
+
+def is_entrant(connection: Connection, entrant_id: int) -> bool:
+    return connection.scalar(select(entrants.c.id).filter_by(id=entrant_id)) is not None
 
 
 def pairings_between(

@@ -7,9 +7,10 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match
-from arena.store.browsing import page_of_matches
+from arena.store.browsing import is_entrant, page_of_matches
 from arena.store.matches import Selection
 from arena.store.scopes import Scope
+from arena.web.boards import NotFound
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ def list_matches(
 ) -> Listing:
     if agent is None and (opponent is not None or faults):
         raise InputError(f"{'faults' if faults else 'opponent'}: give an `agent` as well.")
+    for entrant_id in (agent, opponent):
+        if entrant_id is not None and not is_entrant(connection, entrant_id):
+            raise NotFound(f"No agent has the id {entrant_id}.")
     selection = Selection(
         None if scope is None else [scope],
         None if agent is None else [agent],

@@ -147,3 +147,9 @@ def test_openapi_describes_the_leaderboards_fields(site):
     schema = site.get("/openapi.json").json()
     assert "/api/leaderboard" in schema["paths"]
     assert {"rank", "mu", "elo_low"} < set(schema["components"]["schemas"]["Standing"]["required"])
+
+
+def test_the_matches_of_an_unknown_agent_are_404(site, db):
+    store(db, league())
+    for query in ("agent=99", "agent=1&opponent=99"):
+        assert site.get(f"/api/matches?{query}").status_code == 404
