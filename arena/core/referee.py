@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.core.errors import ArenaError, GameError
 from arena.core.game import CHANCE, Game, State, Step
+from arena.core.inquest import examine
 from arena.core.limits import Limits
 from arena.core.match import Forfeit, Move, Play, rank
 from arena.core.seat import Fault, Info, Seat
@@ -144,6 +145,7 @@ class _Referee:
             if action not in legal:
                 raise _illegal(action, legal)
         except Fault as fault:
+            examine(self.game, state, fault)
             self.charge(player, fault)
             return 0, 0.0, None
         seconds = perf_counter() - began

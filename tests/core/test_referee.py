@@ -147,3 +147,20 @@ def test_a_broken_game_is_no_agents_loss(monkeypatch, apply, words):
     monkeypatch.setattr(RaceState, "apply", apply)
     with pytest.raises(GameError, match=f"Race.*{words}"):
         play(Race(), always(0), always(0))
+
+
+class Trapdoor(RaceState):
+    def apply(self, action):
+        return fail() if action else super().apply(action)
+
+
+def test_an_agent_that_looks_ahead_does_not_lose_to_a_flaw_in_the_rules(monkeypatch):
+    game = Race()
+    monkeypatch.setattr(game, "start", lambda: Trapdoor(**vars(Race().start())))
+    with pytest.raises(GameError, match=r"Race.*oops"):
+        play(game, agent(lambda turn: turn.state.apply(1) and 0), always(0))
+
+
+def test_an_agent_that_misuses_sound_rules_still_loses():
+    result = play(Race(), agent(lambda turn: turn.state.apply("two")), always(0))
+    assert (result.termination, result.ranks) == ("crash", (1, 0))
