@@ -13,7 +13,8 @@ Row = Mapping[str, Any]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~]|\b_|_\b")
-_UNLIMITED_WIDTH = 10_000
+_MOST_RICH_CELLS = 2000
+"""Rich takes a tenth of a millisecond to lay out each cell."""
 
 
 class Format(StrEnum):
@@ -42,13 +43,16 @@ def print_rows(
         for row in rows:
             print(f"| {' | '.join(_escape_markdown(_cell(row[key])) for key in columns)} |")
     else:
-        from rich.console import Console
-
         if title:
             print(printable(title))
-        # A narrow terminal folds cells; a pipe gets each row whole on one line.
-        console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-        console.print(build_table(list(rows), columns))
+        rows = list(rows)
+        # A narrow terminal folds cells; a pipe or a long table gets each row whole on one line.
+        if sys.stdout.isatty() and len(rows) * len(columns) <= _MOST_RICH_CELLS:
+            from rich.console import Console
+
+            Console().print(build_table(rows, columns))
+        else:
+            _print_plain_table(rows, columns)
 
 
 def print_record(record: Row, format: Format) -> None:
@@ -67,7 +71,7 @@ def build_table(rows: Sequence[Row], columns: Sequence[str]) -> Any:
 
     table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for key in columns:
-        numeric = any(isinstance(row[key], int | float) for row in rows)
+        numeric = _is_numeric(rows, key)
         justify: Any = "right" if numeric else "left"
         table.add_column(Text(printable(key)), justify=justify, no_wrap=numeric, overflow="fold")
     for row in rows:
@@ -83,6 +87,24 @@ def note(message: str) -> None:
 def printable(text: str) -> str:
     """Text with its control characters spelt out, so that it cannot drive a terminal."""
     return _CONTROL.sub(lambda found: f"\\x{ord(found.group()):02x}", text)
+
+
+def _print_plain_table(rows: Sequence[Row], columns: Sequence[str]) -> None:
+    from rich.cells import cell_len
+
+    padded = []
+    for key in columns:
+        cells = [printable(key), *(_cell(row[key]).expandtabs() for row in rows)]
+        width, right = max(map(cell_len, cells)), _is_numeric(rows, key)
+        gaps = ((cell, " " * (width - cell_len(cell))) for cell in cells)
+        padded.append([gap + cell if right else cell + gap for cell, gap in gaps])
+    header, *lines = map("  ".join, zip(*padded, strict=True))
+
+    print(header.rstrip(), "─" * cell_len(header), *map(str.rstrip, lines), sep="\n")
+
+
+def _is_numeric(rows: Sequence[Row], key: str) -> bool:
+    return any(isinstance(row[key], int | float) for row in rows)
 
 
 def _flat(value: Any) -> Any:
