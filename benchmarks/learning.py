@@ -3,6 +3,7 @@
 At full size the strength rows take about two hours, and the other rows six minutes. Settings:
 
     LEARNING_ROWS     "strength", "speed", or by default both
+    LEARNING_GAMES    for the strength rows: "kalah", "connect_four", or by default both
     LEARNING_MINUTES  training time of each strength run (5)
     LEARNING_JOBS     how many of those runs share the machine (1)
 
@@ -38,6 +39,7 @@ from benchmarks import Figure, commands
 
 ROOT = Path(__file__).parent.parent
 ROWS = os.environ.get("LEARNING_ROWS", "strength speed")
+GAME_NAMES = os.environ.get("LEARNING_GAMES", "kalah connect_four")
 MINUTES = float(os.environ.get("LEARNING_MINUTES", 5))
 JOBS = int(os.environ.get("LEARNING_JOBS", 1))
 
@@ -106,9 +108,10 @@ def strength_runs():
         digest.update(source.read_bytes())
     kept = ROOT / "runs" / "benchmarks" / f"{MINUTES:g}min-{JOBS}jobs-{digest.hexdigest()[:8]}"
     kept.mkdir(parents=True, exist_ok=True)
+    wanted = [key for key in TARGETS if key[0] in GAME_NAMES]
     with ProcessPoolExecutor(JOBS) as pool:
-        runs = list(pool.map(partial(strength_run, kept), product(SEEDS, TARGETS)))
-    return {key: runs[index :: len(TARGETS)] for index, key in enumerate(TARGETS)}
+        runs = list(pool.map(partial(strength_run, kept), product(SEEDS, wanted)))
+    return {key: runs[index :: len(wanted)] for index, key in enumerate(wanted)}
 
 
 def strength_run(kept, job):
@@ -186,14 +189,16 @@ def worker_scaling(minutes=0.5):
 
 
 def race_against_openspiel(minutes=0.5):
-    """Time until 95% against `random` on Connect Four, in 400 games.
+    """Training time until 95% against `random` on Connect Four, in 400 games.
 
-    Both train against a random player: for `ppo` that is its untrained first version.
-    Arena's time runs from the launch of `arena train ppo` until the first such version is on
-    disk, imports included. The peer's counts its training alone, and it is stopped once it has had
-    more than ten times as long.
+    Each uses its own game's encoding.
+    Both train against a random player: for `ppo` that is its untrained first version. Neither's
+    imports or scoring count. The peer is stopped once it has had ten times as long as Arena took
+    from the launch of the command, so that the bound holds with Arena's start-up too.
     """
-    measure = "Time to 95% against `random` on Connect Four, against OpenSpiel's DQN"
+    from benchmarks.openspiel_dqn import learning_curve
+
+    measure = "Training time to 95% against `random` on Connect Four, against OpenSpiel's DQN"
     with TemporaryDirectory() as out:
         launched = time.time()
         train("ppo", "connect_four", out, minutes, opponent="first", versions=30, score_games=0)
@@ -201,21 +206,18 @@ def race_against_openspiel(minutes=0.5):
         good = (each for each in folders if play("connect_four", str(each), RANDOM) >= RACE_SCORE)
         if (first := next(good, None)) is None:
             return Figure(measure, "a tenth", f"not reached in {minutes:g} min", False)
-        ours = (first / MANIFEST_FILE).stat().st_mtime - launched
-        shown = f"{ours:.1f} s, {read_manifest(first).seconds:.1f} s of it training"
-    from benchmarks.openspiel_dqn import learning_curve
-
+        ours = read_manifest(first).seconds
+        with_start_up = (first / MANIFEST_FILE).stat().st_mtime - launched
     best = 0
-    for theirs, result in learning_curve(ours, GAMES):
+    for theirs, result in learning_curve(with_start_up, GAMES):
         best = max(best, result)
-        if best >= RACE_SCORE:
-            outcome = f"{ours / theirs:.2f} ({shown}; peer {theirs:.0f} s)"
+        if best >= RACE_SCORE or theirs > RACE_FACTOR * with_start_up:
             break
-        if theirs > RACE_FACTOR * ours:
-            outcome = (
-                f"under {ours / theirs:.2f} ({shown}; peer's best in {theirs:.0f} s: {best:.0%})"
-            )
-            break
+    outcome = (
+        f"{'' if best >= RACE_SCORE else 'under '}{ours / theirs:.3f} ({ours:.1f} s, or "
+        f"{with_start_up:.0f} s with start-up; the peer's best in {theirs:.0f} s was {best:.0%}). "
+        "Arena's encoding also marks threats and playable cells, and OpenSpiel's only the discs"
+    )
     return Figure(measure, "a tenth", outcome, ours * RACE_FACTOR <= theirs)
 
 
@@ -225,7 +227,9 @@ def plot_curves(results, file):
     import numpy as np
 
     games = list(dict.fromkeys(game for game, _ in results))
-    figure, panels = plt.subplots(len(games), len(RIVALS), figsize=(9, 6), sharey=True)
+    figure, panels = plt.subplots(
+        len(games), len(RIVALS), figsize=(9, 3.2 * len(games)), sharey=True, squeeze=False
+    )
     for (row, game), (column, rival) in product(enumerate(games), enumerate(RIVALS)):
         panel = panels[row, column]
         for (played, algorithm), runs in results.items():

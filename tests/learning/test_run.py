@@ -174,7 +174,7 @@ def test_a_nan_loss_stops_training_and_keeps_the_last_good_version(tmp_path, mon
         learn(tmp_path)
     assert versions(tmp_path) == [0, 1, 2]
     kept = {**weights(tmp_path / "2"), **output.read_checkpoint(tmp_path)}
-    assert not any(np.isnan(array).any() for array in kept.values())
+    assert not any(np.isnan(array).any() for array in kept.values() if array.dtype.kind == "f")
 
 
 def test_weights_that_overflow_are_never_published(tmp_path):
