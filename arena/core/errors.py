@@ -36,3 +36,14 @@ def located(where: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
+
+
+@contextmanager
+def running_rules(game: object) -> Iterator[None]:
+    """Report an unexplained failure inside the block as a fault of this game."""
+    try:
+        yield
+    except ArenaError:
+        raise
+    except Exception as error:
+        raise GameError(f"the game {game} failed: {type(error).__name__}: {error}") from error

@@ -7,7 +7,7 @@ from random import Random
 from time import perf_counter
 from typing import Any
 
-from arena.core.errors import ArenaError, GameError
+from arena.core.errors import GameError, running_rules
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.inquest import examine
 from arena.core.limits import Limits
@@ -34,13 +34,10 @@ def play_match(
     """
     referee = _Referee(game, seats, deal, limits)
     try:
-        referee.start_agents(seeds)
-        state = game.start() if referee.forfeits else referee.play(opening)
-        returns, ranks = referee.score(state)
-    except ArenaError:
-        raise
-    except Exception as error:
-        raise GameError(f"the game {game} failed: {type(error).__name__}: {error}") from error
+        with running_rules(game):
+            referee.start_agents(seeds)
+            state = game.start() if referee.forfeits else referee.play(opening)
+            returns, ranks = referee.score(state)
     finally:
         logs = [seat.finish(seen) for seat, seen in zip(seats, referee.histories, strict=True)]
     return Play(
@@ -176,8 +173,10 @@ class _Referee:
         worst, best = self.game.return_bounds
         at_fault = {forfeit.seat for forfeit in self.forfeits}
         others = count - len(at_fault)
+        # In a game of scores the rest share what it lost, which is nothing if they are its team.
+        prize = best if self.game.scoring == "outcome" else min(best, max(worst, -worst))
         return (
-            tuple(float(worst) if seat in at_fault else best / others for seat in range(count)),
+            tuple(float(worst) if seat in at_fault else prize / others for seat in range(count)),
             tuple((others or count) if seat in at_fault else 0 for seat in range(count)),
         )
 

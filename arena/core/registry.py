@@ -11,7 +11,7 @@ from typing import Any, Literal
 import pluggy
 
 from arena.core import hooks
-from arena.core.errors import ArenaError, GameError, InputError, suggest
+from arena.core.errors import InputError, running_rules, suggest
 from arena.core.game import Game
 from arena.core.match import Match
 from arena.core.options import bind_options
@@ -119,14 +119,13 @@ def load_game(spec: str) -> Game:
     """The game that a spec names, such as `kalah(holes=6, seeds=4)`."""
     parsed = parse_spec(spec)
     factory, options = installed().resolve("game", parsed)
-    try:
-        game: Game = factory(**options)
-    except ArenaError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{parsed}: {error}") from error
-    except Exception as error:
-        raise GameError(f"the game {parsed} failed: {type(error).__name__}: {error}") from error
+    with running_rules(parsed):
+        try:
+            game: Game = factory(**options)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"{parsed}: {error}") from error
     written = {key: value for key, value in options.items() if value is not None}
     game.spec = str(Spec(parsed.target, options=written))
     return game

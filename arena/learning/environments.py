@@ -3,15 +3,13 @@
 Each game always waits on one player, and starts again as soon as it ends.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from math import prod
 from random import Random
 from typing import Protocol
 
 import numpy as np
 
-from arena.core.errors import ArenaError, GameError
+from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.kernels import OVER, Integers, RandomState
 from arena.core.referee import draw_chance
@@ -54,7 +52,7 @@ class CompiledGames:
         self.advance(np.arange(count), np.full(count, OVER))
 
     def advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
-        with _blaming(self._game):
+        with running_rules(self._game):
             return _advance(*self._setting, self._rows, self.encodings, self.legal, which, actions)
 
 
@@ -116,7 +114,7 @@ class PythonGames:
         self.trails: list[list[tuple[State, tuple[int, ...]]]] = [[] for _ in range(count)]
         """Each game's states and actions so far."""
         self._pending: list[list[int]] = [[] for _ in range(count)]
-        with _blaming(game):
+        with running_rules(game):
             self.states = [game.start()] * count
             for number in range(count):
                 self._restart(number)
@@ -125,7 +123,7 @@ class PythonGames:
     def advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
         ended = np.zeros(len(which), np.bool_)
         returns = np.zeros((len(which), self._game.players), np.float32)
-        with _blaming(self._game):
+        with running_rules(self._game):
             for index, (number, action) in enumerate(
                 zip(which.tolist(), actions.tolist(), strict=True)
             ):
@@ -169,13 +167,3 @@ class PythonGames:
         self.encodings[number] = self._game.encode(state.observe(mover), mover).ravel()
         self.legal[number] = False
         self.legal[number, list(state.legal_actions(mover))] = True
-
-
-@contextmanager
-def _blaming(game: Game) -> Iterator[None]:
-    try:
-        yield
-    except ArenaError:
-        raise
-    except Exception as error:
-        raise GameError(f"the game {game} failed: {type(error).__name__}: {error}") from error

@@ -115,6 +115,12 @@ def test_a_forfeit_in_a_score_game_costs_the_worst_return():
     assert play(Bluff(), agent(fail), always(0)).returns == (-2, 2)
 
 
+def test_a_partners_forfeit_is_no_windfall():
+    team_game = Race()
+    team_game.scoring, team_game.return_bounds = "score", (0, 25)
+    assert play(team_game, agent(fail), always(0)).returns == (0, 0)
+
+
 def test_the_game_clock_runs_down_and_gains_its_increment():
     budgets = []
     slow = agent(lambda turn: budgets.append(turn.seconds_left) or time.sleep(0.01) or 0)
