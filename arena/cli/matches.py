@@ -1,22 +1,18 @@
 """`arena matches`: list stored matches, and show one."""
 
-import sys
 from datetime import datetime
-from itertools import islice
 from typing import Annotated, Any
 
 import typer
 
 from arena.cli import flags
-from arena.cli.output import Format, note, print_record, print_rows, printable
+from arena.cli.output import Format, print_record, print_rows, printable
 from arena.core.errors import ArenaError
 from arena.core.match import Match
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
 BRIEF_COLUMNS = ("id", "agents", "returns", "steps", "termination", "reason")
 SHORT_ID = 12
-TERMINAL_ROWS = 200
-"""A table is laid out whole before it is printed, which for a long log takes minutes."""
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="List stored matches, or show one.")
@@ -47,10 +43,6 @@ def list_(
         matches = stream_matches(connection, selection, newest_first=True, limit=limit)
         if format in (Format.JSON, Format.CSV):
             print_rows(map(_describe, matches), COLUMNS, format)
-        elif format is Format.TABLE and limit is None and sys.stdout.isatty():
-            print_rows(map(_brief, islice(matches, TERMINAL_ROWS)), BRIEF_COLUMNS, format)
-            if next(matches, None):
-                note(f"These are the newest {TERMINAL_ROWS}. --limit or --format csv gives more.")
         else:
             print_rows(map(_brief, matches), BRIEF_COLUMNS, format)
 

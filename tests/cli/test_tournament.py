@@ -1,16 +1,13 @@
 import csv
 import io
 import json
-import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-
-import arena
 
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 RUN = ("tournament", "run", "--game", "tic_tac_toe", "--games", "2", "--workers", "1")
@@ -129,18 +126,3 @@ def test_output_to_a_full_disk_is_one_message(monkeypatch, unbuffered):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.stderr == "error: cannot write the output: the disk is full\n"
     assert done.returncode == 4
-
-
-def test_a_terminal_gets_only_the_newest_matches_and_is_told_so(cli, tmp_path):
-    agents = [{"use": "random", "name": name} for name in "ab"]
-    config = {"game": "tic_tac_toe", "agents": agents, "games": 202, "isolation": "inline"}
-    arena.run_tournament(config, tmp_path / "arena.db", workers=1)
-    screen, terminal = os.openpty()
-    command, shown = [sys.executable, "-m", "arena", "matches", "list"], b""
-    with subprocess.Popen(command, cwd=tmp_path, stdout=terminal, stderr=terminal):
-        os.close(terminal)
-        with io.FileIO(screen) as stream, suppress(OSError):  # Linux ends it with an error.
-            while part := stream.read(4096):
-                shown += part
-    assert shown.count(b"normal") == 200
-    assert b"These are the newest 200" in shown
