@@ -126,8 +126,14 @@ class Database:
 
 def exists(location: Location) -> bool:
     """Whether there is anything to open. A server's database is taken to exist."""
+    file = file_of(location)
+    return file is None or file.exists()
+
+
+def file_of(location: Location) -> Path | None:
+    """Where a SQLite database lies, or is to lie. None for a server's."""
     url = _url(location)
-    return url.get_backend_name() != "sqlite" or Path(url.database or "").exists()
+    return Path(url.database or "").resolve() if url.get_backend_name() == "sqlite" else None
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:

@@ -12,8 +12,9 @@ from arena.core.registry import installed, load_game
 from arena.core.seat import Refusal
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
+from arena.hosting.snapshots import is_litter
 from arena.models.pins import Pins
-from arena.store.database import Database, Location, exists
+from arena.store.database import Database, Location, exists, file_of
 from arena.store.tournaments import Entry, list_tournaments
 from arena.tournament.bookings import Booker
 from arena.tournament.config import Config
@@ -72,6 +73,7 @@ def make_plan(
 
     with snapshot_folder() as snapshots:
         candidates = gather(config, snapshots, pins)
+        _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
         _check_count(config, game, candidates)
@@ -146,6 +148,18 @@ def _try_out(executor: Executor, candidates: list[Candidate]) -> list[Candidate]
         elif isinstance(fault, Refusal):
             raise InputError(f"{candidate.where}: {candidate.name} cannot play: {fault.reason}")
     return tried
+
+
+def _check_database_is_apart(db: Location, candidates: list[Candidate]) -> None:
+    """Copied with an agent's folder, it would change the version and give away the seed."""
+    if (file := file_of(db)) is None or is_litter(file.name):
+        return
+    for candidate in candidates:
+        if candidate.path and candidate.path.resolve() in file.parents:
+            raise InputError(
+                f"{candidate.where}: the database {file} is inside the folder of {candidate.name}. "
+                "Name one outside it with --db."
+            )
 
 
 def _check_openings_suit(candidates: list[Candidate]) -> None:

@@ -219,6 +219,12 @@ def test_two_runs_share_one_file_and_count_each_match_once():
         ] * 2
 
 
+def test_a_database_inside_an_agents_folder_is_refused(tmp_path):
+    (tmp_path / "bots/agent.py").write_text(LUCKY)
+    with pytest.raises(arena.InputError, match="inside the folder of bots"):
+        run("bots/results.db", agents=["bots/", "random"])
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     config = {"game": "tic_tac_toe", "agents": ["bots/*"], "games": 2}
     (tmp_path / "script.py").write_text(
