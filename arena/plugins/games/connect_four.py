@@ -35,6 +35,7 @@ FULL = BOTTOM * ((1 << ROWS) - 1)
 COLUMN_CELLS = tuple((1 << ROWS) - 1 << bit for bit in BITS[0])
 DIRECTIONS = (1, STRIDE - 1, STRIDE, STRIDE + 1)
 NAMES = tuple("1234567")
+PLANES = 5
 
 
 def has_four(discs: int) -> bool:
@@ -43,6 +44,18 @@ def has_four(discs: int) -> bool:
         if pairs & pairs >> 2 * step:
             return True
     return False
+
+
+def winning_cells(discs: int) -> int:
+    """The cells that make a line of four with three of these discs."""
+    cells = 0
+    for step in DIRECTIONS:
+        for gap in range(4):
+            starts = FULL
+            for place in {0, 1, 2, 3} - {gap}:
+                starts &= discs >> place * step
+            cells |= starts << gap * step
+    return cells & FULL
 
 
 def room_for_four(cells: int) -> int:
@@ -89,7 +102,7 @@ class ConnectFour(Game):
     """Drop discs into seven columns of six; four in a row wins."""
 
     action_count = COLUMNS
-    encoding_shape = (ROWS, COLUMNS, 2)
+    encoding_shape = (ROWS, COLUMNS, PLANES)
 
     def start(self) -> ConnectFourState:
         return ConnectFourState()
@@ -100,7 +113,14 @@ class ConnectFour(Game):
         return NAMES[action]
 
     def encode(self, observation: ConnectFourState, player: int) -> NDArray[np.float32]:
-        return grid.planes([observation.discs[player], observation.discs[1 - player]], BITS)
+        """Each side's discs, the empty cells that would give each a four, and the playable cells.
+
+        A small network takes minutes to learn the last three from the first two.
+        """
+        sides = observation.discs[player], observation.discs[1 - player]
+        taken = sides[0] | sides[1]
+        threats = [winning_cells(discs) & ~taken for discs in sides]
+        return grid.planes([*sides, *threats, taken + BOTTOM & FULL], BITS)
 
     def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         import numpy as np

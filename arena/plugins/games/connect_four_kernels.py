@@ -11,11 +11,12 @@ from arena.plugins.games.connect_four import (
     COLUMNS,
     DIRECTIONS,
     FULL,
+    PLANES,
     ROWS,
     STRIDE,
     ConnectFourState,
 )
-from arena.search import OVER, Kernels, count_bits, kernel, random_below
+from arena.search import OVER, Kernels, count_bits, kernel, lowest_bit, random_below
 
 MOVER = 2
 FIRST_COLUMN = (1 << ROWS) - 1
@@ -139,11 +140,14 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
 
 @kernel
 def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            cell, bit = row * COLUMNS + column, column * STRIDE + row
-            out[2 * cell] = position[player] >> bit & 1
-            out[2 * cell + 1] = position[1 - player] >> bit & 1
+    mine, theirs = position[player], position[1 - player]
+    empty = FULL ^ mine ^ theirs
+    threats = winning_cells(mine) & empty, winning_cells(theirs) & empty
+    for plane, cells in enumerate((mine, theirs, *threats, playable_cells(mine | theirs))):
+        while cells:
+            column, row = divmod(lowest_bit(cells), STRIDE)
+            out[(row * COLUMNS + column) * PLANES + plane] = 1
+            cells &= cells - 1
 
 
 @kernel

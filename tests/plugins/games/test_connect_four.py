@@ -108,3 +108,12 @@ def test_a_playout_finds_a_result_that_is_forced(game, moves, result):
     for _ in range(20):
         kernels.playout(kernels.pack(state), kernels.options, rng, returns)
         assert returns.tolist() == [result, -result]
+
+
+def test_the_encoding_marks_threats_and_playable_cells():
+    game = arena.load_game("connect_four")
+    state = replay(game, ["2", "2", "3", "2", "4", "2"]).states[-1]
+    planes = game.encode(state, 0)
+    mine, theirs, playable = (np.argwhere(planes[..., plane]).tolist() for plane in (2, 3, 4))
+    assert (mine, theirs) == ([[0, 0], [0, 4]], [[4, 1]])
+    assert playable == [[0, 0], [0, 4], [0, 5], [0, 6], [1, 2], [1, 3], [4, 1]]
