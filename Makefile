@@ -33,7 +33,7 @@ check: lint test test-marked
 
 # `make bench ONLY="search runner"` runs some of the groups in benchmarks/.
 bench: setup
-	$(BIN)/pip install --quiet --no-deps -r benchmarks/peers.lock
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers.lock
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Needs uv. The lock holds names and versions for every supported Python and platform.

@@ -14,6 +14,7 @@ benchmark goes on where it stopped. `python -m benchmarks.learning` plots their 
 import hashlib
 import json
 import os
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -35,7 +36,7 @@ from arena.learning import run as training
 from arena.learning.rivals import Rival
 from arena.learning.scoring import PLAIN_UCT, RANDOM, score
 from arena.models.folder import MANIFEST_FILE, read_manifest, versions
-from benchmarks import Figure, commands
+from benchmarks import PEERS, Figure, commands
 
 ROOT = Path(__file__).parent.parent
 ROWS = os.environ.get("LEARNING_ROWS", "strength speed")
@@ -63,13 +64,13 @@ RACE_FACTOR = 10
 
 
 def measure():
+    if "strength" in ROWS:
+        yield from strength()
     if "speed" in ROWS:
         yield process_memory()
         yield guided_search()
         yield worker_scaling()
         yield race_against_openspiel()
-    if "strength" in ROWS:
-        yield from strength()
 
 
 def train(algorithm, game, out, minutes, **settings):
@@ -196,6 +197,7 @@ def race_against_openspiel(minutes=0.5):
     imports or scoring count. The peer is stopped once it has had ten times as long as Arena took
     from the launch of the command, so that the bound holds with Arena's start-up too.
     """
+    sys.path.append(str(PEERS))
     from benchmarks.openspiel_dqn import learning_curve
 
     measure = "Training time to 95% against `random` on Connect Four, against OpenSpiel's DQN"

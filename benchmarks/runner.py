@@ -11,12 +11,13 @@ import numpy as np
 import pyspiel
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 
-from benchmarks import Figure
+from benchmarks import PEERS, Figure
 from benchmarks.commands import arena, one_core, run
 
 DEMO = Path(__file__).parents[1] / "tournaments/demo.toml"
 KAGGLE = """
-import time
+import sys, time
+sys.path.append({peers!r})
 from kaggle_environments import make
 env = make("connectx")
 env.run(["random", "random"])
@@ -84,7 +85,11 @@ def inline(games=50_000):
 def isolated(games=10_000, peer_games=150):
     """Arena's time is the whole command's; the peer's is its loop alone, in one reused game."""
     ours = games / random_tournament(games, "process").seconds
-    theirs = float(run([sys.executable, "-c", KAGGLE.format(games=peer_games)]).output.split()[-1])
+    theirs = float(
+        run(
+            [sys.executable, "-c", KAGGLE.format(games=peer_games, peers=str(PEERS))]
+        ).output.split()[-1]
+    )
     return Figure(
         "The same with process isolation, against `kaggle-environments` ConnectX",
         "25 times or more",
