@@ -82,18 +82,16 @@ def inline(games=50_000):
     yield Figure("The same, against its all-C++ bots", "", result, None)
 
 
-def isolated(games=10_000, peer_games=150):
-    """Arena's time is the whole command's; the peer's is its loop alone, in one reused game."""
+def isolated(games=20_000, peer_games=100):
+    """Arena's time is the whole command's. The peer's is its loop alone, before and after."""
+    peer = [sys.executable, "-c", KAGGLE.format(games=peer_games, peers=str(PEERS))]
+    before = float(run(peer).output.split()[-1])
     ours = games / random_tournament(games, "process").seconds
-    theirs = float(
-        run(
-            [sys.executable, "-c", KAGGLE.format(games=peer_games, peers=str(PEERS))]
-        ).output.split()[-1]
-    )
+    theirs = (before + float(run(peer).output.split()[-1])) / 2
     return Figure(
         "The same with process isolation, against `kaggle-environments` ConnectX",
         "25 times or more",
-        f"{ours / theirs:.0f} times ({ours:,.0f} against {theirs:.1f})",
+        f"{ours / theirs:.1f} times ({ours:,.0f} against {theirs:.1f})",
         ours >= 25 * theirs,
     )
 

@@ -115,7 +115,7 @@ def score_at_equal_time(spec="connect_four", target=0.65, games=400, seconds=0.0
     )
 
 
-def two_threads(rounds=20, seconds=0.25):
+def two_threads(rounds=60, seconds=0.25):
     """Simulations a second from Connect Four's first position: the median of alternating moves."""
     game = arena.load_game("connect_four")
     rates = {1: [], 2: []}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from datetime import datetime, timedelta
@@ -100,6 +101,7 @@ def run(
             print_record(_describe_estimate(vars(found), format), format)
             return
         with Database(db, create=True) as database:
+            gc.freeze()  # Or every full collection would walk all that has been imported.
             try:
                 with show_progress(plan.name, plan.planned) as watcher:
                     this_run = Run(plan, database, watcher)

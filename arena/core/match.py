@@ -10,6 +10,9 @@ from arena.core.limits import Limits
 Move = str | tuple[str, ...]
 """A step in the game's notation: a tuple when several players act at once."""
 
+Opening = tuple[tuple[int, ...], ...]
+"""The actions of each step that is given before the agents take over."""
+
 
 class Entrant(NamedTuple):
     """Who is rated: a name, and a hash of the options, code and weights behind it."""

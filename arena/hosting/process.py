@@ -56,6 +56,7 @@ class AgentProcess:
         """False once a request has gone unanswered, as after a fault or an interruption."""
         self._watch = watch
         self._sandboxed = sandboxed
+        self._is_limited = watch.memory_bytes < inf or bool(watch.cores)
         self._paused = False
         self._unwatched_seconds = 0.0
         self._settled_bytes = 0
@@ -80,7 +81,7 @@ class AgentProcess:
             reply = os.read(self._replies, SMALL_READ)
         if reply[-1:] == b"\n":
             self._unwatched_seconds += perf_counter() - began
-            if self._unwatched_seconds > INSPECTION_SECONDS:
+            if self._unwatched_seconds > INSPECTION_SECONDS and self._is_limited:
                 self._inspect()
         else:
             reply = self._wait(unsent, reply, began, began + seconds)

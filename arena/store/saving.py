@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -103,7 +104,7 @@ def _count(connection: Connection, scope: Scope, added: int) -> None:
 
 
 def _match_row(number: int, scope: Scope, match: Match) -> Row:
-    play = match.play
+    play, moves = match.play, _moves_json(match)
     return (
         number,
         match.id,
@@ -114,8 +115,8 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         None if match.deal is None else str(match.deal),
         match.opening,
         match.repetition,
-        *likeness(match),
-        None if play.moves is None else _to_json(play.moves),
+        *_likeness(match, moves),
+        moves,
         _to_json(_microseconds(play.seconds)) if play.seconds else None,
         _to_json(play.infos) if play.infos else None,
     )
@@ -131,17 +132,33 @@ def likeness(match: Match) -> tuple[int, int]:
     A table's matches from one opening or deal are one sample, since their results are not
     independent. Move-for-move repeats between the same seating are one game.
     """
-    moves, seating = match.play.moves, [f"{name}\0{version}" for name, version in match.entrants]
+    return _likeness(match, _moves_json(match))
+
+
+def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
     if match.deal is not None:
         # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.
         return _key(str(match.deal)), _key(match.id)
-    if match.opening and moves:
-        sample = f"{sorted(seating)}{list(moves[: match.opening])}"
+    if moves is None and match.seed is None:  # A bare result.
+        return _key(match.id), _key(match.id)
+    seating, table = _describe(match.entrants)
+    if match.opening and match.moves:
+        sample = table + _to_json(match.moves[: match.opening])
     elif match.seed is not None:
-        sample = f"{sorted(seating)}{match.seed}/{match.repetition}"
+        sample = f"{table}{match.seed}/{match.repetition}"
     else:
         sample = match.id
-    return _key(sample), _key(match.id if moves is None else f"{seating}{list(moves)}")
+    return _key(sample), _key(match.id if moves is None else seating + moves)
+
+
+@lru_cache(maxsize=1024)
+def _describe(entrants: tuple[Entrant, ...]) -> tuple[str, str]:
+    """Short texts for these entrants in this order, and in any order."""
+    return str(_key(_to_json(entrants))), f"{_key(_to_json(sorted(entrants)))}/"
+
+
+def _moves_json(match: Match) -> str | None:
+    return None if match.play.moves is None else _to_json(match.play.moves)
 
 
 def _key(text: str) -> int:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
-from arena.core.match import Pool
+from arena.core.match import Opening, Pool
 from arena.core.seeds import derive_seed
 from arena.tournament.jobs import Booking
-from arena.tournament.openings import Book, Opening
+from arena.tournament.openings import Book
 from arena.tournament.schedule import Fixture, Lineup
 
 

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from arena.core.game import Game
 from arena.core.limits import Limits
-from arena.core.match import Play
+from arena.core.match import Opening, Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
 from arena.core.seat import Fault, Seat
 from arena.core.seeds import derive_seed
 from arena.hosting.host import Host, Isolation
-from arena.hosting.programs import Program
-from arena.tournament.openings import Opening
+from arena.hosting.program import Program
 
 
 @dataclass(frozen=True)

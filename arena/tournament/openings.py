@@ -6,6 +6,7 @@ from random import Random
 
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game
+from arena.core.match import Opening
 from arena.core.notation import replay
 from arena.core.referee import draw_chance
 from arena.core.seeds import derive_seed
@@ -13,9 +14,6 @@ from arena.core.text import read_text
 from arena.tournament.config import OpeningKeys
 
 ATTEMPTS = 1000
-
-Opening = tuple[tuple[int, ...], ...]
-"""The actions of each step."""
 
 Book = Callable[[int, int], Opening]
 """Gives the opening for a table's seed and a repetition."""

@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-import random
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -171,6 +170,11 @@ def encoding(array):
     return altered(Race, encode=lambda *_: array)
 
 
+def sample_without_the_given_generator(game, player, observation, rng):
+    game.calls = getattr(game, "calls", 0) + 1
+    return BluffState((game.calls % 2 if player else observation[0], *observation[1:]))
+
+
 BROKEN = [
     ("declarations", "action_count should be", altered(Race, action_count=0)),
     ("declarations", "scoring should be", altered(Race, scoring="chips")),
@@ -211,9 +215,7 @@ BROKEN = [
     (
         "sample_state",
         "two samples",
-        altered(
-            Bluff, sample_state=lambda game, *view: Bluff.sample_state(game, *view[:2], random)
-        ),
+        altered(Bluff, sample_state=sample_without_the_given_generator),
     ),
     ("hidden information", "perfect_information = False", altered(Bluff, perfect_information=True)),
     ("hidden information", "`observe_step` tells", bluff_with(AnnouncesTheCoin)),

@@ -39,11 +39,10 @@ PLANES = 5
 
 
 def has_four(discs: int) -> bool:
-    for step in DIRECTIONS:
-        pairs = discs & discs >> step
-        if pairs & pairs >> 2 * step:
-            return True
-    return False
+    # `DIRECTIONS` written out, since this is much of the cost of a move.
+    up, down = discs & discs >> 1, discs & discs >> 6
+    across, rising = discs & discs >> 7, discs & discs >> 8
+    return bool(up & up >> 2 or down & down >> 12 or across & across >> 14 or rising & rising >> 16)
 
 
 def winning_cells(discs: int) -> int:
