@@ -1,6 +1,6 @@
 """How well and how fast the trainers learn, judged by play.
 
-At full size the strength rows take about two hours, and the other rows six minutes. Settings:
+At full size the strength rows take about two hours, and the other rows nine minutes. Settings:
 
     LEARNING_ROWS     "strength", "speed", or by default both
     LEARNING_GAMES    for the strength rows: "kalah", "connect_four", or by default both

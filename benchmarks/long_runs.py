@@ -23,8 +23,8 @@ def act(turn):
 REPEATABLE = ("id", "agents", "moves", "returns", "termination")
 
 
-def measure(kills=50, games=1500):
-    """SIGKILL the coordinator between 0.1 and 2 s after it starts, then let a last run finish.
+def measure(kills=50, games=700):
+    """SIGKILL the coordinator within 1.5 times its start-up time, then let a last run finish.
 
     So blows land in start-up, in play and in commits. A process is left if its working folder,
     its command or its environment still names the run's folder five seconds after the end.
@@ -35,16 +35,17 @@ def measure(kills=50, games=1500):
             Path(folder, f"{name}.py").write_text(AGENT)
         environment = {**os.environ, "TMPDIR": folder}
 
-        def command(db):
+        def command(db, games=games):
             flags = "--game=connect_four", "--agent=./*.py", "--seed=1", "--random-plies=2"
             return arena("tournament", "run", *flags, "--games", games, "--db", Path(folder, db))
 
+        start_up = run(command("trial.db", games=2), cwd=folder, env=environment).seconds
         landed = 0
         for _ in range(kills):
             process = subprocess.Popen(
                 command("killed.db"), cwd=folder, env=environment, stdout=subprocess.DEVNULL
             )
-            time.sleep(rng.uniform(0.1, 2))
+            time.sleep(rng.uniform(0.1, 1.5 * start_up))
             process.kill()
             landed += process.wait() < 0
         before_the_finish = len(outcome(Path(folder, "killed.db"))[0])

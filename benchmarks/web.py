@@ -32,7 +32,7 @@ FAULT_RATE = 0.02
 GAME = load_game("connect_four")
 
 
-def measure(small=SMALL, large=LARGE, games=2000):
+def measure(small=SMALL, large=LARGE, games=500):
     with TemporaryDirectory() as folder:
         yield page_times(Path(folder), (small, 20), (large, 20))
     # The target is for a longer log. At two games a pair, the field grows tenfold as well.
