@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from arena.core.registry import load_game
     from arena.core.training import TrainingRun
     from arena.plugins.bridges.environments import gymnasium_env, pettingzoo_env
-    from arena.store.standings import Standing, leaderboard
+    from arena.store.ratings.standings import Standing, leaderboard
     from arena.tournament.runner import run_tournament
     from arena.tournament.schedule import Lineup, Schedule
 
@@ -52,8 +52,8 @@ _LAZY_NAMES = {
     "hookimpl": "arena.core.hooks",
     "load_game": "arena.core.registry",
     "TrainingRun": "arena.core.training",
-    "Standing": "arena.store.standings",
-    "leaderboard": "arena.store.standings",
+    "Standing": "arena.store.ratings.standings",
+    "leaderboard": "arena.store.ratings.standings",
     "run_tournament": "arena.tournament.runner",
     "Lineup": "arena.tournament.schedule",
     "Schedule": "arena.tournament.schedule",

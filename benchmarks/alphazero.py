@@ -14,11 +14,12 @@ import pyspiel
 from open_spiel.python.algorithms import mcts
 
 import arena
-from arena.learning.self_play import SelfPlay
-from arena.learning.trainers.alphazero import AlphaZero as Trainer
+from arena.learning.trainers.alphazero.self_play import SelfPlay
+from arena.learning.trainers.alphazero.trainer import AlphaZero as Trainer
 from arena.models.folder import DEFAULT_SIGNATURE, NETWORK_FILE, locate
 from arena.plugins.agents.alphazero import AlphaZero
-from arena.search import kernel, rules
+from arena.search import kernel
+from arena.search.jit import game_calls
 from benchmarks import Figure, learning, search
 
 MODEL = Path(os.environ.get("ALPHAZERO_MODEL", "alphazero"))
@@ -115,7 +116,7 @@ class PeerEvaluator(mcts.Evaluator):
     """As in OpenSpiel's own AlphaZero, one cached inference serves for the value and the priors."""
 
     def __init__(self, game, model):
-        self._model, self._rules = arena.models.load(model, game), rules.link(game)
+        self._model, self._rules = arena.models.load(model, game), game_calls.link(game)
         self._start = game.kernels().pack(game.start())
         self._encoding = np.zeros((1, np.prod(game.encoding_shape)), np.float32)
         self._infer = lru_cache(None)(self._infer)
@@ -142,5 +143,5 @@ class PeerEvaluator(mcts.Evaluator):
 def encode(game, start, actions, out):
     position, mover = start.copy(), 0
     for action in actions:
-        mover = rules.apply(game, position, action)
-    rules.encode(game, position, mover, out)
+        mover = game_calls.apply(game, position, action)
+    game_calls.encode(game, position, mover, out)

@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 import arena
-from arena.learning.exploitability import score_policy, tabulate
-from arena.learning.game_tree import GameTree
-from arena.learning.policy_table import load_table
-from arena.learning.run import Budget, train
+from arena.learning.run.run import Budget, train
+from arena.solvers.exploitability import score_policy, tabulate
+from arena.solvers.sequence_form import GameTree
+from arena.solvers.tabular_policy import load_table
 from benchmarks import Figure
 
 CFR_TARGETS = {"kuhn_poker": 0.001, "leduc_poker": 0.01}

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
 from arena import InputError, leaderboard
-from arena.store.database import Database
+from arena.store.db.database import Database
 from arena.tournament.config import load_config
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run

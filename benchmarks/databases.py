@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from arena.core.limits import Limits
-from arena.store.database import Database
+from arena.store.db.database import Database
 from arena.tournament.config import load_config
 from arena.tournament.jobs import Setup, Venue
 from arena.tournament.plan import make_plan

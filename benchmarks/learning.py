@@ -31,10 +31,10 @@ from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.specs import Spec
 from arena.hosting.host import Host
-from arena.hosting.programs import prepare
-from arena.learning import run as training
+from arena.hosting.packaging.prepare import prepare
 from arena.learning.rivals import Rival
-from arena.learning.scoring import PLAIN_UCT, RANDOM, score
+from arena.learning.run import run as training
+from arena.learning.run.evaluation import PLAIN_UCT, RANDOM, score
 from arena.models.folder import MANIFEST_FILE, read_manifest, versions
 from benchmarks import PEERS, Figure, commands
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import arena
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
-from arena.learning.scoring import PLAIN_UCT
+from arena.learning.run.evaluation import PLAIN_UCT
 from arena.models.folder import locate, read_manifest
 from arena.plugins.agents.muzero import MuZero
 from arena.plugins.agents.random import RandomAgent

@@ -16,11 +16,11 @@ import httpx
 
 from arena import load_game
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool, rank
-from arena.store.database import Database
-from arena.store.rating import refresh
-from arena.store.saving import save_matches
-from arena.store.scopes import all_scopes
-from arena.store.tournaments import begin_tournament, note_progress
+from arena.store.db.database import Database
+from arena.store.log.scopes import all_scopes
+from arena.store.log.tournaments import begin_tournament, note_progress
+from arena.store.log.write import save_matches
+from arena.store.ratings.recompute import refresh
 from benchmarks import Figure
 from benchmarks.commands import arena
 

@@ -49,7 +49,7 @@ class Worker:
         found = []
         for process in self.process.children(recursive=True):
             with suppress(psutil.Error):
-                if "arena.cluster.worker" in process.cmdline():
+                if "arena.workers.main" in process.cmdline():
                     found += [process, *process.children(recursive=True)]
         return found
 

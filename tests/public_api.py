@@ -18,7 +18,7 @@ from arena import ArenaError, load_game, plugins
 from arena.cli.app import app
 from arena.core import hooks
 from arena.core.specs import format_value
-from arena.store.database import Database
+from arena.store.db.database import Database
 from arena.tournament.config import TournamentKeys
 from arena.web import api, pages
 
@@ -36,8 +36,8 @@ UNNAMED = (
     "arena.core.match:Pool",
     "arena.core.training:Trainer",
     "arena.models.folder:Manifest",
-    "arena.store.pairings:Repetition",
-    "arena.store.tournaments:Entry",
+    "arena.store.ratings.head_to_head:Repetition",
+    "arena.store.log.tournaments:Entry",
     "arena.testing.check:Report",
     "arena.tournament.runner:Summary",
     "arena.tournament.schedule:Fixture",

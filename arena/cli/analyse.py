@@ -17,7 +17,7 @@ from arena.core.errors import InputError, located
 if TYPE_CHECKING:
     from arena.core.game import Game
     from arena.core.notation import Line
-    from arena.tournament.analysis import Analysis
+    from arena.evaluation.analyse import Analysis
 
 ROWS_SHOWN = 10
 """In a table. JSON and CSV have every move."""
@@ -47,7 +47,7 @@ def analyse(
     """Show the move that an agent chooses, with its visits, values and expected line."""
     from arena.core.notation import draw, replay
     from arena.core.registry import load_game
-    from arena.tournament import analysis
+    from arena.evaluation import analyse as analysis
 
     if moves is not None and board is not None:
         raise InputError("give the position with --moves or with --board, not both")

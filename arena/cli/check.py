@@ -14,8 +14,8 @@ from arena.core.errors import InputError
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from arena.hosting.checks import Finding
-    from arena.hosting.program import Program
+    from arena.hosting.check import Finding
+    from arena.hosting.packaging.program import Program
 
 DEFAULT_GAME = "connect_four"
 EXIT_FAILED = 1
@@ -59,12 +59,12 @@ def check(
 
     from arena.core.registry import load_game
     from arena.core.seat import Refusal
-    from arena.hosting.checks import Trial, check_agent
+    from arena.hosting.check import Trial, check_agent
     from arena.hosting.host import require
+    from arena.hosting.packaging.run_folder import snapshot_folder
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
     from arena.tournament.entrants import prepare_one
-    from arena.tournament.snapshots import snapshot_folder
 
     limits = flags.as_keys(
         move_seconds=move_seconds,

@@ -15,7 +15,7 @@ from arena.cli import flags
 from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, printable
 
 if TYPE_CHECKING:
-    from arena.tournament.compare import Comparison
+    from arena.evaluation.sprt_match import Comparison
 
 EXIT_STATUS = {"accepted": 0, "rejected": 1, "undecided": 3}
 MOST_GAMES = 10**9
@@ -51,8 +51,8 @@ def compare(
     Each opening is played from both seats. By default it is 4 random plies, or none in a game of
     chance or for an engine that cannot take an opening.
     """
+    from arena.evaluation.sprt_match import compare
     from arena.ratings.sprt import Sprt
-    from arena.tournament.compare import compare
 
     test = Sprt(elo0, elo1, alpha, beta, normalized)
     keys = play.keys_with(game=game, games=max_games)

@@ -11,7 +11,7 @@ from arena.cli.leaderboard import AgentPattern, AllVersions, MinGames
 from arena.cli.output import Format, note, print_rows
 
 if TYPE_CHECKING:
-    from arena.store.crosstable import Crosstable
+    from arena.store.ratings.crosstable import Crosstable
 
 commands = typer.Typer()
 
@@ -35,10 +35,10 @@ def crosstable(
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Show head-to-head scores, results by seat, significant cycles and Nash averages."""
-    from arena.store.crosstable import read_crosstable
-    from arena.store.database import Database
-    from arena.store.scopes import find_scopes
-    from arena.store.standings import query_tables
+    from arena.store.db.database import Database
+    from arena.store.log.scopes import find_scopes
+    from arena.store.ratings.crosstable import read_crosstable
+    from arena.store.ratings.standings import query_tables
 
     tables = []
     with Database(db) as database, database.reading() as connection:

@@ -23,7 +23,7 @@ def copy(
     target: Annotated[str, typer.Argument(metavar="TARGET", help="One that holds no data yet.")],
 ) -> None:
     """Copy every match, tournament and rating to an empty database: all of them, or none."""
-    from arena.store.copying import copy_database
+    from arena.store.db.copy import copy_database
 
     if not source or not target:  # As from an unset variable. Elsewhere it means the default.
         raise InputError(f"{'TARGET' if source else 'SOURCE'} is empty. Give a path or a URL.")

@@ -25,9 +25,9 @@ def gradebook(
     format: flags.OutputFormat = Format.CSV,
 ) -> None:
     """Print a row for each student, or write it with each student's matches and logs."""
-    from arena.store.database import Database
-    from arena.tournament.gradebook import Grade, read_gradebook
-    from arena.tournament.handouts import write_handouts
+    from arena.classroom.feedback import write_handouts
+    from arena.classroom.gradebook import Grade, read_gradebook
+    from arena.store.db.database import Database
 
     with Database(db) as database, database.reading() as connection:
         book = read_gradebook(connection, tournament)

@@ -14,8 +14,8 @@ from arena.cli.output import Format, note, print_rows
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.store.pairings import Repetition
-    from arena.store.standings import Standing
+    from arena.store.ratings.head_to_head import Repetition
+    from arena.store.ratings.standings import Standing
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="Follow a name's versions, or rebuild the ratings.")
@@ -48,9 +48,9 @@ def leaderboard(
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Print the standings of each pool, best first."""
-    from arena.store.database import Database
-    from arena.store.scopes import find_scopes
-    from arena.store.standings import query_tables
+    from arena.store.db.database import Database
+    from arena.store.log.scopes import find_scopes
+    from arena.store.ratings.standings import query_tables
 
     anchors = dict(map(_read_anchor, anchor or ()))
     with Database(db) as database, database.reading() as connection:
@@ -75,9 +75,9 @@ def history(
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Print a name's rating across its versions, oldest first."""
-    from arena.store.database import Database
-    from arena.store.scopes import find_scopes
-    from arena.store.standings import read_history
+    from arena.store.db.database import Database
+    from arena.store.log.scopes import find_scopes
+    from arena.store.ratings.standings import read_history
 
     with Database(db) as database, database.reading() as connection:
         boards = [
@@ -93,9 +93,9 @@ def history(
 @group.command()
 def rebuild(db: flags.Db = None) -> None:
     """Work out every stored rating again from the matches."""
-    from arena.store.database import Database
-    from arena.store.rating import refresh
-    from arena.store.scopes import all_scopes
+    from arena.store.db.database import Database
+    from arena.store.log.scopes import all_scopes
+    from arena.store.ratings.recompute import refresh
 
     with Database(db) as database:
         with database.reading() as connection:
@@ -106,7 +106,7 @@ def rebuild(db: flags.Db = None) -> None:
 
 def print_standings(boards: Sequence[Board], format: Format, versions: bool = False) -> None:
     """Every field for a program; for a person, one table a board with what they will look at."""
-    from arena.store.standings import Standing
+    from arena.store.ratings.standings import Standing
 
     boards = [board for board in boards if board[2]]
     if format in (Format.JSON, Format.CSV):
@@ -135,7 +135,7 @@ def warn_of_repetition(pairs: Sequence[Repetition]) -> None:
 
 
 def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[str, Any]:
-    from arena.store.standings import short_version
+    from arena.store.ratings.standings import short_version
 
     cells: dict[str, Any] = {"group": row.group} if split else {}
     cells |= {"rank": row.rank, "agent": row.agent}

@@ -29,9 +29,9 @@ def list_(
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """List matches, newest first."""
-    from arena.store.database import Database
-    from arena.store.matches import Selection, stream_matches, versions_of
-    from arena.store.scopes import find_scopes
+    from arena.store.db.database import Database
+    from arena.store.log.read import Selection, stream_matches, versions_of
+    from arena.store.log.scopes import find_scopes
 
     with Database(db) as database, database.reading() as connection:
         selection = Selection(
@@ -55,8 +55,8 @@ def show(
     """Show a match: its moves, its last position, and why anyone forfeited."""
     from dataclasses import asdict
 
-    from arena.store.database import Database
-    from arena.store.matches import find_match
+    from arena.store.db.database import Database
+    from arena.store.log.read import find_match
 
     with Database(db) as database, database.reading() as connection:
         match = find_match(connection, id)

@@ -81,7 +81,7 @@ def export(
     if is_model(out):
         raise InputError(f"--out: {out} is a model folder. Name another for the SavedModels.")
 
-    from arena.learning.serving import saved_model
+    from arena.learning.model_server import saved_model
 
     for number, path in versions.items():
         target = out / str(number)
@@ -114,7 +114,7 @@ def serve(
         raise missing_extra("serving", ImportError("No module named 'tensorflow_serving'"))
     sources = find_sources(paths, game, name)
 
-    from arena.learning.serving import server
+    from arena.learning.model_server import server
 
     server.serve(sources, host, port, batch, announce=note)
 

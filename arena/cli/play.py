@@ -27,13 +27,13 @@ def play(
     from arena.core.notation import draw, replay
     from arena.core.referee import NO_LIMITS, play_match
     from arena.core.registry import load_game
+    from arena.core.rng import derive_seed
     from arena.core.seat import InlineSeat
-    from arena.core.seeds import derive_seed
     from arena.hosting.host import Host
+    from arena.hosting.packaging.run_folder import snapshot_folder
     from arena.plugins.agents.human import Human
     from arena.tournament.entrants import prepare_one
     from arena.tournament.jobs import try_out
-    from arena.tournament.snapshots import snapshot_folder
 
     rules = load_game(game)
     specs = _seating(agent or ["mcts"] * (rules.players - 1), seat, rules.players)

@@ -34,7 +34,7 @@ def import_(
     db: flags.Db = None,
 ) -> None:
     """Store and rate results from PGN, CSV, .psq, .rif or JSON Lines."""
-    from arena.tournament.importing import ImportOptions, import_files
+    from arena.transfer.importer import ImportOptions, import_files
 
     report = import_files(files, db, ImportOptions(game, format, tournament, drift, skip_bad))
     for problem in report.problems:
@@ -62,7 +62,7 @@ def export(
     db: flags.Db = None,
 ) -> None:
     """Write stored matches as JSON Lines, PGN or CSV."""
-    from arena.tournament.exporting import export_matches
+    from arena.transfer.exporter import export_matches
 
     note(f"Exported {_matches(export_matches(db, out, format, game, tournament))}.")
 

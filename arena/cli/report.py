@@ -32,7 +32,7 @@ def report(
     db: flags.Db = None,
 ) -> None:
     """Write the standings, crosstable, plots and replays as one self-contained page."""
-    from arena.store.database import Database
+    from arena.store.db.database import Database
     from arena.web.report import build_report, choose_sources
 
     _check_suffix(out, ("html", "htm"))
@@ -54,7 +54,7 @@ def plot(
     db: flags.Db = None,
 ) -> None:
     """Draw the ratings, the crosstable or a learning curve for a paper."""
-    from arena.store.database import Database
+    from arena.store.db.database import Database
     from arena.web import figures
     from arena.web.report import choose_sources
 

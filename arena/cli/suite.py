@@ -25,7 +25,7 @@ def suite(
     """Count an agent's mistakes on positions whose best moves are known."""
     from arena.core.limits import Limits
     from arena.core.registry import load_game
-    from arena.tournament.suite import run_suite
+    from arena.evaluation.position_suite import run_suite
 
     score = run_suite(file, load_game(game), agent, Limits(move_seconds), seed, workers)
     if score.faults:

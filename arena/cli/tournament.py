@@ -17,7 +17,7 @@ from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, print
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.store.tournaments import Entry, Tournament
+    from arena.store.log.tournaments import Entry, Tournament
     from arena.tournament.runner import Summary
 
 LIST_COLUMNS = ("name", "game", "clock", "status", "played", "planned", "agents", "updated")
@@ -56,7 +56,7 @@ def run(
     Flags override a file's keys.
     """
     from arena.cli.progress import show_progress, show_wait
-    from arena.store.database import Database
+    from arena.store.db.database import Database
     from arena.tournament.config import load_config
     from arena.tournament.plan import make_plan
     from arena.tournament.runner import Run
@@ -71,7 +71,7 @@ def run(
         with show_wait("Starting each agent once"):
             plan = stack.enter_context(make_plan(config, db, play.workers, play.scheduler))
         if dry_run:
-            from arena.tournament.estimate import estimate
+            from arena.tournament.dry_run import estimate
 
             _note_set_aside(plan.entries)
             with show_wait("Timing some matches"):
@@ -93,8 +93,8 @@ def run(
 @group.command("list")
 def list_(db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> None:
     """List the tournaments in the database, with their progress."""
-    from arena.store.database import Database
-    from arena.store.tournaments import list_tournaments
+    from arena.store.db.database import Database
+    from arena.store.log.tournaments import list_tournaments
 
     with Database(db) as database, database.reading() as connection:
         _print_tournaments(list_tournaments(connection), format)
@@ -105,9 +105,9 @@ def show(name: str, db: flags.Db = None, format: flags.OutputFormat = Format.TAB
     """Show a tournament's progress and entrants, and why any were set aside."""
     from dataclasses import asdict
 
-    from arena.store.database import Database
-    from arena.store.standings import short_version
-    from arena.store.tournaments import latest_tournament
+    from arena.store.db.database import Database
+    from arena.store.log.tournaments import latest_tournament
+    from arena.store.ratings.standings import short_version
 
     with Database(db) as database, database.reading() as connection:
         tournament = latest_tournament(connection, name)

@@ -15,7 +15,7 @@ from arena.cli.output import EXIT_INTERRUPTED, note
 from arena.core.errors import InputError, located
 
 if TYPE_CHECKING:
-    from arena.learning.run import Run
+    from arena.learning.run.run import Run
 
 DEFAULT_MINUTES = 5.0
 LOGGED_LINES = 10
@@ -43,7 +43,7 @@ def train(
 ) -> None:
     """Train a model. The same command resumes it after an interruption."""
     from arena.core.registry import load_game
-    from arena.learning import run as runs
+    from arena.learning.run import run as runs
 
     if minutes is None:
         minutes = DEFAULT_MINUTES if steps is None else inf

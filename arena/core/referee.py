@@ -8,8 +8,8 @@ from time import perf_counter
 from typing import Any
 
 from arena.core.errors import GameError, running_rules
+from arena.core.fault_attribution import examine
 from arena.core.game import CHANCE, Game, State, Step
-from arena.core.inquest import examine
 from arena.core.limits import Limits
 from arena.core.match import Forfeit, Move, Play, forfeit_returns, rank
 from arena.core.seat import Fault, Info, Seat

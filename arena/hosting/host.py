@@ -5,12 +5,12 @@ from typing import Literal, Self
 from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.seat import Seat
-from arena.hosting.loading import Loader
-from arena.hosting.pool import ProcessPool
-from arena.hosting.program import Program
-from arena.hosting.remote import RemoteSeat
-from arena.hosting.sandbox import require_sandbox
-from arena.hosting.serving import GENERATORS, preload
+from arena.hosting.packaging.program import Program
+from arena.hosting.process.pool import ProcessPool
+from arena.hosting.process.sandbox import require_sandbox
+from arena.hosting.runtime.loader import Loader
+from arena.hosting.runtime.main import GENERATORS, preload
+from arena.hosting.seats.subprocess import RemoteSeat
 
 Isolation = Literal["inline", "process", "sandbox"]
 
@@ -56,6 +56,6 @@ class Host:
             loader = self._loaders[program] = Loader(program, self._limits)
         if program.is_built_in and not program.python:  # They keep to `turn.rng` and print nothing.
             return loader.seat()
-        from arena.hosting.inline import GuestSeat
+        from arena.hosting.seats.inline import GuestSeat
 
         return GuestSeat(loader)

@@ -11,8 +11,8 @@ from arena.core.limits import Limits
 from arena.core.seat import Fault, Seat
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.host import Host
-from arena.hosting.program import Program
-from arena.hosting.programs import prepare
+from arena.hosting.packaging.prepare import prepare
+from arena.hosting.packaging.program import Program
 from arena.models.pins import pin
 
 

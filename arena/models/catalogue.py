@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.core.addresses import is_address, parse_address
 from arena.core.errors import InputError
+from arena.core.model_server.address import is_address, parse_address
 from arena.models.folder import (
     SHIPPED,
     Manifest,

@@ -14,9 +14,9 @@ import grpc
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.addresses import Address
 from arena.core.errors import InputError, MachineError
-from arena.core.patience import PATIENCE_VARIABLE, PAUSE_SECONDS, note_wait, patience
+from arena.core.model_server.address import Address
+from arena.core.model_server.timeouts import PATIENCE_VARIABLE, PAUSE_SECONDS, note_wait, patience
 from arena.models import wire
 from arena.models.folder import Manifest, parse_manifest
 

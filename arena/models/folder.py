@@ -18,9 +18,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, get_origin
 
-from arena.core.addresses import is_address, parse_address
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.model_server.address import is_address, parse_address
 from arena.core.text import read_text
 
 FORMAT = 1

@@ -14,9 +14,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from arena.core.addresses import Address, is_address, parse_address
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.model_server.address import Address, is_address, parse_address
 from arena.models.folder import (
     DEFAULT_SIGNATURE,
     MANIFEST_FILE,

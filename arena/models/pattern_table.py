@@ -17,7 +17,7 @@ PATTERNS_FILE = "patterns.npz"
 
 
 class PatternTable(NamedTuple):
-    """The weights of `arena.search.patterns`, and what their features were taken from."""
+    """The weights of a rollout policy, and what their features were taken from."""
 
     weights: NDArray[np.float32]
     on_cells: bool

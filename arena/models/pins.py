@@ -6,8 +6,8 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.core.addresses import is_address, parse_address
 from arena.core.errors import InputError
+from arena.core.model_server.address import is_address, parse_address
 from arena.core.options import plain
 from arena.core.specs import Spec
 from arena.models import folder as models

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.core.addresses import MODEL_NAME, is_address
 from arena.core.errors import InputError
+from arena.core.model_server.address import MODEL_NAME, is_address
 from arena.core.specs import Spec, parse_spec
 from arena.models import folder
 from arena.models.folder import SAVED_MODEL_FILE

@@ -6,13 +6,13 @@ from arena.core.hooks import Factories, hookimpl
 @hookimpl
 def arena_games() -> Factories:
     return {
-        "tic_tac_toe": "arena.plugins.games.tic_tac_toe:TicTacToe",
-        "connect_four": "arena.plugins.games.connect_four:ConnectFour",
-        "kalah": "arena.plugins.games.kalah:Kalah",
-        "gomoku": "arena.plugins.games.gomoku:Gomoku",
-        "renju": "arena.plugins.games.renju:Renju",
-        "kuhn_poker": "arena.plugins.games.kuhn_poker:KuhnPoker",
-        "leduc_poker": "arena.plugins.games.leduc_poker:LeducPoker",
+        "tic_tac_toe": "arena.plugins.games.tic_tac_toe.rules:TicTacToe",
+        "connect_four": "arena.plugins.games.connect_four.rules:ConnectFour",
+        "kalah": "arena.plugins.games.kalah.rules:Kalah",
+        "gomoku": "arena.plugins.games.five_in_a_row.gomoku:Gomoku",
+        "renju": "arena.plugins.games.five_in_a_row.renju:Renju",
+        "kuhn_poker": "arena.plugins.games.poker.kuhn:KuhnPoker",
+        "leduc_poker": "arena.plugins.games.poker.leduc:LeducPoker",
         "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",
         "openspiel": "arena.plugins.bridges.openspiel:OpenSpielGame",
         "pettingzoo": "arena.plugins.bridges.pettingzoo:PettingZooGame",
@@ -52,16 +52,16 @@ def arena_schedules() -> Factories:
 @hookimpl
 def arena_trainers() -> Factories:
     return {
-        "a3c": "arena.learning.trainers.a3c:A3c",
+        "a3c": "arena.learning.trainers.a3c.trainer:A3c",
         "ppo": "arena.learning.trainers.ppo:Ppo",
         "reinforce": "arena.learning.trainers.reinforce:Reinforce",
         "trpo": "arena.learning.trainers.trpo:Trpo",
-        "dqn": "arena.learning.trainers.dqn:Dqn",
-        "alphazero": "arena.learning.trainers.alphazero:AlphaZero",
-        "muzero": "arena.learning.trainers.muzero:MuZero",
-        "imitate": "arena.learning.trainers.imitate:Imitate",
-        "rollout": "arena.learning.trainers.rollout:Rollout",
-        "value": "arena.learning.trainers.value:Value",
+        "dqn": "arena.learning.trainers.dqn.trainer:Dqn",
+        "alphazero": "arena.learning.trainers.alphazero.trainer:AlphaZero",
+        "muzero": "arena.learning.trainers.muzero.trainer:MuZero",
+        "imitate": "arena.learning.trainers.alphago.imitate:Imitate",
+        "rollout": "arena.learning.trainers.alphago.rollout_policy:Rollout",
+        "value": "arena.learning.trainers.alphago.value:Value",
         "cfr": "arena.learning.trainers.cfr:Cfr",
     }
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from arena.core.kernels import OVER, Kernels
 
 if TYPE_CHECKING:
-    from arena.search.compiler import count_bits, kernel, lowest_bit, random_below
+    from arena.search.jit.decorators import count_bits, kernel, lowest_bit, random_below
 
 __all__ = ["OVER", "Kernels", "count_bits", "kernel", "lowest_bit", "random_below"]
 
@@ -17,4 +17,4 @@ __all__ = ["OVER", "Kernels", "count_bits", "kernel", "lowest_bit", "random_belo
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("arena.search.compiler"), name)
+    return getattr(import_module("arena.search.jit.decorators"), name)

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from os.path import expanduser
 from pathlib import Path
 
-from arena.core.addresses import is_address
 from arena.core.errors import InputError, located
 from arena.core.match import Entrant
+from arena.core.model_server.address import is_address
 from arena.core.registry import installed
 from arena.core.seat import storable
 from arena.core.specs import Spec, parse_spec
-from arena.hosting.program import Program
-from arena.hosting.programs import prepare
+from arena.hosting.packaging.prepare import prepare
+from arena.hosting.packaging.program import Program
 from arena.models.pins import Pins, pin
 from arena.records.roster import read_roster
-from arena.store.tournaments import Entry
+from arena.store.log.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}

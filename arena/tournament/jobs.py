@@ -10,10 +10,10 @@ from arena.core.limits import Limits
 from arena.core.match import Opening, Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
+from arena.core.rng import derive_seed
 from arena.core.seat import Fault, Seat
-from arena.core.seeds import derive_seed
 from arena.hosting.host import Host, Isolation
-from arena.hosting.program import Program
+from arena.hosting.packaging.program import Program
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from arena.core.game import CHANCE, Game
 from arena.core.match import Opening
 from arena.core.notation import replay
 from arena.core.referee import draw_chance
-from arena.core.seeds import derive_seed
+from arena.core.rng import derive_seed
 from arena.core.text import read_text
 from arena.tournament.config import OpeningKeys
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from arena.cluster.roles import Workers
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.match import Pool
@@ -13,19 +12,20 @@ from arena.core.registry import installed, load_game
 from arena.core.seat import Refusal
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
-from arena.hosting.snapshots import is_litter
+from arena.hosting.packaging.run_folder import snapshot_folder
+from arena.hosting.packaging.snapshots import is_litter
 from arena.models.pins import Pins
-from arena.store.database import Database, exists
-from arena.store.location import Location, file_of
-from arena.store.tournaments import Entry, list_tournaments
-from arena.tournament.bookings import Booker
+from arena.store.db.database import Database, exists
+from arena.store.db.url import Location, file_of
+from arena.store.log.tournaments import Entry, list_tournaments
 from arena.tournament.config import Config
+from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, gather
-from arena.tournament.executor import run_jobs, start_executor
 from arena.tournament.jobs import Setup, Tryout
+from arena.tournament.match_spec import Booker
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
-from arena.tournament.snapshots import snapshot_folder
+from arena.workers.pool import Workers
 
 WARM_PROCESSES = 32
 """For each worker: enough for a round robin's two blocks."""

@@ -14,17 +14,18 @@ from sqlalchemy import Connection
 from arena.core.errors import GameError
 from arena.core.match import Match, Play
 from arena.core.registry import installed
-from arena.store import rating, saving
-from arena.store.database import Database
-from arena.store.location import Location
-from arena.store.matches import load_matches
-from arena.store.pairings import Repetition, repetitive_pairs
-from arena.store.rows import LOOKUP_SIZE
-from arena.store.scopes import Scope, ensure_scope
-from arena.store.standings import Standing, read_table
-from arena.store.tournaments import Entry, Status, begin_tournament, note_progress
+from arena.store.db.bulk import LOOKUP_SIZE
+from arena.store.db.database import Database
+from arena.store.db.url import Location
+from arena.store.log import write
+from arena.store.log.read import load_matches
+from arena.store.log.scopes import Scope, ensure_scope
+from arena.store.log.tournaments import Entry, Status, begin_tournament, note_progress
+from arena.store.ratings import recompute
+from arena.store.ratings.head_to_head import Repetition, repetitive_pairs
+from arena.store.ratings.standings import Standing, read_table
 from arena.tournament.config import load_config
-from arena.tournament.executor import WorkerError, run_jobs
+from arena.tournament.dispatch import WorkerError, run_jobs
 from arena.tournament.jobs import Booking
 from arena.tournament.plan import Plan, make_plan
 from arena.tournament.schedule import Fixture, Result
@@ -181,11 +182,11 @@ class Run:
         self, bookings: Sequence[Booking], connection: Connection
     ) -> tuple[Mapping[str, int], Collection[int]]:
         """The numbers of those that are stored, and which of them this tournament lacks."""
-        stored = saving.match_numbers(connection, [booking.id for booking in bookings])
-        return stored, saving.unlinked(connection, self._scope, stored.values())
+        stored = write.match_numbers(connection, [booking.id for booking in bookings])
+        return stored, write.unlinked(connection, self._scope, stored.values())
 
     def _adopt(self, numbers: Collection[int], connection: Connection) -> None:
-        saving.adopt_matches(connection, self._scope, numbers)
+        write.adopt_matches(connection, self._scope, numbers)
 
     def _in_time(self, booking: Booking) -> bool:
         # Out of time, every rotation up to the last that was begun is completed. That leaves
@@ -214,7 +215,7 @@ class Run:
 
         def save(connection: Connection) -> None:
             # After a commit whose answer was lost, the next attempt finds none of them new.
-            new.update((m.id, m) for m in saving.save_matches(connection, self._scope, matches))
+            new.update((m.id, m) for m in write.save_matches(connection, self._scope, matches))
             note_progress(connection, self._scope, done, "running")
 
         self._database.write(save)
@@ -228,12 +229,12 @@ class Run:
             matches = []
             for start in range(0, len(bookings), LOOKUP_SIZE):
                 ids = [booking.id for booking in bookings[start : start + LOOKUP_SIZE]]
-                numbers = saving.match_numbers(connection, ids)
+                numbers = write.match_numbers(connection, ids)
                 matches += load_matches(connection, [numbers[match_id] for match_id in ids])
             return matches
 
         return [
-            Result(fixture, match.ranks, match.returns, match.at_fault, *saving.likeness(match))
+            Result(fixture, match.ranks, match.returns, match.at_fault, *write.likeness(match))
             for fixture, match in zip(fixtures, self._database.read(load), strict=True)
         ]
 
@@ -243,7 +244,7 @@ class Run:
 
     def _rate(self) -> None:
         began = time.monotonic()
-        rating.refresh(self._database, [self._pool, self._scope])
+        recompute.refresh(self._database, [self._pool, self._scope])
         now = time.monotonic()
         self._next_rating = now + max(RATE_SECONDS, (now - began) / RATE_SHARE)
 

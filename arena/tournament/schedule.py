@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.core.game import Scoring
 from arena.core.match import Entrant
-from arena.core.seeds import derive_seed
+from arena.core.rng import derive_seed
 
 
 class Fixture(NamedTuple):

@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from arena.store.scopes import find_scopes
-from arena.store.standings import Standing, query_tables
-from arena.web import boards
-from arena.web.boards import FRESH_MATCHES, Board, Row, find_source, list_sources
+from arena.store.log.scopes import find_scopes
+from arena.store.ratings.standings import Standing, query_tables
+from arena.web import scoreboards
 from arena.web.crosstables import WINDOW, Crosstable, read_crosstable
 from arena.web.listings import Listing, list_matches
 from arena.web.paging import Page, paginate
 from arena.web.parameters import LARGEST_ID, AllVersions, Filtered, Id, Limit, Offset, Ordered, Site
 from arena.web.profiles import Profile, read_profile
 from arena.web.replays import Frame, Record, find_replay
+from arena.web.scoreboards import FRESH_MATCHES, Board, Row, find_source, list_sources
 
 PAGE = 100
 
@@ -131,4 +131,4 @@ def frames(
 def revision(site: Site) -> str:
     """A token that changes whenever a board does. Poll it to know when to read again."""
     with site.database.reading() as connection:
-        return boards.revision(connection)
+        return scoreboards.revision(connection)

@@ -12,11 +12,11 @@ from starlette.exceptions import HTTPException
 
 from arena import __version__
 from arena.core.errors import ArenaError, InputError
-from arena.store.backend import Unusable
-from arena.store.read_only import ReadOnlyDatabase
+from arena.store.db.backend import Unusable
+from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web import api, pages
-from arena.web.boards import NotFound
 from arena.web.parameters import Settings
+from arena.web.scoreboards import NotFound
 
 HEADERS = {
     "Content-Security-Policy": (

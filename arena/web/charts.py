@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 
 from arena.core.game import Scoring
-from arena.web.boards import Row, strength
 from arena.web.formats import duration, number, signed, version_label
 from arena.web.replays import Action, Record
+from arena.web.scoreboards import Row, strength
 
 LARGEST_VALUE = 1e15
 """Agents report what they like, and an axis cannot span the whole range of a float."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from arena.core.game import Scoring
-from arena.store.browsing import pairings_between
-from arena.store.pairings import Pairing
-from arena.web.boards import Row, Source, ranked_page
+from arena.store.log.browse import pairings_between
+from arena.store.ratings.head_to_head import Pairing
 from arena.web.paging import Page
+from arena.web.scoreboards import Row, Source, ranked_page
 
 WINDOW = 24
 """How many rows and columns are shown at once."""

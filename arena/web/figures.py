@@ -9,10 +9,10 @@ from typing import Any
 from arena.core.errors import InputError, suggest
 from arena.core.extras import missing_extra
 from arena.core.game import Scoring
-from arena.store.standings import read_history
-from arena.web.boards import Row, Source, as_rows, strength
+from arena.store.ratings.standings import read_history
 from arena.web.crosstables import read_crosstable, shading
 from arena.web.formats import number, signed, version_label
+from arena.web.scoreboards import Row, Source, as_rows, strength
 
 MAX_PANELS = 12
 MAX_LABEL = 40

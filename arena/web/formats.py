@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from arena.core.game import Scoring
-from arena.store.standings import Standing
+from arena.store.ratings.standings import Standing
 
 MISSING = "\N{EN DASH}"
 

@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match, outcome
-from arena.store.browsing import is_entrant, page_of_matches
-from arena.store.matches import Selection
-from arena.store.scopes import Scope
-from arena.web.boards import NotFound
+from arena.store.log.browse import is_entrant, page_of_matches
+from arena.store.log.read import Selection
+from arena.store.log.scopes import Scope
+from arena.web.scoreboards import NotFound
 
 
 @dataclass(frozen=True)

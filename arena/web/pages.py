@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import Connection
 
-from arena.web.boards import Order, Source, find_source, list_sources, revision
 from arena.web.crosstables import read_crosstable
 from arena.web.listings import MatchFilter, list_matches
 from arena.web.paging import paginate
@@ -15,6 +14,7 @@ from arena.web.parameters import Filtered, Id, Offset, Ordered, Site
 from arena.web.profiles import read_profile
 from arena.web.rendering import make_reel, render
 from arena.web.replays import find_replay
+from arena.web.scoreboards import Order, Source, find_source, list_sources, revision
 
 STANDINGS_A_PAGE = 100
 ROWS_A_PAGE = 50

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 
-from arena.store.read_only import ReadOnlyDatabase
-from arena.web.boards import Order, Sort
+from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web.listings import MatchFilter
+from arena.web.scoreboards import Order, Sort
 
 LARGEST_ID = 2**31 - 1
 LARGEST_NUMBER = 2**63 - 1

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from arena.store.browsing import pairings_between
-from arena.store.field import Brief
-from arena.store.pairings import Pairing
-from arena.web.boards import Row, Source, as_rows
+from arena.store.log.browse import pairings_between
+from arena.store.ratings.head_to_head import Pairing
+from arena.store.ratings.ranking import Brief
 from arena.web.crosstables import Tally, tally, tally_by
 from arena.web.listings import MatchFilter, Summary, list_matches
 from arena.web.paging import Page, paginate
+from arena.web.scoreboards import Row, Source, as_rows
 
 RECENT_FAULTS = 10
 

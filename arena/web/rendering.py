@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
 from arena.core.errors import InputError
-from arena.store.standings import short_version
-from arena.web import boards, charts, crosstables, formats
+from arena.store.ratings.standings import short_version
+from arena.web import charts, crosstables, formats, scoreboards
 from arena.web.replays import Record, Replay
 
 _templates = Environment(
@@ -31,8 +31,8 @@ _templates.filters.update(
 )
 _templates.globals.update(
     version=__version__,
-    strength=boards.strength,
-    sort_value=boards.sort_value,
+    strength=scoreboards.strength,
+    sort_value=scoreboards.sort_value,
     shading=crosstables.shading,
     strength_axis=charts.strength_axis,
     learning_curve=charts.learning_curve,

@@ -10,9 +10,9 @@ from arena.core.errors import ArenaError, InputError
 from arena.core.game import Game, State
 from arena.core.match import Match
 from arena.core.notation import Line, draw, replay_match
-from arena.store.matches import find_match
-from arena.web.boards import NotFound
+from arena.store.log.read import find_match
 from arena.web.listings import Summary, summarise
+from arena.web.scoreboards import NotFound
 
 MAX_DRAWN_CHARACTERS = 64_000_000
 """For all of a match's frames together."""

@@ -13,14 +13,14 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match
-from arena.store.browsing import page_of_matches
-from arena.store.matches import Selection, find_match
-from arena.store.scopes import find_scopes
-from arena.store.standings import read_history
-from arena.web.boards import Board, Row, Source, as_rows, list_sources
+from arena.store.log.browse import page_of_matches
+from arena.store.log.read import Selection, find_match
+from arena.store.log.scopes import find_scopes
+from arena.store.ratings.standings import read_history
 from arena.web.crosstables import Crosstable, read_crosstable
 from arena.web.rendering import make_reel, render
 from arena.web.replays import Replay
+from arena.web.scoreboards import Board, Row, Source, as_rows, list_sources
 
 MAX_CURVES = 8
 

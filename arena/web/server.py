@@ -8,8 +8,8 @@ from contextlib import suppress
 import uvicorn
 
 from arena.core.errors import InputError
-from arena.store.location import Location
-from arena.store.read_only import ReadOnlyDatabase
+from arena.store.db.read_only import ReadOnlyDatabase
+from arena.store.db.url import Location
 from arena.web.app import create_app
 
 

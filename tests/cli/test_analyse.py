@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.app import app
 from arena.core.notation import replay
-from arena.tournament.analysis import analyse
+from arena.evaluation.analyse import analyse
 
 # X has a fork at a1 and nothing else that wins, against O's threat on the same point.
 FORK = "a3 b2 c1 c3"

@@ -4,9 +4,9 @@ import json
 import pytest
 
 from arena.core.match import Entrant, Match, Play, Pool, rank
-from arena.store.database import Database
-from arena.store.saving import save_matches
-from arena.store.scopes import ensure_scope
+from arena.store.db.database import Database
+from arena.store.log.scopes import ensure_scope
+from arena.store.log.write import save_matches
 
 CYCLE = [("paper", "rock"), ("rock", "scissors"), ("scissors", "paper")]
 

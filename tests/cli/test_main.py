@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from arena.tournament.importing import ImportOptions, import_files
+from arena.transfer.importer import ImportOptions, import_files
 
 
 @pytest.mark.parametrize("rows", [1, 500], ids=["at_the_last_flush", "in_mid_output"])

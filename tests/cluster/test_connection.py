@@ -46,7 +46,7 @@ def test_without_dask_the_extra_is_named(refusal, monkeypatch):
 @pytest.mark.service
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_scheduler_that_does_not_answer_is_named(refusal, monkeypatch, listens):
-    monkeypatch.setattr("arena.cluster.connection.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("arena.workers.dask.connect.CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if listens:

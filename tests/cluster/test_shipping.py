@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from arena.cluster import shipping
-from arena.cluster.needs import Need, check, program_needs
 from arena.core.errors import InputError, MachineError
 from arena.core.specs import parse_spec
-from arena.hosting.programs import prepare
-from arena.hosting.snapshots import list_folder, take_snapshot
+from arena.hosting.packaging.prepare import prepare
+from arena.hosting.packaging.snapshots import list_folder, take_snapshot
+from arena.workers.dask import upload
+from arena.workers.dask.requirements import Need, check, program_needs
 
 
 def contents(root):
@@ -29,10 +29,10 @@ def snapshots(tmp_path):
 
 
 def test_snapshots_arrive_byte_for_byte_under_their_names(tmp_path, snapshots, monkeypatch):
-    monkeypatch.setattr(shipping, "PARCEL_BYTES", 1000)
-    parcels = list(shipping.pack(snapshots * 3))
+    monkeypatch.setattr(upload, "PARCEL_BYTES", 1000)
+    parcels = list(upload.pack(snapshots * 3))
     assert 5 < len(parcels) < 10  # The 5,000 random bytes are there once.
-    shipping.unpack(io.BytesIO(b"".join(parcels)), tmp_path / "there")
+    upload.unpack(io.BytesIO(b"".join(parcels)), tmp_path / "there")
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
     assert {path.name for path in (tmp_path / "there").iterdir()} == {s.name for s in snapshots}
 
@@ -40,12 +40,12 @@ def test_snapshots_arrive_byte_for_byte_under_their_names(tmp_path, snapshots, m
 def test_files_that_do_not_match_their_hash_are_refused(tmp_path, snapshots):
     (snapshots[0] / "extra").touch()
     with pytest.raises(MachineError, match="do not match their hash"):
-        shipping.unpack(io.BytesIO(b"".join(shipping.pack(snapshots))), tmp_path / "there")
+        upload.unpack(io.BytesIO(b"".join(upload.pack(snapshots))), tmp_path / "there")
 
 
 def test_only_paths_into_the_snapshots_move():
     value = {"model": Path("/here/ab/m"), "command": ["/usr/bin/java", "/here/ab/x", "/hereafter"]}
-    assert shipping.attach(shipping.detach(value, [Path("/here/ab")]), Path("/there")) == {
+    assert upload.attach(upload.detach(value, [Path("/here/ab")]), Path("/there")) == {
         "model": Path("/there/ab/m"),
         "command": ["/usr/bin/java", "/there/ab/x", "/hereafter"],
     }

@@ -12,8 +12,8 @@ import pytest
 from distributed import Client
 
 import arena
-from arena.store.database import Database
-from arena.store.matches import Selection, stream_matches
+from arena.store.db.database import Database
+from arena.store.log.read import Selection, stream_matches
 from tests.clusters import is_running, start_cluster, wait_until
 
 pytestmark = pytest.mark.service
@@ -159,7 +159,7 @@ def test_a_worker_that_lacks_a_plugin_is_named(cluster, tmp_path, cli):
 
 
 def test_a_match_that_ends_every_worker_stops_the_run_and_is_nobody_s_loss(cluster, monkeypatch):
-    monkeypatch.setattr("arena.cluster.remote.MAX_FAILURES", 2)
+    monkeypatch.setattr("arena.workers.dask.pool.MAX_FAILURES", 2)
     Path("quits.py").write_text("import os\ndef act(turn):\n    os._exit(7)\n")
     config = {"game": "tic_tac_toe", "agents": ["quits.py", "random"], "isolation": "inline"}
     with pytest.raises(arena.ArenaError, match=r"the worker at tcp.*ended with status 7"):
@@ -168,7 +168,7 @@ def test_a_match_that_ends_every_worker_stops_the_run_and_is_nobody_s_loss(clust
 
 
 def test_a_run_says_why_it_waits_for_workers_that_are_busy(cluster, monkeypatch, caplog):
-    monkeypatch.setattr("arena.cluster.remote.BUSY_SECONDS", 1)
+    monkeypatch.setattr("arena.workers.dask.pool.BUSY_SECONDS", 1)
     config = {"game": "tic_tac_toe", "agents": ["bots/*"], "games": 2}
     with Client(cluster.address, set_as_default=False) as other:
         hogs = other.map(time.sleep, [4, 4.1])
@@ -181,7 +181,7 @@ def test_missing_and_unfit_workers_and_a_lost_scheduler_are_named(tmp_path, monk
     (tmp_path / "old/arena").mkdir(parents=True)
     (tmp_path / "old/arena/__init__.py").write_text("__version__ = '0.0.1'\n")
     old = {"PYTHONPATH": str(tmp_path / "old")}
-    monkeypatch.setattr("arena.cluster.remote.FIRST_WORKER_SECONDS", 1)
+    monkeypatch.setattr("arena.workers.dask.pool.FIRST_WORKER_SECONDS", 1)
 
     def refusal(address):
         with pytest.raises(arena.InputError) as caught:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.run import Budget, train
+from arena.learning.run.run import Budget, train
 from tests.clusters import QUIET, is_running, start_cluster, wait_until
 from tests.games import Race
 

@@ -6,7 +6,7 @@ import arena
 from arena.core.referee import play_match
 from arena.core.registry import Registry
 from arena.core.seat import InlineSeat
-from arena.learning import run as runs
+from arena.learning.run import run as runs
 from arena.models.folder import read_manifest
 
 PAGE = Path(__file__).parents[2] / "docs" / "training.md"

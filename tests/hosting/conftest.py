@@ -9,7 +9,7 @@ from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.specs import parse_spec
 from arena.hosting.host import Host
-from arena.hosting.programs import prepare
+from arena.hosting.packaging.prepare import prepare
 
 FIRST = "def act(turn):\n    return turn.legal_actions[0]\n"
 

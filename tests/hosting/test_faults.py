@@ -13,7 +13,7 @@ from arena.core.errors import GameError, MachineError
 from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.hosting.host import Host
-from arena.hosting.program import Program
+from arena.hosting.packaging.program import Program
 from benchmarks.faulty_agents import FAULTY
 from tests.games import Race
 
@@ -224,7 +224,7 @@ from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.specs import Spec
 from arena.hosting.host import Host
-from arena.hosting.programs import prepare
+from arena.hosting.packaging.prepare import prepare
 
 game = arena.load_game("tic_tac_toe")
 program = prepare(Spec("agent.py"), Path(), Path("snapshots").absolute())

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from arena import InputError
-from arena.hosting import archives
+from arena.hosting.packaging import unzip
 
 WITH_DEPTH = """
 import arena
@@ -170,13 +170,13 @@ def test_a_zip_with_a_link_is_refused(desk):
 
 
 def test_a_zip_past_the_limits_is_refused_before_anything_is_unpacked(desk, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_UNPACKED_MB", 2)
+    monkeypatch.setattr(unzip, "MAX_UNPACKED_MB", 2)
     make_zip(desk.folder / "bomb.zip", {"agent.py": "", "zeros": bytes(3 * 2**20)})
     make_zip(desk.folder / "many.zip", {f"{number}": "" for number in range(10_001)})
     with pytest.raises(InputError, match=r"bomb\.zip unpacks to 3 MB, past the limit of 2 MB"):
-        archives.unpack(desk.folder / "bomb.zip", desk.snapshots)
+        unzip.unpack(desk.folder / "bomb.zip", desk.snapshots)
     with pytest.raises(InputError, match=r"many\.zip holds more than the limit of 10,000 files"):
-        archives.unpack(desk.folder / "many.zip", desk.snapshots)
+        unzip.unpack(desk.folder / "many.zip", desk.snapshots)
     assert not desk.snapshots.exists()
 
 

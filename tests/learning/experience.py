@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arena import CHANCE, Game, State
-from arena.learning.batches import Batch, Rollout
+from arena.learning.data.trajectory import Batch, Rollout
 
 
 def rollout_of(movers, values=None, endings=None, mirrored=True, players=2, first_label=0):

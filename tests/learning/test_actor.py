@@ -5,11 +5,11 @@ import pytest
 
 import arena
 from arena.core.errors import GameError
-from arena.learning.actor import Actor
-from arena.learning.environments import CompiledGames, PythonGames
-from arena.learning.opponents import open_opposition
-from arena.learning.options import RolloutOptions
-from arena.learning.sampling import epsilon_greedy, greedy, sample
+from arena.learning.acting.action_selection import epsilon_greedy, greedy, sample
+from arena.learning.acting.actor import Actor
+from arena.learning.acting.opponents import open_opposition
+from arena.learning.acting.vector_env import CompiledGames, PythonGames
+from arena.learning.run.options import RolloutOptions
 from arena.models import Evaluation
 from tests.games import Race
 from tests.learning.experience import Recall
@@ -103,8 +103,10 @@ def test_a_past_self_is_the_version_that_its_option_names(
     for number in range(13):
         (tmp_path / str(number)).mkdir()
         (tmp_path / str(number) / "model.tflite").touch()
-    monkeypatch.setattr("arena.learning.opponents.read_manifest", lambda path: None)
-    monkeypatch.setattr("arena.learning.opponents.read_file", lambda path, *_: int(path.name))
+    monkeypatch.setattr("arena.learning.acting.opponents.read_manifest", lambda path: None)
+    monkeypatch.setattr(
+        "arena.learning.acting.opponents.read_file", lambda path, *_: int(path.name)
+    )
     options = RolloutOptions(opponent=opponent, refresh_versions=5, pool_versions=3)
     with open_opposition(Race(), options, tmp_path, np.random.default_rng(0)) as pick:
         assert {pick() for _ in range(30)} == expected

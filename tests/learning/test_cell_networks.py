@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.export import make_templates
-from arena.learning.networks import Network, assign_flat
-from arena.learning.options import Options
+from arena.learning.networks.litert_export import make_templates
+from arena.learning.networks.policy_value import Network, assign_flat
+from arena.learning.run.options import Options
 from arena.models.folder import NETWORK_FILE
 from arena.models.inference import Runner
 from tests.search.playing import make_turn

@@ -3,15 +3,15 @@ import pytest
 import tensorflow as tf
 
 import arena
-from arena.learning.actor import Actor
-from arena.learning.batches import Batch
-from arena.learning.export import make_templates
-from arena.learning.networks import Network, NoisyDense, assign_flat
-from arena.learning.optimisers import learning_rate
-from arena.learning.options import RolloutOptions
-from arena.learning.policies import log_policy, mean_entropy
-from arena.learning.trainers.a3c import A3c, SharedRmsProp
-from arena.learning.trainers.dqn import action_values, move_towards
+from arena.learning.acting.actor import Actor
+from arena.learning.data.trajectory import Batch
+from arena.learning.networks.litert_export import make_templates
+from arena.learning.networks.losses import log_policy, mean_entropy
+from arena.learning.networks.optimisers import learning_rate
+from arena.learning.networks.policy_value import Network, NoisyDense, assign_flat
+from arena.learning.run.options import RolloutOptions
+from arena.learning.trainers.a3c.trainer import A3c, SharedRmsProp
+from arena.learning.trainers.dqn.trainer import action_values, move_towards
 from arena.learning.trainers.trpo import Trpo, TrustRegion, natural_step
 from arena.models.inference import Runner
 from tests.games import OddOneOut, Race

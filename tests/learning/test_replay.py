@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arena.learning.replay import PRIORITY_FLOOR, Replay
+from arena.learning.trainers.dqn.replay import PRIORITY_FLOOR, Replay
 from tests.learning.experience import rollout_of
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.learning.returns import with_targets
+from arena.learning.data.gae import with_targets
 from tests.learning.experience import rollout_of
 
 

@@ -11,8 +11,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import arena
-from arena.learning import output
-from arena.learning.run import Budget, train
+from arena.learning.run import model_writer
+from arena.learning.run.run import Budget, train
 from arena.learning.trainers import ppo
 from arena.models.folder import read_manifest, version_path, versions
 from tests.games import Race
@@ -31,7 +31,7 @@ def contents(folder):
 
 
 def weights(path):
-    return output.unpack((path / "weights.npz").read_bytes())
+    return model_writer.unpack((path / "weights.npz").read_bytes())
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def test_ctrl_c_saves_and_the_same_command_spends_only_what_was_left(tmp_path):
     assert learn(tmp_path, epochs=1, score_games=0).steps == 8 * ROLLOUT
     # The optimiser counts its steps, so it shows whether its state came back.
     counters = [
-        each for each in output.read_checkpoint(tmp_path).values() if each.dtype.kind == "i"
+        each for each in model_writer.read_checkpoint(tmp_path).values() if each.dtype.kind == "i"
     ]
     assert counters == [8]
 
@@ -142,7 +142,7 @@ def test_from_is_refused_rather_than_ignored_when_a_run_is_already_under_way(fin
 
 
 def test_a_folder_in_use_or_with_other_files_is_refused(tmp_path):
-    with output.claim(tmp_path, {}), pytest.raises(arena.InputError, match="is in use"):
+    with model_writer.claim(tmp_path, {}), pytest.raises(arena.InputError, match="is in use"):
         learn(tmp_path)
     (tmp_path / "thesis.tex").touch()
     with pytest.raises(arena.InputError, match="holds files that are not a run"):
@@ -177,7 +177,7 @@ def test_a_nan_loss_stops_training_and_keeps_the_last_good_version(tmp_path, mon
     ):
         learn(tmp_path)
     assert versions(tmp_path) == [0, 1, 2]
-    kept = {**weights(tmp_path / "2"), **output.read_checkpoint(tmp_path)}
+    kept = {**weights(tmp_path / "2"), **model_writer.read_checkpoint(tmp_path)}
     assert not any(np.isnan(array).any() for array in kept.values() if array.dtype.kind == "f")
 
 

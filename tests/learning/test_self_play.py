@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.self_play import Examples, Moves, value_targets
-from arena.learning.symmetries import Symmetries
-from arena.learning.window import Window
+from arena.learning.data.augmentation import Symmetries
+from arena.learning.data.ring_buffer import Window
+from arena.learning.trainers.alphazero.self_play import Examples, Moves, value_targets
 
 
 def moves(*rows):

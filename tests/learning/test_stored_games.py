@@ -8,11 +8,11 @@ import pytest
 import arena
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Match, Play, Pool
-from arena.learning.demonstrations import Demonstrations
-from arena.learning.stored_games import Syllabus, read_games
-from arena.store.database import Database
-from arena.store.saving import save_matches
-from arena.store.scopes import ensure_scope
+from arena.learning.data.demonstrations import Demonstrations
+from arena.learning.data.match_dataset import Syllabus, read_games
+from arena.store.db.database import Database
+from arena.store.log.scopes import ensure_scope
+from arena.store.log.write import save_matches
 from tests.search.playing import without_kernels
 
 GAME = arena.load_game("tic_tac_toe")

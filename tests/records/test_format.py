@@ -8,7 +8,7 @@ import arena
 from arena import plugins
 from arena.core.registry import Registry
 from arena.records import choosing
-from arena.tournament.importing import ImportOptions, import_files
+from arena.transfer.importer import ImportOptions, import_files
 
 PAGE = Path(__file__).parents[2] / "docs" / "records.md"
 

@@ -26,9 +26,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import arena
-from arena.learning.run import Budget, train
-from arena.tournament.exporting import export_matches
-from arena.tournament.importing import ImportOptions, import_files
+from arena.learning.run.run import Budget, train
+from arena.transfer.exporter import export_matches
+from arena.transfer.importer import ImportOptions, import_files
 
 RELEASES = Path(__file__).parent
 MADE = ("model", "arena.db", "matches.jsonl", "expected.json")

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.run import Budget, train
+from arena.learning.run.run import Budget, train
 from arena.models.folder import read_manifest
-from arena.tournament.exporting import export_matches
-from arena.tournament.importing import ImportOptions, import_files
+from arena.transfer.exporter import export_matches
+from arena.transfer.importer import ImportOptions, import_files
 from tests.releases import make
 
 RELEASES = sorted(make.RELEASES.glob("[0-9]*"))

@@ -3,7 +3,7 @@ from math import inf
 import pytest
 
 from arena.core.limits import Limits
-from arena.search.budget import Clock
+from arena.search.time_control import Clock
 
 
 def spending(limits, moves, wanted=inf):

@@ -5,8 +5,8 @@ import pytest
 
 import arena
 from arena.core.notation import replay
-from arena.search import roots
-from arena.search.lockstep import LockstepSearch
+from arena.search.mcts import root_policy
+from arena.search.mcts.batched import LockstepSearch
 
 
 def blank(encodings, actions):
@@ -88,10 +88,17 @@ def test_an_untried_action_is_worth_the_papers_mixed_value():
         for prior, visits, mean in [(0.5, 3, 0.2), (0.25, 1, -0.4), (0.25, 0, 0)]
     ]
     weighted = (0.5 * 0.2 - 0.25 * 0.4) / 0.75
-    assert roots.mixed_value.py_func(nodes, 0.5) == pytest.approx((0.5 + 4 * weighted) / 5)
+    assert root_policy.mixed_value.py_func(nodes, 0.5) == pytest.approx((0.5 + 4 * weighted) / 5)
 
 
 def test_sequential_halving_spends_equal_rounds_on_halves():
-    counts = [roots.contenders_after.py_func(spent, 32, 225) for spent in range(32)]
+    counts = [root_policy.contenders_after.py_func(spent, 32, 225) for spent in range(32)]
     assert counts == [16] * 8 + [8] * 8 + [4] * 8 + [2] * 8
-    assert [roots.contenders_after.py_func(spent, 6, 7) for spent in range(6)] == [7, 7, 4, 4, 2, 2]
+    assert [root_policy.contenders_after.py_func(spent, 6, 7) for spent in range(6)] == [
+        7,
+        7,
+        4,
+        4,
+        2,
+        2,
+    ]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.search.muzero import LearnedModel, Search, halving_schedule
+from arena.search.muzero.search import LearnedModel, Search, halving_schedule
 from tests.games import Race, RaceState
 
 

@@ -2,23 +2,28 @@ import numpy as np
 import pytest
 
 import arena
-from arena.search import patterns, rules
 from arena.search.boards import actions_are_cells
-from arena.search.compiler import random_state
-from arena.search.patterns import NO_MOVE, TABLE_SIZE
+from arena.search.jit import game_calls
+from arena.search.jit.decorators import random_state
+from arena.search.mcts import rollout_policy
+from arena.search.mcts.rollout_policy import NO_MOVE, TABLE_SIZE
 from tests.search.playing import CompiledRace, make_turn
 
 
 def blank_policy(game):
-    return patterns.make_patterns(game, np.zeros(TABLE_SIZE, np.float32), actions_are_cells(game))
+    return rollout_policy.make_patterns(
+        game, np.zeros(TABLE_SIZE, np.float32), actions_are_cells(game)
+    )
 
 
 def features(game, policy, line, action):
     turn = make_turn(game, line)
     *_, before, last = NO_MOVE, NO_MOVE, *line
     position = game.kernels().pack(turn.state)
-    patterns.weigh(rules.link(game), policy, position, turn.player, last, before)
-    return sorted(policy.slots[: patterns.features(policy, turn.player, action, last, before)])
+    rollout_policy.weigh(game_calls.link(game), policy, position, turn.player, last, before)
+    return sorted(
+        policy.slots[: rollout_policy.features(policy, turn.player, action, last, before)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,9 +62,9 @@ def test_playouts_draw_moves_at_the_softmax_of_their_weights():
     game = CompiledRace(counters=2)
     policy, rng, out = blank_policy(game), random_state(np.random.default_rng(0)), np.zeros(2)
     policy.weights[features(game, policy, [], 1)[0]] = np.log(3)
-    linked, wins = rules.link(game), 0
+    linked, wins = game_calls.link(game), 0
     for _ in range(4000):
         position = game.kernels().pack(game.start())
-        patterns.play_out(linked, policy, position, 0, NO_MOVE, NO_MOVE, rng, out)
+        rollout_policy.play_out(linked, policy, position, 0, NO_MOVE, NO_MOVE, rng, out)
         wins += out[0] == 1
     assert wins / 4000 == pytest.approx(0.75, abs=0.025)

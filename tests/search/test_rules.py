@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from arena.core.errors import GameError
-from arena.search import count_bits, kernel, lowest_bit, random_below, rules
+from arena.search import count_bits, kernel, lowest_bit, random_below
+from arena.search.jit import game_calls
 from tests.search.playing import CompiledRace
 
 
@@ -40,12 +41,12 @@ def raising(position, options, action):
 )
 def test_kernels_that_cannot_be_used_are_refused_by_name(changes, message):
     with pytest.raises(GameError, match=message):
-        rules.link(race_with(**changes))
+        game_calls.link(race_with(**changes))
 
 
 def test_an_exception_in_a_kernel_reaches_its_caller():
     with pytest.raises(ValueError, match="out of seeds"):
-        rules.apply(rules.link(race_with(apply=raising)), np.array([7, 0]), 0)
+        game_calls.apply(game_calls.link(race_with(apply=raising)), np.array([7, 0]), 0)
 
 
 def test_random_below_is_uniform_from_one_draw_to_the_next():

@@ -10,13 +10,13 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.app import app
 from arena.core.match import Forfeit
-from arena.store import copying
-from arena.store.backend import open_backend
-from arena.store.copying import copy_database
-from arena.store.database import Database, exists
-from arena.store.read_only import ReadOnlyDatabase
+from arena.store.db import copy as copying
+from arena.store.db.backend import open_backend
+from arena.store.db.copy import copy_database
+from arena.store.db.database import Database, exists
+from arena.store.db.read_only import ReadOnlyDatabase
 from arena.store.schema import metadata
-from arena.tournament.importing import ImportOptions, import_files
+from arena.transfer.importer import ImportOptions, import_files
 from arena.web.app import create_app
 from tests.web.samples import HOSTILE, LOSS, league, match, store
 from tests.web.servers import crawl

@@ -11,9 +11,9 @@ from alembic.migration import MigrationContext
 
 import arena
 from arena.core.errors import MachineError
-from arena.store import sqlite
-from arena.store.backend import open_backend
-from arena.store.database import Database, exists
+from arena.store.db import sqlite
+from arena.store.db.backend import open_backend
+from arena.store.db.database import Database, exists
 from arena.store.schema import REVISION, VERSION_TABLE, metadata
 
 QUICK = {"game": "tic_tac_toe", "agents": ["random", "alphabeta(depth=1)"], "isolation": "inline"}

@@ -5,9 +5,9 @@ import traceback
 import pytest
 
 import arena
-from arena.store.backend import open_backend
-from arena.store.database import Database
-from arena.store.location import parse_location, public_name
+from arena.store.db.backend import open_backend
+from arena.store.db.database import Database
+from arena.store.db.url import parse_location, public_name
 
 
 @pytest.fixture
@@ -106,5 +106,5 @@ def test_another_kind_of_server_is_refused():
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch, closed_port):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "arena.store.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "arena.store.db.postgres", raising=False)
     assert 'pip install ".[postgres]"' in refusal(f"postgresql://127.0.0.1:{closed_port}/lab")[0]

@@ -12,12 +12,12 @@ from sqlalchemy import Connection, make_url
 import arena
 from arena.core.errors import MachineError
 from arena.core.registry import installed
-from arena.store import database as database_module
-from arena.store import postgres as postgres_module
-from arena.store import saving
-from arena.store.database import Database
-from arena.store.read_only import ReadOnlyDatabase
-from arena.store.scopes import all_scopes
+from arena.store.db import database as database_module
+from arena.store.db import postgres as postgres_module
+from arena.store.db.database import Database
+from arena.store.db.read_only import ReadOnlyDatabase
+from arena.store.log import write
+from arena.store.log.scopes import all_scopes
 from arena.web.app import create_app
 from tests.postgres import new_database, private_server
 from tests.web.samples import league, store
@@ -55,7 +55,7 @@ def test_restarts_in_mid_run_lose_no_match_and_count_none_twice(
     server, own_db, tmp_path, monkeypatch, caplog
 ):
     expected = arena.run_tournament(CUP, tmp_path / "local.db", workers=1)
-    save, commit, batches, heard = saving.save_matches, Connection.commit, [], []
+    save, commit, batches, heard = write.save_matches, Connection.commit, [], []
     unanswered, comeback = threading.Event(), threading.Timer(1, server.start)
 
     def save_and_restart(connection, scope, matches):
@@ -81,7 +81,7 @@ def test_restarts_in_mid_run_lose_no_match_and_count_none_twice(
             server.start()
         commit(connection)
 
-    monkeypatch.setattr(saving, "save_matches", save_and_restart)
+    monkeypatch.setattr(write, "save_matches", save_and_restart)
     monkeypatch.setattr(Connection, "commit", commit_unanswered)
     monkeypatch.setattr(type(installed()), "announce", lambda _, new: heard.extend(new))
     summary = arena.run_tournament(CUP, own_db, workers=1)

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 import arena
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool, rank
-from arena.store.database import Database
-from arena.store.matches import Selection, find_match, stream_matches, versions_of
-from arena.store.pairings import repetitive_pairs
-from arena.store.rating import refresh
-from arena.store.saving import save_matches
-from arena.store.scopes import ensure_scope
-from arena.store.standings import read_history, read_table
-from arena.store.tournaments import begin_tournament, latest_tournament
+from arena.store.db.database import Database
+from arena.store.log.read import Selection, find_match, stream_matches, versions_of
+from arena.store.log.scopes import ensure_scope
+from arena.store.log.tournaments import begin_tournament, latest_tournament
+from arena.store.log.write import save_matches
+from arena.store.ratings.head_to_head import repetitive_pairs
+from arena.store.ratings.recompute import refresh
+from arena.store.ratings.standings import read_history, read_table
 
 POOL = Pool("kalah(holes=6, seeds=4, pie=true)", "1")
 WIN, DRAW, LOSS = (1, -1), (0, 0), (-1, 1)

@@ -9,7 +9,7 @@ import pytest
 
 from arena import CHANCE, Game, InputError, Step, load_game
 from arena.core.notation import replay
-from arena.plugins.games.tic_tac_toe import TicTacToe
+from arena.plugins.games.tic_tac_toe.rules import TicTacToe
 from arena.search import OVER, kernel
 from arena.testing import BrokenRule, check_game
 from tests.games import Bluff, BluffState, OddOneOut, Race, RaceState

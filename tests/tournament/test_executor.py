@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import pytest
 
-from arena.tournament.executor import WorkerError, run_jobs
+from arena.tournament.dispatch import WorkerError, run_jobs
 
 
 class Job(NamedTuple):

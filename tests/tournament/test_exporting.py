@@ -5,10 +5,10 @@ from operator import attrgetter
 import pytest
 
 import arena
-from arena.store.database import Database
-from arena.store.matches import Selection, stream_matches
-from arena.tournament.exporting import export_matches
-from arena.tournament.importing import ImportOptions, import_files
+from arena.store.db.database import Database
+from arena.store.log.read import Selection, stream_matches
+from arena.transfer.exporter import export_matches
+from arena.transfer.importer import ImportOptions, import_files
 
 FORMULA = '=1+1 "é"'
 FIXED = """

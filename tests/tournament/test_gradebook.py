@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.store.database import Database
-from arena.tournament.gradebook import read_gradebook
-from arena.tournament.handouts import write_handouts
+from arena.classroom.feedback import write_handouts
+from arena.classroom.gradebook import read_gradebook
+from arena.store.db.database import Database
 
 CLASSROOM = Path(__file__).parents[2] / "tournaments" / "classroom.toml"
 SEED = 987654321987654321

@@ -6,8 +6,8 @@ import pytest
 import trueskill
 
 import arena
-from arena.tournament import intake
-from arena.tournament.importing import ImportOptions, import_files
+from arena.transfer import batch_writer
+from arena.transfer.importer import ImportOptions, import_files
 
 HEADER = "player1,player2,result\n"
 WEEK = "a,b,1-0\na,b,1-0\nb,c,1/2-1/2\n"
@@ -21,7 +21,7 @@ def db(tmp_path):
 @pytest.fixture
 def load(tmp_path, db, monkeypatch):
     """Imports a text, in batches of two, and gives the report."""
-    monkeypatch.setattr(intake, "BATCH_SIZE", 2)
+    monkeypatch.setattr(batch_writer, "BATCH_SIZE", 2)
 
     def load_text(text, name="r.csv", game="chess", **options):
         (tmp_path / name).write_text(text, newline="")

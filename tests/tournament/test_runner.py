@@ -12,9 +12,9 @@ import pytest
 
 import arena
 from arena.core.errors import GameError
-from arena.store.database import Database
-from arena.store.matches import Selection, stream_matches
-from arena.store.tournaments import latest_tournament
+from arena.store.db.database import Database
+from arena.store.log.read import Selection, stream_matches
+from arena.store.log.tournaments import latest_tournament
 
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 SLOW = "import time\n" + LUCKY.replace("return", "return time.sleep(0.002) or")

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from arena.store.read_only import ReadOnlyDatabase
+from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web.app import create_app
 from tests.web.servers import serving
 

@@ -3,11 +3,11 @@
 from hashlib import md5
 
 from arena.core.match import Entrant, Match, Play, Pool, rank
-from arena.store.database import Database
-from arena.store.rating import refresh
-from arena.store.saving import save_matches
-from arena.store.scopes import all_scopes, ensure_scope
-from arena.store.tournaments import begin_tournament, note_progress
+from arena.store.db.database import Database
+from arena.store.log.scopes import all_scopes, ensure_scope
+from arena.store.log.tournaments import begin_tournament, note_progress
+from arena.store.log.write import save_matches
+from arena.store.ratings.recompute import refresh
 
 NOUGHTS = Pool("tic_tac_toe", "1")
 FIRST_WINS = ("a1", "a2", "b1", "b2", "c1")

@@ -25,7 +25,7 @@ BRIDGES = {"openspiel": 'openspiel(game="nim")', "pettingzoo": 'pettingzoo(env="
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 PLUGIN = """
 import arena
-from arena.plugins.games.tic_tac_toe import TicTacToe
+from arena.plugins.games.tic_tac_toe.rules import TicTacToe
 
 class Sly(TicTacToe):
     def draw_svg(self, state, viewer=None):

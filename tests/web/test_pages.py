@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import Engine, event
 
 from arena.core.match import Forfeit, Pool
-from arena.store.read_only import ReadOnlyDatabase
+from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web.app import create_app
 from tests.web.samples import DEAL, HOSTILE, LOSS, SEED, league, match, store
 from tests.web.servers import crawl

@@ -12,9 +12,9 @@ from pydantic import Field
 
 from arena.core.errors import InputError
 from arena.core.training import TrainingRun
-from arena.learning.exploitability import score_policy
-from arena.learning.game_tree import Floats, GameTree
-from arena.learning.policy_table import AGENT, POLICY_FILE, write_table
+from arena.solvers.exploitability import score_policy
+from arena.solvers.sequence_form import Floats, GameTree
+from arena.solvers.tabular_policy import AGENT, POLICY_FILE, write_table
 
 SCORE_EVERY = 50
 """Iterations between two measurements of exploitability, each of which costs about one."""

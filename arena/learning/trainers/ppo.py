@@ -6,14 +6,14 @@ from functools import partial
 import tensorflow as tf
 
 from arena.core.game import Game
-from arena.learning.batches import Batch
-from arena.learning.networks import Network, Tensor
-from arena.learning.optimisers import Optimiser
-from arena.learning.options import Count, OptimiserName, Positive, RolloutOptions, Share, Weight
-from arena.learning.policies import log_policy, mean_entropy, taken
-from arena.learning.returns import with_targets
-from arena.learning.run import Run
-from arena.learning.supervisor import supervise
+from arena.learning.acting.rollout_collector import supervise
+from arena.learning.data.gae import with_targets
+from arena.learning.data.trajectory import Batch
+from arena.learning.networks.losses import log_policy, mean_entropy, taken
+from arena.learning.networks.optimisers import Optimiser
+from arena.learning.networks.policy_value import Network, Tensor
+from arena.learning.run.options import Count, OptimiserName, Positive, RolloutOptions, Share, Weight
+from arena.learning.run.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)

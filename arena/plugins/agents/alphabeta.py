@@ -6,7 +6,7 @@ from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
 from arena.search.alphabeta import MAX_DEPTH, Iteration, Reach, make_search
-from arena.search.budget import Clock
+from arena.search.time_control import Clock
 
 DEFAULT_REACH = Reach(depth=6, nodes=20_000)
 

@@ -9,8 +9,8 @@ from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Ability, Game
 from arena.plugins.agents.rollout import load_patterns
-from arena.search.budget import Clock
 from arena.search.mcts import Evaluator, Findings, Settings, make_search
+from arena.search.time_control import Clock
 
 DEFAULT_SIMULATIONS = 1_000
 UNLIMITED = 2**62

@@ -7,8 +7,8 @@ from time import perf_counter
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game
-from arena.search.budget import Clock
 from arena.search.mcts import Findings
+from arena.search.time_control import Clock
 
 SHIPPED_NAME = "muzero"
 DEFAULT_SIMULATIONS = 100
@@ -48,7 +48,7 @@ class MuZero(Agent):
         import numpy as np
 
         from arena.models.inference import load_graphs
-        from arena.search.muzero import RECURRENT, LearnedModel, Search
+        from arena.search.muzero.search import RECURRENT, LearnedModel, Search
 
         manifest, graphs = load_graphs(self.model, game)
         if RECURRENT not in graphs:
@@ -64,7 +64,7 @@ class MuZero(Agent):
     def act(self, turn: Turn) -> Decision:
         import numpy as np
 
-        from arena.search.muzero import Search
+        from arena.search.muzero.search import Search
 
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         legal = np.zeros((1, turn.game.action_count), np.bool_)

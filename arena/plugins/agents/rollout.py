@@ -11,17 +11,17 @@ from arena.core.agent import Agent, Turn
 from arena.core.game import Game, State
 
 if TYPE_CHECKING:
-    from arena.search.patterns import Patterns
+    from arena.search.mcts.rollout_policy import Patterns
 
 
 def load_patterns(model: Path, game: Game) -> Callable[[], Patterns]:
     """What makes a copy of the folder's policy, for one thread to play."""
     from arena.models.pattern_table import load_table
-    from arena.search import patterns
+    from arena.search.mcts import rollout_policy
 
-    table = load_table(model, game, patterns.FEATURES_VERSION, patterns.TABLE_SIZE)
-    patterns.check_game(game)
-    return partial(patterns.make_patterns, game, table.weights, table.on_cells)
+    table = load_table(model, game, rollout_policy.FEATURES_VERSION, rollout_policy.TABLE_SIZE)
+    rollout_policy.check_game(game)
+    return partial(rollout_policy.make_patterns, game, table.weights, table.on_cells)
 
 
 class Rollout(Agent):
@@ -31,7 +31,7 @@ class Rollout(Agent):
         self.model = model
 
     def start(self, game: Game, player: int) -> None:
-        from arena.search.rules import link
+        from arena.search.jit.game_calls import link
 
         self._policy = load_patterns(self.model, game)()
         self._rules, self._pack = link(game), game.kernels().pack
@@ -42,7 +42,7 @@ class Rollout(Agent):
         return int(turn.rng.choice(self._policy.actions[:count], p=self._policy.odds[:count]))
 
     def _weigh(self, state: State, moves: list[int | None]) -> int:
-        from arena.search.patterns import NO_MOVE, weigh
+        from arena.search.mcts.rollout_policy import NO_MOVE, weigh
 
         *_, before, last = NO_MOVE, NO_MOVE, *moves
         assert last is not None and before is not None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from arena.core.agent import Agent, Turn
 from arena.core.game import Game
-from arena.learning.policy_table import load_table
+from arena.solvers.tabular_policy import load_table
 
 
 class Tabular(Agent):

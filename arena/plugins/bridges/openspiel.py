@@ -188,7 +188,7 @@ class OpenSpielGame(Game):
         It is built from the rules alone, and is empty if the game is too large. OpenSpiel's
         `resample_from_infostate` will not do: it starts from the true state.
         """
-        from arena.learning.tree_walk import TooLarge, walk
+        from arena.solvers.enumeration import TooLarge, walk
 
         worlds: dict[tuple[int, Any], dict[State, float]] = defaultdict(dict)
         try:

@@ -12,7 +12,7 @@ from arena.core.extras import import_extra
 from arena.core.game import Game
 from arena.core.specs import parse_spec
 from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
-from arena.search.budget import Clock
+from arena.search.time_control import Clock
 
 DEFAULT_SIMULATIONS = 1000
 LARGEST_INT = 2**31 - 1

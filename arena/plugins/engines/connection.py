@@ -13,7 +13,7 @@ from time import perf_counter, sleep
 
 from arena.core.errors import InputError, MachineError
 from arena.core.seat import Fault
-from arena.hosting.exits import describe_exit
+from arena.hosting.process.exits import describe_exit
 
 MAX_LINE = 2**16
 EXIT_SECONDS = 0.5

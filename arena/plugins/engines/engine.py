@@ -8,7 +8,7 @@ from arena.core.agent import Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
-from arena.hosting.program import External
+from arena.hosting.packaging.program import External
 from arena.plugins.engines.connection import Connection
 from arena.plugins.engines.gomocup import Gomocup
 from arena.plugins.engines.json_lines import JsonLines

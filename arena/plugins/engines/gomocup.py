@@ -11,8 +11,8 @@ from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
 from arena.plugins.engines.connection import Connection
-from arena.plugins.games.gomoku import Gomoku
-from arena.plugins.games.renju import Renju
+from arena.plugins.games.five_in_a_row.gomoku import Gomoku
+from arena.plugins.games.five_in_a_row.renju import Renju
 
 FREESTYLE, EXACTLY_FIVE, RENJU = 0, 1, 4
 OWN, RIVAL = 1, 2

@@ -8,7 +8,7 @@ from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
 from arena.plugins.engines.connection import Connection, unexpected
-from arena.plugins.games.kalah import Kalah
+from arena.plugins.games.kalah.rules import Kalah
 
 _ANSWER = re.compile(r"MOVE;(\d{1,9})|SWAP", re.ASCII)
 

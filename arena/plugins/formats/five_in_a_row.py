@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from arena.core.errors import InputError, located
 from arena.core.match import Forfeit
-from arena.plugins.games.gomoku_board import EMPTY, BoardGame, BoardState
-from arena.plugins.games.renju import RenjuState
+from arena.plugins.games.five_in_a_row.board import EMPTY, BoardGame, BoardState
+from arena.plugins.games.five_in_a_row.renju import RenjuState
 
 BLACK_WINS, DRAW, WHITE_WINS = (1.0, -1.0), (0.0, 0.0), (-1.0, 1.0)
 OFF_THE_BOARD = "adjudicated"

@@ -16,7 +16,7 @@ from arena.plugins.formats.five_in_a_row import (
     Replayed,
     replay_stones,
 )
-from arena.plugins.games.gomoku_board import MAX_SIZE, BoardGame
+from arena.plugins.games.five_in_a_row.board import MAX_SIZE, BoardGame
 from arena.records.files import read_lines
 from arena.records.format import BadRecord, Item, Record, RecordFormat
 from arena.records.games import find_game

@@ -20,7 +20,7 @@ from arena.plugins.formats.five_in_a_row import (
     Replayed,
     replay_stones,
 )
-from arena.plugins.games.gomoku_board import BoardGame
+from arena.plugins.games.five_in_a_row.board import BoardGame
 from arena.records.cells import read_date
 from arena.records.files import read_pieces
 from arena.records.format import BadRecord, Item, Record, RecordFormat, Skipped

@@ -9,12 +9,13 @@ from math import isqrt
 from arena.core.errors import InputError
 from arena.core.game import Game, State
 from arena.core.notation import Line
-from arena.plugins.games import connect_four, tic_tac_toe
-from arena.plugins.games.gomoku_board import EMPTY, STONES, BoardGame, BoardState
-from arena.plugins.games.grid import point_name
-from arena.plugins.games.grid_diagrams import read_grid
-from arena.plugins.games.kalah import Kalah
-from arena.plugins.games.kalah_diagrams import read_kalah
+from arena.plugins.games.connect_four import rules as connect_four
+from arena.plugins.games.five_in_a_row.board import EMPTY, STONES, BoardGame, BoardState
+from arena.plugins.games.grid.grid import point_name
+from arena.plugins.games.grid.parse import read_grid
+from arena.plugins.games.kalah.parse_board import read_kalah
+from arena.plugins.games.kalah.rules import Kalah
+from arena.plugins.games.tic_tac_toe import rules as tic_tac_toe
 
 MAX_CHARACTERS = 20_000
 ORDERS_TRIED = 20

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, State
-from arena.plugins.games.card_table import Card, Row, table_svg, table_text
+from arena.plugins.games.render.cards import Card, Row, table_svg, table_text
 
 if TYPE_CHECKING:
     import numpy as np

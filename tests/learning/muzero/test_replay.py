@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.muzero.replay import Decisions, Replay, n_step_returns
-from arena.learning.replay import PRIORITY_FLOOR
-from arena.learning.symmetries import Symmetries
+from arena.learning.data.augmentation import Symmetries
+from arena.learning.trainers.dqn.replay import PRIORITY_FLOOR
+from arena.learning.trainers.muzero.replay import Decisions, Replay, n_step_returns
 from tests.games import Race
 
 

@@ -3,7 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.learning.muzero.support import from_logits, make_atoms, squash, to_distribution, unsquash
+from arena.learning.trainers.muzero.support import (
+    from_logits,
+    make_atoms,
+    squash,
+    to_distribution,
+    unsquash,
+)
 
 
 def test_squashing_matches_worked_values():

@@ -11,9 +11,9 @@ import pytest
 import arena
 from arena.core.registry import installed
 from arena.core.specs import Spec
-from arena.learning.publisher import publishing
-from arena.learning.run import Budget, Run
-from arena.learning.serving import saved_model
+from arena.learning.model_server import saved_model
+from arena.learning.run.checkpointing import publishing
+from arena.learning.run.run import Budget, Run
 from arena.models.folder import SHIPPED
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from arena.learning.serving.batching import Batcher
+from arena.learning.model_server.batching import Batcher
 
 
 def submit_together(sizes, max_rows, cancelled=(), failing_size=None):

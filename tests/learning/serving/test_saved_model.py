@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import arena
 from arena.cli.app import app
-from arena.learning.serving import saved_model
+from arena.learning.model_server import saved_model
 from arena.models.folder import SHIPPED
 
 

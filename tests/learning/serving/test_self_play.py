@@ -1,7 +1,7 @@
 import pytest
 
 import arena
-from arena.learning.run import Budget, train
+from arena.learning.run.run import Budget, train
 from arena.models import client
 
 pytestmark = pytest.mark.service

@@ -19,13 +19,13 @@ import pytest
 import arena
 from arena.core.errors import MachineError
 from arena.core.limits import Limits
+from arena.core.model_server.timeouts import Delay, despite_delays
 from arena.core.notation import replay
-from arena.core.patience import Delay, despite_delays
 from arena.core.referee import play_match
 from arena.core.specs import parse_spec
+from arena.evaluation.analyse import analyse
 from arena.hosting.host import Host
 from arena.models.pins import pin
-from arena.tournament.analysis import analyse
 from arena.tournament.entrants import prepare_one
 
 pytestmark = pytest.mark.service

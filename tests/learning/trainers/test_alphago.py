@@ -7,9 +7,9 @@ import pytest
 
 import arena
 from arena.learning.rivals import Rival
-from arena.learning.run import Budget, train
-from arena.learning.sampled_games import SampledGames, Sampling
-from arena.learning.scoring import score
+from arena.learning.run.evaluation import score
+from arena.learning.run.run import Budget, train
+from arena.learning.trainers.alphago.value_sampling import SampledGames, Sampling
 from arena.models import Evaluation
 from arena.plugins.agents.mcts import Mcts
 from tests.games import Race
@@ -108,7 +108,9 @@ def test_one_position_of_each_game_is_kept_with_the_result_of_the_policy_that_fo
     def takes_one(encodings):
         return Evaluation(np.tile(np.float32([1, 0]), (len(encodings), 1)), None, None)
 
-    monkeypatch.setattr("arena.learning.sampled_games.Runner", lambda _: takes_one)
+    monkeypatch.setattr(
+        "arena.learning.trainers.alphago.value_sampling.Runner", lambda _: takes_one
+    )
     sampling = Sampling(games=64, opening_plies=0, temperature=0.01, detour_temperature=100)
     worker = SampledGames(sampling, Race(counters=8), np.random.default_rng(0))
     examples = worker(b"policy")  # Eight moves: no game has time to end twice.

@@ -6,8 +6,8 @@ import pytest
 
 import arena
 from arena.learning.rivals import Rival
-from arena.learning.run import Budget, train
-from arena.learning.scoring import score
+from arena.learning.run.evaluation import score
+from arena.learning.run.run import Budget, train
 from tests.games import Race
 
 SMALL = {"width": 32, "depth": 1, "games": 16, "simulations": 8, "batch_size": 32}
@@ -43,7 +43,7 @@ def test_the_gate_passes_55_percent_against_the_best_and_judges_the_last_version
         matches.append([Path(each._name.partition("(")[0]).name for each in (challenger, holder)])
         return points[version]
 
-    monkeypatch.setattr("arena.learning.trainers.alphazero.score", rigged)
+    monkeypatch.setattr("arena.learning.trainers.alphazero.trainer.score", rigged)
     options = SMALL | {"workers": 0, "gate_games": 2, "versions": 3, "games": 4, "moves": 4}
     run = train("alphazero", Race(counters=5), tmp_path, Budget(steps=150), options)
     assert matches == [["1", "0"], ["2", "1"], ["3", "1"]]

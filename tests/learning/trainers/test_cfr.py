@@ -6,13 +6,13 @@ import pytest
 import arena
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat, Refusal
-from arena.learning.exploitability import score_policy, tabulate
-from arena.learning.game_tree import GameTree
-from arena.learning.policy_table import load_table
-from arena.learning.run import Budget, train
+from arena.learning.run.run import Budget, train
 from arena.models.folder import version_path, versions
 from arena.plugins.agents.random import RandomAgent
 from arena.plugins.agents.tabular import Tabular
+from arena.solvers.exploitability import score_policy, tabulate
+from arena.solvers.sequence_form import GameTree
+from arena.solvers.tabular_policy import load_table
 
 
 def solve(spec, out, steps, **options):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.muzero.replay import Unrolls
 from arena.learning.rivals import Rival
-from arena.learning.run import Budget, train
-from arena.learning.scoring import score
-from arena.learning.trainers.muzero import MuZero, unrolled_losses
+from arena.learning.run.evaluation import score
+from arena.learning.run.run import Budget, train
+from arena.learning.trainers.muzero.replay import Unrolls
+from arena.learning.trainers.muzero.trainer import MuZero, unrolled_losses
 from arena.models.inference import load_graphs
 from tests.games import Race
 
@@ -86,7 +86,7 @@ def test_a_game_with_secrets_or_simultaneous_moves_is_refused(tmp_path, name):
 
 def test_neither_a_worker_nor_the_agent_imports_tensorflow():
     code = (
-        "import sys, arena.learning.muzero.self_play, arena.plugins.agents.muzero\n"
+        "import sys, arena.learning.trainers.muzero.self_play, arena.plugins.agents.muzero\n"
         "arena.plugins.agents.muzero.MuZero().start(arena.load_game('connect_four'), 0)\n"
         "sys.exit('tensorflow' in sys.modules)"
     )

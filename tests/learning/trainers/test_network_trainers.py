@@ -8,8 +8,8 @@ import arena
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.learning.rivals import Rival
-from arena.learning.run import Budget, train
-from arena.learning.scoring import score
+from arena.learning.run.evaluation import score
+from arena.learning.run.run import Budget, train
 from arena.plugins.agents.policy import Policy
 from tests.games import Race
 from tests.learning.experience import Recall
@@ -49,7 +49,7 @@ def test_every_trainer_learns_that_an_extra_turn_is_its_own(tmp_path, algorithm,
 
 def test_a_second_worker_trains_the_weights_that_the_first_publishes(tmp_path, monkeypatch):
     # Here the first worker only pulls. The second is a new process, which the patch cannot reach.
-    monkeypatch.setattr("arena.learning.trainers.a3c.SharedRmsProp.apply", lambda *_: None)
+    monkeypatch.setattr("arena.learning.trainers.a3c.trainer.SharedRmsProp.apply", lambda *_: None)
     game, moved = Race(counters=8, again=True), []
 
     def stop_once_learnt(run):

@@ -8,7 +8,7 @@ import pytest
 import arena
 from arena.core.notation import replay
 from arena.learning.rivals import Rival
-from arena.learning.scoring import PLAIN_UCT, score
+from arena.learning.run.evaluation import PLAIN_UCT, score
 from arena.plugins.agents.muzero import MuZero
 
 GAME = arena.load_game("connect_four")

@@ -7,7 +7,7 @@ import pytest
 
 import arena
 from arena.learning.rivals import Rival
-from arena.learning.scoring import score
+from arena.learning.run.evaluation import score
 from arena.plugins.agents.policy import Ppo
 
 

@@ -8,8 +8,8 @@ from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.core.specs import parse_spec
 from arena.hosting.host import Host
-from arena.hosting.process import AgentProcess
-from arena.hosting.programs import prepare
+from arena.hosting.packaging.prepare import prepare
+from arena.hosting.process.agent_process import AgentProcess
 
 
 class Caller(arena.Agent):

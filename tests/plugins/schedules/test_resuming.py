@@ -1,7 +1,7 @@
 import pytest
 
 import arena
-from arena.store.database import Database
+from arena.store.db.database import Database
 from arena.tournament.config import load_config
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run

@@ -1,0 +1,184 @@
+"""Writing a gradebook, with a folder to hand back to each entrant.
+
+A folder holds nothing that a rival printed or raised, and not the seed, which would give away
+the deals of a later run.
+"""
+
+import hashlib
+import json
+import re
+import tempfile
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import astuple, fields
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arena.classroom.gradebook import Grade, Gradebook, Line
+from arena.core.errors import InputError
+from arena.core.match import SHORT_ID, Entrant, Match, outcome
+from arena.core.spreadsheet import write_csv
+from arena.store.log.read import Selection, stream_matches
+
+GRADEBOOK = "gradebook.csv"
+MANIFEST = ".arena-gradebook.json"
+"""The hash of each file that was written, by which a later run knows what it may replace."""
+MAX_FOLDER_BYTES = 80
+MATCH_COLUMNS = ("match", "seat", "opponents", "result", "return", "termination", "fault", "moves")
+
+_RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.IGNORECASE)
+
+
+def write_handouts(connection: Connection, book: Gradebook, out: Path) -> None:
+    """Fill `out`. If that would overwrite anything but an earlier run's work, it does nothing."""
+    if out.suffix.lower() == ".csv":
+        raise InputError(f"--out names a folder. For the table alone, end the command with > {out}")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".arena-") as temporary:
+            draft = Path(temporary)
+            header = [field.name for field in fields(Grade)]
+            _write_table(draft / GRADEBOOK, header, map(astuple, book.grades))
+            for line, name in zip(book.lines, folder_names(book), strict=True):
+                _write_folder(connection, book, line, draft / name)
+            _publish(draft, out)
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename or out}: {error.strerror}") from error
+
+
+def folder_names(book: Gradebook) -> list[str]:
+    """A name for each line that any file system takes, and that differs in more than case."""
+    chosen: dict[str, str] = {}
+    taken = set()
+    # Not in order of rank, so that a folder stays with its student from one run to the next.
+    for name in sorted(line.entry.name for line in book.lines):
+        safe = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFKC", name))
+        safe = safe.encode()[:MAX_FOLDER_BYTES].decode(errors="ignore").strip("_-") or "entrant"
+        while safe.casefold() in taken or _RESERVED_BY_WINDOWS.fullmatch(safe):
+            safe += f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+        taken.add(safe.casefold())
+        chosen[name] = safe
+    return [chosen[line.entry.name] for line in book.lines]
+
+
+def _write_folder(connection: Connection, book: Gradebook, line: Line, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "summary.txt").write_text(_summary(book, line), encoding="utf-8")
+    if line.entrant_id is None:
+        return
+    entrant, graded = _entrant(line), {_entrant(each) for each in book.lines if each.grade.rank}
+
+    def rows() -> Iterator[Sequence[Any]]:
+        selection = Selection([book.tournament.scope], [line.entrant_id or 0])
+        for match in stream_matches(connection, selection):
+            if not graded.issuperset(match.entrants):
+                continue
+            seat = match.entrants.index(entrant)
+            if log := _own_log(match, seat):
+                (folder / "logs").mkdir(exist_ok=True)
+                (folder / "logs" / f"{match.id[:SHORT_ID]}.txt").write_text(log, encoding="utf-8")
+            yield _own_row(match, seat)
+
+    _write_table(folder / "matches.csv", MATCH_COLUMNS, rows())
+
+
+def _entrant(line: Line) -> Entrant:
+    return Entrant(line.entry.name, line.entry.version or "")
+
+
+def _summary(book: Gradebook, line: Line) -> str:
+    entry, grade = line.entry, line.grade
+    lines = [f"{entry.name} in {book.tournament.scope}", ""]
+    if grade.rank is None:
+        lines += [f"Did not play: {entry.set_aside or grade.note}", entry.detail]
+    else:
+        ranked = sum(other.rank is not None for other in book.grades)
+        lines += [
+            f"Rank {grade.rank} of {ranked}",
+            f"Wins {grade.wins}, draws {grade.draws}, losses {grade.losses}",
+            f"Forfeits {grade.faults}",
+        ]
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def _own_row(match: Match, seat: int) -> Sequence[Any]:
+    # A rival's reason may quote its exception, so only its seat's termination is told.
+    fault = next((f.reason for f in match.play.forfeits if f.seat == seat), "")
+    return (
+        match.id[:SHORT_ID],
+        seat,
+        ", ".join(name for other, name in enumerate(match.agents) if other != seat),
+        outcome(match, seat),
+        match.returns[seat],
+        match.termination,
+        fault,
+        " ".join(m if isinstance(m, str) else f"({' '.join(m)})" for m in match.moves or ()),
+    )
+
+
+def _own_log(match: Match, seat: int) -> str:
+    parts = [
+        f"Forfeit ({forfeit.termination}): {forfeit.reason}\n{forfeit.detail}"
+        for forfeit in match.play.forfeits
+        if forfeit.seat == seat
+    ]
+    if match.play.logs and match.play.logs[seat]:
+        parts.append(f"Output:\n{match.play.logs[seat]}")
+    return "\n".join(f"{part.rstrip()}\n" for part in parts)
+
+
+def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    # Without the BOM, Excel garbles names that are not ASCII.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        write_csv(file, header, rows)
+
+
+def _publish(draft: Path, out: Path) -> None:
+    """Move the draft into place, and remove what an earlier run wrote that it leaves out."""
+    new = {
+        path.relative_to(draft).as_posix(): _hash(path)
+        for path in draft.rglob("*")
+        if path.is_file()
+    }
+    earlier = _read_manifest(out)
+    present = {name: _hash(out / name) for name in earlier.keys() | new if _is_plain(out, name)}
+    # A file that equals its replacement is what an interrupted run left.
+    ours = {name for name, found in present.items() if found in (earlier.get(name), new.get(name))}
+    for name in sorted(new.keys() - ours):
+        folders = [out / parent for parent in Path(name).parents[:-1]]
+        for path in (*folders, out / name):
+            if path.is_symlink() or (path.exists() and not (path in folders and path.is_dir())):
+                raise InputError(
+                    f"{path} is in the way, and is not as Arena wrote it. "
+                    "Move it, or name another folder with --out."
+                )
+    for name in ours - new.keys():
+        (out / name).unlink()
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):  # It still holds something.
+                (out / parent).rmdir()
+    (draft / MANIFEST).write_text(json.dumps(new, indent=0, sort_keys=True), encoding="utf-8")
+    for name in (*new, MANIFEST):
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
+
+
+def _read_manifest(out: Path) -> Mapping[str, str]:
+    try:
+        manifest = json.loads((out / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def _is_plain(out: Path, name: str) -> bool:
+    """Whether this is a file inside `out`, reached through no link."""
+    path = out.resolve() / name
+    return path.is_file() and path.resolve() == path and path.is_relative_to(out.resolve())
+
+
+def _hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

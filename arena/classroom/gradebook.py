@@ -1,0 +1,99 @@
+"""A tournament's results as an instructor wants them: one row for everyone who was expected."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arena.core.specs import parse_spec
+from arena.store.log.tournaments import Entry, Tournament, latest_tournament
+from arena.store.ratings.ranking import Field, Standing
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """One entrant's row. The figures are None for one that has not played."""
+
+    name: str
+    student_id: str | None
+    submission: str
+    rank: int | None = None
+    score: float | None = None
+    """The share of games won, with a draw as half."""
+    games: int = 0
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    faults: int = 0
+    mean_return: float | None = None
+    mu: float | None = None
+    sigma: float | None = None
+    elo: float | None = None
+    elo_low: float | None = None
+    elo_high: float | None = None
+    note: str = ""
+    """Why it has not played."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    entry: Entry
+    entrant_id: int | None
+    grade: Grade
+
+
+@dataclass(frozen=True, slots=True)
+class Gradebook:
+    tournament: Tournament
+    lines: tuple[Line, ...]
+    """Best first, then those who have not played."""
+
+    @property
+    def grades(self) -> list[Grade]:
+        return [line.grade for line in self.lines]
+
+
+_COUNTS = ("games", "wins", "draws", "losses", "faults")
+_ESTIMATES = ("mean_return", "mu", "sigma", "elo", "elo_low", "elo_high")
+DECIMALS = 4
+
+
+def read_gradebook(connection: Connection, name: str) -> Gradebook:
+    """The entrants of the tournament's last run, judged by their matches with one another.
+
+    Wins over a version that has since been replaced are left out, as its author never had them.
+    """
+    tournament = latest_tournament(connection, name)
+    waiting = {(entry.name, entry.version): entry for entry in tournament.entries}
+    playing = {key for key, entry in waiting.items() if not entry.set_aside}
+    field = Field(connection, tournament.scope)
+    current = [one.id for one in field.entrants.values() if (one.name, one.version) in playing]
+    if len(current) < len(field.entrants):
+        field = Field(connection, tournament.scope, among=current)
+    lines: list[Line] = []
+    for entrant_id, standing in field.table().items():
+        entry = waiting.pop((standing.agent, standing.version))
+        lines.append(Line(entry, entrant_id, _grade(entry, standing, len(lines) + 1)))
+    for entry in sorted(waiting.values(), key=lambda entry: entry.name):
+        note = " ".join((entry.set_aside or "has not played yet").split())
+        grade = Grade(entry.name, entry.student_id, _submission(entry), note=note)
+        lines.append(Line(entry, None, grade))
+    return Gradebook(tournament, tuple(lines))
+
+
+def _grade(entry: Entry, standing: Standing, rank: int) -> Grade:
+    score = _rounded((standing.wins + standing.draws / 2) / standing.games)
+    figures: dict[str, Any] = {key: getattr(standing, key) for key in _COUNTS}
+    figures |= {key: _rounded(getattr(standing, key)) for key in _ESTIMATES}
+    return Grade(entry.name, entry.student_id, _submission(entry), rank, score, **figures)
+
+
+def _submission(entry: Entry) -> str:
+    """A path as it is, without the quotes that it may need in a spec."""
+    if entry.spec.startswith('"') and entry.spec.endswith('"'):
+        return parse_spec(entry.spec).target
+    return entry.spec
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, DECIMALS) + 0.0

@@ -1,0 +1,161 @@
+"""Trying an agent out before a tournament: does it load, play legally, fit and repeat?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import Any
+
+import psutil
+
+from arena.core.agent import Agent
+from arena.core.errors import ArenaError
+from arena.core.game import Game, State, Step
+from arena.core.limits import Limits
+from arena.core.referee import play_match
+from arena.core.rng import derive_seed
+from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat
+from arena.hosting.host import Host, Isolation
+from arena.hosting.packaging.program import Program
+
+ROTATIONS = 5
+"""How often the agent takes each seat, if it is quick enough."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool | None
+    """None if an earlier failure left it untried."""
+    summary: str
+    detail: str = ""
+    """The traceback, and what the agent printed."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The conditions that an agent is tried under."""
+
+    game: Game
+    limits: Limits
+    isolation: Isolation
+    opponent: Callable[[], Agent]
+    seconds: float
+    """Thinking time for each pass, after which the match in hand is broken off."""
+    seed: int = 0
+
+
+def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Finding]:
+    """Play some matches, and then the same again in a new process. Raises `Refusal`."""
+    first = _play(program, trial, ROTATIONS * trial.game.players)
+    last = first if first.fault or not repeat else _play(program, trial, first.matches)
+    findings = [
+        Finding("loads", True, f"started in {first.startup:.2f} s"),
+        Finding("plays legally", True, f"{len(first.actions)} moves in {first.matches} matches"),
+        Finding("fits the limits", True, _describe_use(first)),
+    ]
+    if repeat:
+        findings.append(_compare(first.actions, last.actions))
+    if not (fault := last.fault):
+        return findings
+    failed = 2 if fault.termination in ("timeout", "memory") else 1 if last.started else 0
+    printed = last.log if last.log not in fault.detail else ""
+    detail = "\n".join(filter(None, [fault.detail, printed and f"It printed:\n{printed}"]))
+    summary = f"{fault.termination} as player {last.player}: {fault.reason}"
+    return [
+        Finding(finding.check, False, summary, detail)
+        if index == failed
+        else finding
+        if index == 0 and first.started
+        else Finding(finding.check, None, "")
+        for index, finding in enumerate(findings)
+    ]
+
+
+class _TimeIsUp(ArenaError):
+    """Breaks off a match."""
+
+
+@dataclass
+class _Pass:
+    """A seat that stands in front of the agent's, and notes what it does over several matches."""
+
+    seconds: float
+    seat: Seat = field(init=False)
+    matches: int = 0
+    player: int = 0
+    started: bool = False
+    startup: float = 0.0
+    slowest: float = 0.0
+    memory_mb: float = 0.0
+    actions: list[int] = field(default_factory=list)
+    fault: Fault | None = None
+    log: str = ""
+
+    def start(self, game: Game, player: int, seed: int) -> None:
+        self.matches, self.player, began = self.matches + 1, player, perf_counter()
+        try:
+            self.seat.start(game, player, seed)
+        except Fault as fault:
+            self.fault = fault
+            raise
+        seconds = perf_counter() - began
+        self.seconds -= seconds if self.started else 0
+        self.started, self.startup = True, max(self.startup, seconds)
+
+    def act(
+        self,
+        state: State | None,
+        observation: Any,
+        legal_actions: Sequence[int],
+        history: Sequence[Step],
+        seconds: float,
+    ) -> tuple[int, Info | None]:
+        if self.seconds < 0:
+            raise _TimeIsUp
+        began = perf_counter()
+        action, info = self.seat.act(state, observation, legal_actions, history, seconds)
+        spent = perf_counter() - began
+        self.seconds, self.slowest = self.seconds - spent, max(self.slowest, spent)
+        self.actions.append(action)
+        return action, info
+
+    def finish(self, history: Sequence[Step]) -> str:
+        self.log = self.seat.finish(history)
+        return self.log
+
+
+def _play(program: Program, trial: Trial, matches: int) -> _Pass:
+    game, record = trial.game, _Pass(trial.seconds)
+    # Memory is only measured under a limit, so one is set that it cannot reach.
+    memory_mb = trial.limits.memory_mb or psutil.virtual_memory().total // 2**20
+    with Host(game, replace(trial.limits, memory_mb=memory_mb), trial.isolation, 1) as host:
+        while record.matches < matches and not record.fault and record.seconds >= 0:
+            deal = derive_seed(trial.seed, f"deal/{record.matches}")
+            seeds = [derive_seed(deal, f"seat/{seat}") for seat in range(game.players)]
+            seats: list[Seat] = [InlineSeat(trial.opponent) for _ in seeds]
+            seats[record.matches % game.players] = record
+            record.seat = host.seat(program, None)
+            try:
+                play = play_match(game, seats, seeds, deal, limits=trial.limits)
+            except _TimeIsUp:
+                break
+            if isinstance(record.fault, Refusal):
+                raise record.fault
+            for forfeit in play.forfeits:
+                if forfeit.seat == record.player:
+                    record.fault = Fault(forfeit.termination, forfeit.reason, forfeit.detail)
+        record.memory_mb = host.peak_memory_mb
+    return record
+
+
+def _describe_use(record: _Pass) -> str:
+    memory = f", {record.memory_mb:,.0f} MB at most" if record.memory_mb else ""
+    return f"slowest move {record.slowest:.3f} s{memory}"
+
+
+def _compare(first: Sequence[int], second: Sequence[int]) -> Finding:
+    for number, (before, after) in enumerate(zip(first, second, strict=False), 1):
+        if before != after:
+            advice = "Draw from turn.rng, and budget by work done rather than by time"
+            return Finding("repeats", False, f"move {number} differed under one seed. {advice}.")
+    return Finding("repeats", True, f"the same {min(len(first), len(second))} moves under one seed")

@@ -1,0 +1,99 @@
+"""The command and the environment with which an agent's process starts."""
+
+import json
+import pickle
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.limits import Limits
+from arena.hosting.packaging.program import Program
+from arena.hosting.process import sandbox
+from arena.hosting.process.environment import public_environment
+from arena.hosting.process.fork_server import REPLY_PIPE, REQUEST_PIPE, Launch
+from arena.hosting.runtime import bootstrap, main
+
+_BOOT = Path(bootstrap.__file__)
+_THREAD_VARIABLES = (
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "TF_NUM_INTEROP_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_SETTINGS = {
+    "PYTHONHASHSEED": "0",  # Or an agent that walks a set of strings would not repeat.
+    "PYTHONIOENCODING": "utf-8:backslashreplace",
+    "PYTHONUNBUFFERED": "1",  # Its last words must be out before it crashes.
+}
+
+
+class Launcher:
+    """Works out how to start the processes that play one game under one set of limits."""
+
+    def __init__(self, game: Game, limits: Limits, sandboxed: bool) -> None:
+        self.game = _pack(game)
+        self._sandboxed = sandboxed
+        rules = type(game).__module__
+        # Importing a game imports its plugin, and with it pluggy, which is pure Python.
+        self._packages = _locate("arena") | _locate("pluggy") | _locate(rules)
+        # Only what is known to be safe to fork. On macOS, not even NumPy is.
+        shared = [main.GENERATORS, *([rules] if rules.startswith("arena.") else [])]
+        self._fork = Launch(modules=shared if sys.platform == "linux" else ())
+        threads = dict.fromkeys(_THREAD_VARIABLES, str(limits.threads)) if limits.threads else {}
+        self._settings = _SETTINGS | threads
+        self.environment = public_environment() | self._settings
+
+    def boot(
+        self, python: Path | None = None, packages: dict[str, Path] | None = None
+    ) -> list[str]:
+        """The start of a command that runs one of the hosting modules."""
+        folders = {name: str(path.parent) for name, path in (packages or self._packages).items()}
+        return [str(python or sys.executable), str(_BOOT), json.dumps(folders)]
+
+    def launch(self, program: Program) -> Launch:
+        packages = self._packages
+        if ":" in program.factory:
+            packages = packages | _locate(program.factory.partition(":")[0])
+        if not self._sandboxed and not program.python and packages == self._packages:
+            return self._fork
+        command = self.boot(program.python, packages)
+        command += [main.__name__, str(REQUEST_PIPE), str(REPLY_PIPE)]
+        if self._sandboxed:
+            return Launch(sandbox.wrap(command, program, packages.values(), self._settings))
+        foreign = ("PYTHONHOME", "PYTHONPATH") if program.python else ()
+        return Launch(command, {k: v for k, v in self.environment.items() if k not in foreign})
+
+
+def _pack(game: Game) -> bytes | str:
+    """The game pickled, which needs no plugins to undo, or failing that its spec."""
+    problem = "it is defined in the script that is running"
+    if type(game).__module__ != "__main__":
+        try:
+            return pickle.dumps(game, 5)
+        except (pickle.PicklingError, AttributeError, TypeError, ValueError) as error:
+            if game.spec:
+                return game.spec
+            problem = str(error)
+    raise InputError(
+        f"the game {game} cannot be sent to an agent's process: {problem}. Define it at the top "
+        'of a module, or use isolation = "inline".'
+    )
+
+
+def _locate(module: str) -> dict[str, Path]:
+    """The folder or file of a module's top-level package, by its name."""
+    name = module.partition(".")[0]
+    try:
+        spec = find_spec(name)
+    except ValueError:  # It was made in memory.
+        return {}
+    if spec is None or not (spec.submodule_search_locations or spec.has_location):
+        return {}
+    place = next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return {name: Path(str(place)).absolute()}

@@ -1,0 +1,216 @@
+"""Making a new instance of a program's agent, among modules that are its own."""
+
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from pkgutil import iter_modules, resolve_name
+from types import CodeType, ModuleType
+from typing import Any
+
+from arena.core.agent import Agent
+from arena.core.errors import InputError
+from arena.core.limits import Limits
+from arena.core.model_server.timeouts import ServedSeat
+from arena.core.options import bind_options
+from arena.core.seat import InlineSeat, Refusal
+from arena.hosting.packaging.program import Program
+
+_SHARED_MODULES = sys.stdlib_module_names | {"arena", "numpy"}
+
+
+class Loader:
+    """Makes one program's agents, and keeps what is slow to work out from match to match."""
+
+    def __init__(self, program: Program, limits: Limits) -> None:
+        self.program = program
+        self.limits = limits
+        self.compiled: dict[str, CodeType] = {}
+        self.module_names: list[str] = []
+        """The top-level modules of the submission, which hide any others of the same name."""
+        if program.entry:
+            modules = iter_modules([str(program.entry.parent)])
+            self.module_names = [m.name for m in modules if m.name not in _SHARED_MODULES]
+        self.is_carefree = False
+        """Whether the agent is known to have nothing to do when a match ends."""
+        self._factory: Callable[..., Agent] | None = None
+        self._checked = False
+
+    def seat(self) -> InlineSeat:
+        """A seat for one match, in this process."""
+        kind = ServedSeat if self.program.server else InlineSeat
+        return kind(self.make_agent, self.program.shorten_paths)
+
+    def make_agent(self) -> Agent:
+        """A new agent. For a submission, a new `Imports` must be entered first."""
+        options = dict(self.program.options)
+        if any(type(value) in (list, dict, set) for value in options.values()):
+            options = deepcopy(options)
+        if self.program.entry:
+            agent = self._load_submission(self.program.entry, options)
+        else:
+            self._factory = self._factory or _find_factory(self.program.factory)
+            agent = self._factory(**options)
+        if agent.limits is Agent.limits:  # Otherwise its author has another use for the name.
+            vars(agent)["limits"] = self.limits  # The agent may be frozen.
+        if self.program.is_built_in:
+            kind = type(agent)
+            self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close
+        return agent
+
+    def _load_submission(self, entry: Path, options: dict[str, Any]) -> Agent:
+        module = self._run(entry)
+        act = getattr(module, "act", None)
+        own = self.module_names
+        factory = partial(act, None) if callable(act) else _agent_class(module, entry.name, own)
+        if options or not self._checked:
+            if callable(act):
+                _check_takes_turn(act, entry.name)
+            with suppress(ImportError):  # Its own Python may lack Pydantic, which converts them.
+                bound = bind_options(self.program.name, factory, options)
+                options = {key: bound[key] for key in options}
+            self._checked = True
+        if not callable(act):
+            return factory(**options)  # type: ignore[no-any-return]
+        agent = Agent()
+        agent.act = partial(act, **options) if options else act  # type: ignore[method-assign]
+        return agent
+
+    def _run(self, entry: Path) -> ModuleType:
+        name = entry.stem if entry.stem in self.module_names else "__agent__"
+        module = ModuleType(name)
+        module.__file__ = file = str(entry)
+        sys.modules[name] = module
+        try:
+            exec(_CachedSource(name, file, self.compiled).get_code(name), module.__dict__)
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            report = traceback.TracebackException.from_exception(error)
+            report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
+            problem = list(report.format_exception_only())[-1].strip()
+            reason = f"{entry.name} cannot be loaded: {problem}"
+            raise Refusal("crash", reason, "".join(report.format())) from error
+        return module
+
+
+class Imports:
+    """One match's copies of a submission's modules, and its import path and working folder.
+
+    They are in force between `enter` and `leave`, so two submissions can take turns in one
+    process, each with its own `utils`.
+    """
+
+    def __init__(self, loader: Loader, entry: Path) -> None:
+        self._loader = loader
+        self._folder = str(entry.parent)
+        self._path = [self._folder, *sys.path]
+        self._names = {"__agent__", *loader.module_names}
+        self._modules: dict[str, ModuleType] = {}
+
+    def enter(self) -> None:
+        self._outer_folder = os.getcwd()  # noqa: PTH109
+        os.chdir(self._folder)
+        self._outer_path, sys.path = sys.path, self._path
+        self._hidden = self._take_modules()
+        sys.modules.update(self._modules)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def leave(self) -> None:
+        with suppress(ValueError):
+            sys.meta_path.remove(self)
+        self._modules = self._take_modules()
+        sys.modules.update(self._hidden)
+        self._path, sys.path = sys.path, self._outer_path
+        os.chdir(self._outer_folder)
+
+    def release(self) -> None:
+        """Free the modules' data now: they are in reference cycles, which are collected late."""
+        for module in self._modules.values():
+            if str(getattr(module, "__file__", "")).startswith(self._folder):
+                vars(module).clear()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """The import system's hook, by which the submission's modules are told from libraries."""
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is None:
+            return None
+        places = [spec.origin] if spec.origin else spec.submodule_search_locations or ()
+        if not any(place.startswith(self._folder) for place in places):
+            return None
+        self._names.add(name)
+        if isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _CachedSource(name, spec.loader.path, self._loader.compiled)
+        return spec
+
+    def _take_modules(self) -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+
+
+class _CachedSource(SourceFileLoader):
+    """Compiles a file once, and writes no bytecode into the snapshot."""
+
+    def __init__(self, name: str, path: str, compiled: dict[str, CodeType]) -> None:
+        super().__init__(name, path)
+        self._compiled = compiled
+
+    def get_code(self, fullname: str) -> CodeType:
+        if self.path not in self._compiled:
+            source = self.get_data(self.path)
+            self._compiled[self.path] = compile(source, self.path, "exec", dont_inherit=True)
+        return self._compiled[self.path]
+
+
+def seed_globals(seed: int) -> None:
+    """Seed the generators that careless agents use, which forked processes would all share."""
+    import random
+
+    random.seed(seed)
+    with suppress(ImportError):
+        import numpy as np
+
+        np.random.seed(seed % 2**32)
+
+
+def _find_factory(reference: str) -> Callable[..., Agent]:
+    if ":" not in reference:
+        from arena.core.registry import installed
+
+        return installed().find("agent", reference).load()
+    try:
+        return resolve_name(reference)  # type: ignore[no-any-return]
+    except ImportError as error:
+        raise InputError(f"cannot import {reference}: {error}") from error
+
+
+def _agent_class(module: ModuleType, file: str, neighbours: Sequence[str]) -> Callable[..., Any]:
+    classes = {v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Agent)}
+    # A file that defines none may import its agent from another of the submission's modules.
+    defined = {one for one in classes if one.__module__ == module.__name__} or {
+        one for one in classes if one.__module__.partition(".")[0] in neighbours
+    }
+    # A class that another one here builds on is not itself the agent.
+    agents = defined - {base for agent in defined for base in agent.__mro__[1:]}
+    if not agents:
+        raise InputError(
+            f"{file} holds no agent. Define a function act(turn), or a subclass of arena.Agent."
+        )
+    if len(agents) > 1:
+        names = ", ".join(sorted(agent.__name__ for agent in agents))
+        raise InputError(f"{file} defines several agents ({names}). Keep one in each file.")
+    return agents.pop()
+
+
+def _check_takes_turn(act: Callable[..., Any], file: str) -> None:
+    try:
+        inspect.signature(act).bind_partial(None)
+    except TypeError:
+        raise InputError(f"{file}: act must take the turn. Write def act(turn).") from None

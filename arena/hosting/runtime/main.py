@@ -1,0 +1,211 @@
+"""The agent's side of its process: it answers the host's requests, match after match.
+
+Requests are pickles. The host does not trust this process, so each reply is one line: a bare
+action, or a JSON list.
+
+| Request                                     | Reply                                        |
+|---------------------------------------------|----------------------------------------------|
+| (program, limits, game), once               | ["ready"]                                    |
+| (START, player, seed)                       | ["ready"] or ["carefree"]                    |
+| (ACT, steps, observation, legal, seconds)   | 3, or ["action", 3, info]                    |
+| (FINISH, steps)                             | ["ready"], or ["spent"] if it left something |
+
+START and ACT may also get ["fault" or "refusal", termination, reason, detail], or
+["game", "machine" or "delay", message] when the agent says that the failure is not its own.
+"""
+
+import ctypes
+import faulthandler
+import json
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+from arena.core.errors import GameError, MachineError
+from arena.core.game import Game, Step
+from arena.core.model_server.timeouts import Delay
+from arena.core.seat import Fault, Refusal
+from arena.hosting.runtime.loader import Imports, Loader, seed_globals
+
+START, ACT, FINISH = range(3)
+READY = b'["ready"]\n'
+CAREFREE = b'["carefree"]\n'
+"""Ready, and in no need of FINISH."""
+SPENT = b'["spent"]\n'
+SHOW_STACK = signal.SIGURG
+"""Makes the process print where it is. Any other program ignores this signal."""
+
+GENERATORS = "arena.core.generators"
+"""What `turn.rng` imports, NumPy and all. No agent's clock should pay for that."""
+SMALL_READ = 448
+"""The most that Python reads without going to `malloc`. Most messages are shorter."""
+
+_LARGE_READ = 2**20
+_ACTION_BITS = 63
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
+
+_new_tuple = tuple.__new__  # Makes a `Step` without a call to Python code.
+
+
+def main(request_pipe: int, reply_pipe: int) -> NoReturn:
+    try:
+        _settle_in(request_pipe, reply_pipe)
+        _serve(request_pipe, reply_pipe)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # Without waiting for any thread that the agent has left.
+
+
+def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
+    program, limits, packed_game = _receive(request_pipe)
+    game = _unpack_game(packed_game)
+    loader = Loader(program, limits)
+    preload(GENERATORS)
+    reply = READY
+    while True:
+        while reply:
+            reply = reply[os.write(reply_pipe, reply) :]
+        request = _receive(request_pipe)
+        try:
+            if request[0] == START:
+                match = _Match(loader, game, request[1])
+                reply = match.start(request[2])
+            elif request[0] == ACT:
+                reply = match.act(request)
+            else:
+                reply = match.finish(request[1])
+        except Fault as fault:
+            kind = "refusal" if isinstance(fault, Refusal) else "fault"
+            reply = _line(kind, fault.termination, fault.reason, fault.detail)
+        except GameError as error:
+            reply = _line("game", str(error))
+        except MachineError as error:
+            reply = _line("delay" if isinstance(error, Delay) else "machine", str(error))
+
+
+def preload(module: str) -> None:
+    """Import a module ahead of its use, if this Python has it."""
+    with suppress(ImportError):
+        import_module(module)
+
+
+def adopt_orphans() -> None:
+    """Become the parent of any descendant that loses its own, so that none leaves the tree."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+class _Match:
+    """One match as the agent sees it. Where nothing is hidden, it replays the steps itself."""
+
+    def __init__(self, loader: Loader, game: Game, player: int) -> None:
+        program = loader.program
+        self._loader = loader
+        self._game = game
+        self._player = player
+        self._seat = loader.seat()
+        self._imports = Imports(loader, program.entry) if program.entry else None
+        self._history: list[Step] = []
+        self._state = game.start() if game.perfect_information else None
+
+    def start(self, seed: int) -> bytes:
+        if self._imports:
+            self._imports.enter()
+        if not self._loader.program.is_built_in:
+            seed_globals(seed)
+        self._seat.start(self._game, self._player, seed)
+        return CAREFREE if self._loader.is_carefree else READY
+
+    def act(self, request: tuple[int, Steps, Any, Sequence[int], float]) -> bytes:
+        _, steps, observation, legal, seconds = request
+        state, history = self._state, self._history
+        for step in steps:
+            history.append(_new_tuple(Step, step))
+            if state is not None:
+                state = state.apply(*step[1])
+        if state is not None:
+            self._state, observation = state, state.observe(self._player)
+        action, info = self._seat.act(state, observation, legal, history, seconds)
+        if action.bit_length() > _ACTION_BITS:
+            raise Fault("illegal", "chose a huge number")
+        return b"%d\n" % action if info is None else _line("action", action, info)
+
+    def finish(self, steps: Steps) -> bytes:
+        self._history += map(Step._make, steps)
+        self._seat.finish(self._history)
+        del self._seat
+        if self._imports:
+            self._imports.leave()
+        if _left_something_running():
+            return SPENT
+        if self._imports:
+            self._imports.release()
+        return READY
+
+
+def _settle_in(*pipes: int) -> None:
+    adopt_orphans()
+    faulthandler.enable(2)
+    faulthandler.register(SHOW_STACK, 2, all_threads=False)
+    for pipe in pipes:
+        os.set_inheritable(pipe, False)
+    unclosed = list(pipes)
+
+    def close_pipes() -> None:  # A fork that held them open would hide this process's death.
+        while unclosed:
+            with suppress(OSError):
+                os.close(unclosed.pop())
+
+    os.register_at_fork(after_in_child=close_pipes)
+
+
+def _receive(pipe: int) -> Any:
+    """The next request. The host sends one at a time, so it is whole once it can be unpickled."""
+    received, size = b"", SMALL_READ
+    while part := os.read(pipe, size):
+        received += part
+        try:
+            return pickle.loads(received)
+        except (EOFError, pickle.UnpicklingError):
+            size = _LARGE_READ
+    os._exit(0)
+
+
+def _unpack_game(packed: bytes | str) -> Game:
+    if isinstance(packed, bytes):
+        return pickle.loads(packed)  # type: ignore[no-any-return]
+    from arena.core.registry import load_game
+
+    return load_game(packed)
+
+
+def _left_something_running() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return threading.active_count() > 1
+    return True
+
+
+def _line(*fields: object) -> bytes:
+    return json.dumps(fields).encode() + b"\n"
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))

@@ -1,0 +1,94 @@
+"""Playing many games with the network that is being trained, to make rollouts."""
+
+import numpy as np
+
+from arena.core.game import Game
+from arena.learning.acting.action_selection import Chooser, sample
+from arena.learning.acting.opponents import Opposition, make_table
+from arena.learning.data.trajectory import Batch, Flags, Indices, Rollout
+from arena.learning.run.options import RolloutOptions
+from arena.models.inference import Floats, Runner, return_scale
+
+ZERO_SUM_TOLERANCE = 1e-6
+
+
+class Actor:
+    """Its games go on from one rollout to the next. It needs no TensorFlow.
+
+    In self-play the learner has every seat. Otherwise it has one, and the next in the next game.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        options: RolloutOptions,
+        opposition: Opposition,
+        memory_width: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._games, self._opponent = make_table(game, options, opposition, memory_width, rng)
+        self._steps, self._rng, self._scale = options.rollout_steps, rng, return_scale(game)
+        self._all = np.arange(options.games)
+        self._players, self._seats = game.players, self._all % game.players
+        self._memory = np.zeros((options.games, game.players, memory_width), np.float32)
+        self._mirrored = game.players == 2 and game.perfect_information and not game.simultaneous
+        self._fresh = True
+
+    def play(self, network: Runner, choose: Chooser = sample) -> Rollout:
+        games, shape = self._games, (self._steps, len(self._all))
+        batch = Batch(
+            encodings=np.empty((*shape, games.encodings.shape[1]), np.float32),
+            legal=np.empty((*shape, games.legal.shape[1]), np.bool_),
+            movers=np.empty(shape, np.int64),
+            over=np.zeros(shape, np.bool_),
+            memory=self._memory[None].copy(),
+            actions=np.empty(shape, np.int64),
+            logits=np.empty((*shape, games.legal.shape[1]), np.float32),
+        )
+        returns = np.zeros((*shape, self._players), np.float32)
+        values = np.empty((self._steps + 1, len(self._all)), np.float32)
+        if self._opponent is not None:
+            self._opponent.refresh()
+            self._await_turn(batch.over[0].copy(), returns[0].copy())
+        for step in range(self._steps):
+            batch.encodings[step], batch.legal[step] = games.encodings, games.legal
+            batch.movers[step] = games.movers
+            logits, values[step], memory = network(games.encodings, self._recall())
+            if memory is not None:
+                self._memory[self._all, games.movers] = memory
+            batch.logits[step] = logits
+            batch.actions[step] = choose(logits, games.legal, self._rng)
+            batch.over[step], returns[step] = self._advance(self._all, batch.actions[step])
+            self._await_turn(batch.over[step], returns[step])
+        values[-1] = network(games.encodings, self._recall()).values
+        returns /= self._scale
+        # A game does not say whether it is zero-sum, so it counts as one until it shows otherwise.
+        self._mirrored &= bool(np.abs(returns.sum(-1)).max() < ZERO_SUM_TOLERANCE)
+        movers = np.vstack([batch.movers, games.movers])
+        fresh, self._fresh = self._fresh, False
+        return Rollout(batch, returns, values, movers, self._mirrored, fresh)
+
+    def close(self) -> None:
+        if self._opponent is not None:
+            self._opponent.close()
+
+    def _recall(self) -> Floats | None:
+        return self._memory[self._all, self._games.movers] if self._memory.size else None
+
+    def _advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
+        ended, returns = self._games.advance(which, actions)
+        if self._memory.size:
+            self._memory[which[ended]] = 0
+        if self._opponent is not None:
+            self._opponent.forget(which[ended])
+            self._seats[which] = (self._seats[which] + ended) % self._players
+        return ended, returns
+
+    def _await_turn(self, over: Flags, returns: Floats) -> None:
+        """Let the opponent move until every game waits on the learner, noting those that end."""
+        if self._opponent is None:
+            return
+        while len(waiting := np.flatnonzero(self._games.movers != self._seats)):
+            ended, results = self._advance(waiting, self._opponent.choose(waiting))
+            first = ended & ~over[waiting]  # A second ending is of a game that the learner missed.
+            over[waiting[first]], returns[waiting[first]] = True, results[first]

@@ -1,0 +1,181 @@
+"""Who takes the seats that the learner does not: its own past versions, or any agent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from arena.core.errors import located
+from arena.core.game import Game, Step
+from arena.core.seat import Fault, Seat
+from arena.hosting.packaging.program import Program
+from arena.learning.acting.action_selection import sample
+from arena.learning.acting.vector_env import Games, PythonGames, make_games
+from arena.learning.data.trajectory import Indices
+from arena.learning.rivals import Rival
+from arena.learning.run.options import RolloutOptions
+from arena.models.folder import NETWORK_FILE, read_file, read_manifest, versions
+from arena.models.inference import Floats, Runner
+
+Opposition: TypeAlias = Rival | Callable[[], bytes] | None
+"""An agent; or what gives a past version's network for each rollout; or, in self-play, nobody."""
+
+
+class Opponent(Protocol):
+    def refresh(self) -> None:
+        """Called before each rollout."""
+
+    def choose(self, which: Indices) -> Indices:
+        """An action for the mover in each of these games."""
+
+    def forget(self, which: Indices) -> None:
+        """These games have ended."""
+
+    def close(self) -> None: ...
+
+
+@contextmanager
+def open_opposition(
+    game: Game, options: RolloutOptions, folder: Path, rng: np.random.Generator
+) -> Iterator[Opposition]:
+    """Whom the option `opponent` names, for the run in `folder`."""
+    every = options.refresh_versions
+    picks: dict[str, Callable[[list[int]], int]] = {
+        "first": lambda numbers: numbers[0],
+        "refreshed": lambda numbers: numbers[(len(numbers) - 1) // every * every],
+        "pool": lambda numbers: int(rng.choice(numbers[-options.pool_versions :])),
+    }
+
+    @lru_cache(options.pool_versions)
+    def read(number: int) -> bytes:
+        path = folder / str(number)
+        return read_file(path, read_manifest(path), NETWORK_FILE)
+
+    if options.opponent == "self":
+        yield None
+    elif options.opponent in picks:
+        yield lambda: read(picks[options.opponent](versions(folder)))
+    else:
+        with located("opponent"):
+            rival = Rival(game, options.opponent)
+            rival.check()
+        with closing(rival):
+            yield rival
+
+
+class Relayed:
+    """The same on another machine, which is sent an agent's program, or `past` for each rollout."""
+
+    def __init__(self, game: Game, options: RolloutOptions, programs: Sequence[Program]) -> None:
+        self.past = b""
+        self.opposition: Opposition = None
+        if programs:
+            self.opposition = Rival(game, programs[0])
+        elif options.opponent != "self":
+            self.opposition = lambda: self.past
+
+
+def make_table(
+    game: Game,
+    options: RolloutOptions,
+    opposition: Opposition,
+    memory_width: int,
+    rng: np.random.Generator,
+) -> tuple[Games, Opponent | None]:
+    """The games that a learner plays, and its opponent in them: none in self-play."""
+    setting = game, options.games, options.opening_plies, rng
+    if isinstance(opposition, Rival):
+        in_python = PythonGames(*setting)  # An agent is shown states, which kernels do not keep.
+        return in_python, AgentOpponent(game, in_python, opposition, rng)
+    games = make_games(*setting)
+    if opposition is None:
+        return games, None
+    memory = np.zeros((options.games, game.players, memory_width), np.float32)
+    return games, PastSelf(games, opposition, memory, rng)
+
+
+class PastSelf:
+    """A published version, drawing from its policy. One version plays all of a rollout's games."""
+
+    def __init__(
+        self, games: Games, pick: Callable[[], bytes], memory: Floats, rng: np.random.Generator
+    ) -> None:
+        self._games, self._pick, self._memory, self._rng = games, pick, memory, rng
+
+    def refresh(self) -> None:
+        self._network = Runner(self._pick())
+
+    def choose(self, which: Indices) -> Indices:
+        games, movers = self._games, self._games.movers[which]
+        recalled = self._memory[which, movers] if self._memory.size else None
+        logits, _, memory = self._network(games.encodings[which], recalled)
+        if memory is not None:
+            self._memory[which, movers] = memory
+        return sample(logits, games.legal[which], self._rng)
+
+    def forget(self, which: Indices) -> None:
+        self._memory[which] = 0
+
+    def close(self) -> None:
+        """It holds nothing that needs releasing."""
+
+
+@dataclass
+class _Sitting:
+    """One instance of an agent, in one seat of one game."""
+
+    seat: Seat
+    history: list[Step] = field(default_factory=list)
+    followed: int = 0
+    """How many of the game's steps the history accounts for."""
+
+
+class AgentOpponent:
+    """Any agent, with a new instance for each match, shown only what the referee would show it."""
+
+    def __init__(
+        self, game: Game, games: PythonGames, rival: Rival, rng: np.random.Generator
+    ) -> None:
+        self._game, self._games, self._rival, self._rng = game, games, rival, rng
+        self._sittings: list[dict[int, _Sitting]] = [{} for _ in games.movers]
+
+    def refresh(self) -> None:
+        """The agent never changes."""
+
+    def choose(self, which: Indices) -> Indices:
+        with self._rival.blamed():
+            return np.array([self._ask(number) for number in which.tolist()], np.int64)
+
+    def forget(self, which: Indices) -> None:
+        for number in which.tolist():
+            while self._sittings[number]:
+                _, sitting = self._sittings[number].popitem()
+                sitting.seat.finish(sitting.history)
+
+    def close(self) -> None:
+        self.forget(np.arange(len(self._sittings)))
+
+    def _ask(self, number: int) -> int:
+        game, player = self._game, int(self._games.movers[number])
+        state, trail = self._games.states[number], self._games.trails[number]
+        if (sitting := self._sittings[number].get(player)) is None:
+            sitting = self._sittings[number][player] = _Sitting(self._rival.seat())
+            sitting.seat.start(game, player, int(self._rng.integers(2**63)))
+        for earlier, actions in trail[sitting.followed :]:
+            if game.perfect_information:
+                sitting.history.append(Step(earlier.actors, actions))
+            elif step := earlier.observe_step(player, *actions):
+                sitting.history.append(step)
+        sitting.followed = len(trail)
+        legal, shown = (
+            tuple(state.legal_actions(player)),
+            state if game.perfect_information else None,
+        )
+        action, _ = sitting.seat.act(shown, state.observe(player), legal, sitting.history, np.inf)
+        if action not in legal:
+            raise Fault("illegal", f"chose an action that is not among {list(legal)}")
+        return action

@@ -1,0 +1,89 @@
+"""The loop that rollout trainers share: play with the newest weights, learn, and publish."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+import numpy as np
+
+from arena.learning.acting.action_selection import Chooser, sample
+from arena.learning.acting.actor import Actor
+from arena.learning.acting.opponents import open_opposition
+from arena.learning.acting.remote_actor import hire_actor
+from arena.learning.data.trajectory import Batch, Rollout
+from arena.learning.networks.losses import log_policy, mean_entropy, mean_kl
+from arena.learning.networks.policy_value import Network
+from arena.learning.run.checkpointing import Figures, Publisher, publishing
+from arena.learning.run.options import RolloutOptions
+from arena.learning.run.run import Run
+from arena.models.folder import NETWORK_FILE
+from arena.models.inference import Runner
+
+Play = Callable[[bytes, Chooser], Rollout]
+"""Makes a rollout with the network in a LiteRT file."""
+
+
+@contextmanager
+def supervise(
+    run: Run, options: RolloutOptions, network: Network, state: Sequence[Any]
+) -> Iterator["Supervisor"]:
+    """Surround a training loop. `state` is the variables, besides the network's, to checkpoint."""
+    rng = np.random.default_rng([options.seed, run.steps])
+    with (
+        _playing(run, options, network.memory_width, rng) as play,
+        publishing(run, options, network, state) as publisher,
+    ):
+        yield Supervisor(run, network, publisher, play, rng)
+
+
+@contextmanager
+def _playing(
+    run: Run, options: RolloutOptions, memory_width: int, rng: np.random.Generator
+) -> Iterator[Play]:
+    with open_opposition(run.game, options, run.path, rng) as opposition:
+        if run.scheduler is None:
+            with closing(Actor(run.game, options, opposition, memory_width, rng)) as actor:
+                yield lambda network, choose: actor.play(Runner(network), choose)
+        else:
+            with hire_actor(run, options, opposition, memory_width) as remote:
+                yield remote.play
+
+
+class Supervisor:
+    """A trainer calls `play` for each rollout, and `record` once it has learnt from it."""
+
+    def __init__(
+        self,
+        run: Run,
+        network: Network,
+        publisher: Publisher,
+        play: Play,
+        rng: np.random.Generator,
+    ) -> None:
+        self.rng = rng
+        self.template = publisher.templates[NETWORK_FILE]
+        self._run, self._network, self._publisher, self._play = run, network, publisher, play
+
+    def play(self, choose: Chooser = sample) -> Rollout:
+        """A rollout by the network as it now stands, under fresh noise if it is noisy."""
+        self._network.resample_noise(self.rng)
+        self._played = self._network.flat_weights(with_noise=True).numpy()
+        return self._play(self.template.fill(self._played), choose)
+
+    def record(self, rollout: Rollout, figures: Figures) -> None:
+        batch = rollout.batch
+        self._publisher.record(batch.actions.size, figures, lambda: self._inspect(batch))
+
+    def _inspect(self, batch: Batch) -> Figures:
+        """What the last update did to the policy and the values."""
+        weights = self._network.flat_weights(with_noise=True).numpy()
+        memory = batch.memory[0, np.arange(len(batch.movers[0])), batch.movers[0]]
+        logits, values, _ = Runner(self.template.fill(weights))(batch.encodings[0], memory)
+        before, after = (log_policy(each, batch.legal[0]) for each in (batch.logits[0], logits))
+        self._run.status["entropy"] = entropy = float(mean_entropy(after))
+        return {
+            "entropy": entropy,
+            "kl": mean_kl(before, after),
+            "mean_value": values.mean(),
+            "update_norm": np.linalg.norm(weights - self._played),
+        }

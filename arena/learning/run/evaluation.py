@@ -1,0 +1,83 @@
+"""Judging a model by play: matches against fixed baselines, under the ordinary referee."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from arena.core.errors import located
+from arena.core.game import Game
+from arena.core.referee import play_match
+from arena.core.seat import Fault
+from arena.core.specs import Spec
+from arena.learning.rivals import Rival
+from arena.learning.run.options import Options
+
+RANDOM = "random"
+PLAIN_UCT = "mcts(simulations=100, plain=true)"
+OPENING_PLIES = 2
+
+
+class Baselines:
+    def __init__(self, game: Game, options: Options) -> None:
+        self._game, self._games = game, options.score_games
+        usual = [RANDOM, PLAIN_UCT] if game.offers("kernels") else [RANDOM]
+        specs = usual if options.baselines is None else options.baselines
+        with located("baselines"):
+            self._rivals = {spec: Rival(game, spec) for spec in specs if self._games}
+            for rival in self._rivals.values() if options.baselines else ():
+                rival.check()
+
+    def score(self, version: Path, options: Mapping[str, Any]) -> dict[str, float]:
+        """The score against each baseline of a version's agent, given these options."""
+        # A player with something to hide must mix its play.
+        mixing = self._game.simultaneous or not self._game.perfect_information
+        spec = Spec(str(version.resolve()), options={"temperature": 1.0} if mixing else options)
+        with closing(Rival(self._game, spec)) as model:
+            return {
+                name: score(self._game, model, rival, self._games)
+                for name, rival in self._rivals.items()
+            }
+
+    def close(self) -> None:
+        for rival in self._rivals.values():
+            rival.close()
+
+
+def score(game: Game, player: Rival, rival: Rival, games: int, seed: int = 0) -> float:
+    """The share of points that `player` takes, or its mean return where scores count.
+
+    `rival` fills the other seats. Each deal and random opening is played from every seat.
+    """
+    results = []
+    for number in range(games):
+        rotation, seat = divmod(number, game.players)
+        rng = Random(f"{seed}/{rotation}")
+        agents = [player if each == seat else rival for each in range(game.players)]
+        seeds = [rng.getrandbits(64) for _ in agents]
+        seats = [agent.seat() for agent in agents]
+        play = play_match(game, seats, seeds, rng.getrandbits(64), _opening(game, rng))
+        for forfeit in play.forfeits:
+            with agents[forfeit.seat].blamed():
+                raise Fault(forfeit.termination, forfeit.reason)
+        own, *others = play.returns[seat:] + play.returns[:seat]
+        if game.scoring == "score" or not others:
+            results.append(own)
+        else:
+            results.append(fmean((own > other) + (own == other) / 2 for other in others))
+    return fmean(results)
+
+
+def _opening(game: Game, rng: Random) -> list[list[int]]:
+    """Without one, two deterministic agents would play the same game every time."""
+    if game.has_chance or not game.perfect_information:
+        return []
+    state, steps = game.start(), []
+    for _ in range(OPENING_PLIES):
+        actions = [rng.choice(state.legal_actions(actor)) for actor in state.actors]
+        if not (state := state.apply(*actions)).actors:
+            break
+        steps.append(actions)
+    return steps

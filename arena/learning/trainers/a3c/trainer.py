@@ -1,0 +1,223 @@
+"""Asynchronous advantage actor-critic (Mnih et al., 2016).
+
+Each worker is a process with its own games and its own copy of the network. They write to the
+shared weights and RMSProp statistics without locks. The first worker is the calling process,
+and alone publishes and saves.
+
+On a cluster no memory is shared. The calling process is then a parameter server: it applies each
+gradient as it arrives, and answers with the weights.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from pydantic import Field
+
+from arena.core.game import Game
+from arena.hosting.packaging.program import Program
+from arena.learning.acting.actor import Actor
+from arena.learning.acting.actor_pool import hire_processes
+from arena.learning.acting.opponents import Relayed, open_opposition
+from arena.learning.acting.rollout_collector import supervise
+from arena.learning.data.gae import with_targets
+from arena.learning.data.trajectory import Batch, Rollout
+from arena.learning.networks.litert_export import Template, make_templates
+from arena.learning.networks.losses import log_policy, mean_entropy, taken
+from arena.learning.networks.optimisers import learning_rate
+from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
+from arena.learning.rivals import Rival
+from arena.learning.run.checkpointing import publishing
+from arena.learning.run.options import Count, Positive, RolloutOptions, Share, Weight
+from arena.learning.run.run import Run
+from arena.learning.trainers.a3c.shared_memory import SharedArray, Team
+from arena.models.folder import NETWORK_FILE
+from arena.models.inference import Floats, Runner
+from arena.search.jit.decorators import kernel
+
+
+@dataclass(frozen=True, kw_only=True)
+class A3c(RolloutOptions):
+    """Workers roll out `rollout_steps`, and each applies its gradient as soon as it has one."""
+
+    workers: Annotated[int, Field(ge=1, le=256)] = 2
+    games: Count = 32
+    """How many games each worker steps at once."""
+    rollout_steps: Count = 20
+    gae_lambda: Share = 0.8
+    """Mixes the n-step returns of every length. At 1, only the longest counts, as in the paper."""
+    value_weight: Weight = 0.5
+    entropy_weight: Weight = 0.03
+    rmsprop_decay: Share = 0.99
+    rmsprop_epsilon: Positive = 1e-5
+
+    def make_network(self, game: Game) -> Network:
+        return Network(game, self, noisy=self.noisy)
+
+    def train(self, run: Run) -> None:
+        network = self.make_network(run.game)
+        shared = SharedRmsProp(len(network.flat_weights()))
+        train = self._train_here if run.scheduler is None else self._serve_parameters
+        train(run, network, shared)
+
+    def _train_here(self, run: Run, network: Network, shared: "SharedRmsProp") -> None:
+        with supervise(run, self, network, [shared.squares]) as supervisor:
+            shared.weights.assign(network.flat_weights().numpy())
+            shared.rate.assign(learning_rate(self, run.progress))
+            worker = Worker(self, network)
+            arguments = self, run.path, supervisor.template, shared, run.steps
+            with Team(self.workers - 1, _work, run.game, arguments) as team:
+                while run.going():
+                    shared.rate.assign(learning_rate(self, run.progress))
+                    rollout = supervisor.play()
+                    push = worker.learn(rollout)
+                    shared.apply(push.gradient, self)
+                    worker.pull(shared.weights.numpy())
+                    run.steps += team.collect_steps()
+                    supervisor.record(rollout, push.figures)
+
+    def _serve_parameters(self, run: Run, network: Network, shared: "SharedRmsProp") -> None:
+        rng = np.random.default_rng([self.seed, run.steps])
+        template = make_templates(network)[NETWORK_FILE]
+        with open_opposition(run.game, self, run.path, rng) as opposition:
+            programs = [opposition.program] if isinstance(opposition, Rival) else []
+            make_worker = partial(_work_remotely, self, template, programs)
+            with (
+                hire_processes(run, 0, make_worker, self.seed, programs) as crew,
+                publishing(run, self, network, [shared.squares]) as publisher,
+            ):
+                shared.weights.assign(network.flat_weights().numpy())
+                published = Worker(self, network)
+                while run.going():
+                    past = opposition() if callable(opposition) else b""
+                    crew.assign((shared.weights.numpy(), past))
+                    for push in crew.collect():
+                        shared.rate.assign(learning_rate(self, run.progress))
+                        shared.apply(push.gradient, self)
+                        published.pull(shared.weights.numpy())
+                        run.status["entropy"] = push.figures["entropy"]
+                        publisher.record(push.steps, push.figures)
+
+    def gradient(self, network: Network, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        with tf.GradientTape() as tape:
+            logits, values = network.unroll(batch)
+            policy = log_policy(logits, batch.legal)
+            policy_loss = -tf.reduce_mean(taken(policy, batch.actions) * batch.advantages)
+            value_loss = tf.reduce_mean(tf.square(values - batch.targets))
+            entropy = mean_entropy(policy)
+            bonus = 0.0 if self.noisy else self.entropy_weight * entropy
+            loss = policy_loss + self.value_weight * value_loss - bonus
+        gradient = flatten(tape.gradient(loss, network.trainable_variables))
+        (gradient,), norm = tf.clip_by_global_norm([gradient], self.max_gradient_norm)
+        return gradient, {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "gradient_norm": norm,
+        }
+
+
+class SharedRmsProp:
+    """The weights that all workers train, their gradients' mean squares, and the learning rate."""
+
+    def __init__(self, size: int) -> None:
+        self.weights, self.squares, self.rate = SharedArray(size), SharedArray(size), SharedArray(1)
+
+    def apply(self, gradient: Floats, options: A3c) -> None:
+        decay, epsilon = options.rmsprop_decay, options.rmsprop_epsilon
+        constants = np.array([self.rate.numpy()[0], decay, epsilon], np.float32)
+        _rmsprop(self.weights.numpy(), self.squares.numpy(), gradient, *constants)
+
+
+@kernel
+def _rmsprop(
+    weights: Floats, squares: Floats, gradient: Floats, rate: Any, decay: Any, epsilon: Any
+) -> None:
+    for index in range(len(weights)):
+        square = gradient[index] * gradient[index]
+        # The floor keeps an idle weight's statistic from decaying into slow subnormal numbers.
+        square = max(square + decay * (squares[index] - square), epsilon * epsilon)
+        squares[index] = square
+        weights[index] -= rate * gradient[index] / np.sqrt(square)
+
+
+class Push(NamedTuple):
+    """What a worker learnt from one rollout."""
+
+    gradient: Floats
+    steps: int
+    figures: dict[str, float]
+
+
+class Worker:
+    """One local copy of the network."""
+
+    def __init__(self, options: A3c, network: Network) -> None:
+        self._options, self._network = options, network
+        self._gradient = tf.function(partial(options.gradient, network), autograph=False)
+        self._assign = tf.function(
+            partial(assign_flat, network.trainable_variables), autograph=False
+        )
+
+    def pull(self, weights: Floats) -> None:
+        self._assign(weights.copy())  # Other workers may be writing to them.
+
+    def play(self, actor: Actor, template: Template, rng: np.random.Generator) -> Rollout:
+        self._network.resample_noise(rng)
+        weights = self._network.flat_weights(with_noise=True).numpy()
+        return actor.play(Runner(template.fill(weights)))
+
+    def learn(self, rollout: Rollout) -> Push:
+        batch = with_targets(rollout, self._options.discount, self._options.gae_lambda)
+        gradient, figures = self._gradient(batch)
+        numbers = {name: float(value) for name, value in figures.items()}
+        return Push(gradient.numpy(), rollout.batch.actions.size, numbers)
+
+
+def _work(
+    number: int,
+    game: Game,
+    options: A3c,
+    folder: Path,
+    template: Template,
+    shared: SharedRmsProp,
+    steps: int,
+) -> Iterator[int]:
+    """The loop of each worker but the first. It yields the steps of every rollout."""
+    rng = np.random.default_rng([options.seed, steps, number + 1])
+    network = options.make_network(game)
+    worker = Worker(options, network)
+    with (
+        open_opposition(game, options, folder, rng) as opposition,
+        closing(Actor(game, options, opposition, network.memory_width, rng)) as actor,
+    ):
+        while True:
+            worker.pull(shared.weights.numpy())
+            push = worker.learn(worker.play(actor, template, rng))
+            shared.apply(push.gradient, options)
+            yield push.steps
+
+
+def _work_remotely(
+    options: A3c,
+    template: Template,
+    programs: Sequence[Program],
+    game: Game,
+    rng: np.random.Generator,
+) -> Callable[[tuple[Floats, bytes]], Push]:
+    """A cluster's worker. It is sent the weights, and a past version if that is its opponent."""
+    network, relayed = options.make_network(game), Relayed(game, options, programs)
+    worker = Worker(options, network)
+    actor = Actor(game, options, relayed.opposition, network.memory_width, rng)
+
+    def answer(request: tuple[Floats, bytes]) -> Push:
+        weights, relayed.past = request
+        worker.pull(weights)
+        return worker.learn(worker.play(actor, template, rng))
+
+    return answer

@@ -1,0 +1,79 @@
+"""AlphaGo's supervised policy (Silver and others, 2016): predict the moves of stored games."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal
+
+import numpy as np
+import tensorflow as tf
+from pydantic import Field
+
+from arena.core.game import Game
+from arena.learning.acting.action_selection import greedy
+from arena.learning.data.augmentation import Symmetries
+from arena.learning.data.demonstrations import Demonstrations
+from arena.learning.data.match_dataset import Syllabus, read_games
+from arena.learning.networks.fitting import fit
+from arena.learning.networks.optimisers import Optimiser
+from arena.learning.networks.policy_value import Network
+from arena.learning.run.checkpointing import Publisher, publishing
+from arena.learning.run.options import Count, Options, Positive, Weight
+from arena.learning.run.run import Run
+from arena.learning.trainers.alphazero.self_play import Examples
+from arena.models.folder import NETWORK_FILE
+from arena.models.inference import Runner
+
+TESTED_POSITIONS = 4096
+"""The most held-out positions on which a version's accuracy is measured."""
+TEST_BATCH = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imitate(Syllabus, Options):
+    """Learns a policy from the matches in the database. A step is one position learnt from."""
+
+    network: Literal["auto", "mlp", "residual_mlp", "residual"] = "auto"
+    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 32
+    learning_rate: Positive = 1e-2
+    symmetries: bool = True
+    value_weight: Weight = 0.1
+    """Small, as all of a game's positions share one result, which is soon learnt by heart."""
+    versions: Count = 10
+    score_seconds: Positive = 120.0
+
+    def make_network(self, game: Game) -> Network:
+        return Network(game, self, bounded_value=True)
+
+    def train(self, run: Run) -> None:
+        network = self.make_network(run.game)
+        games = read_games(run.game, run.db, self)
+        shown, symmetries = (
+            Demonstrations(run.game, games.actions),
+            Symmetries(run.game, self.symmetries),
+        )
+        tested = np.random.default_rng(0).permutation(games.held_out)[:TESTED_POSITIONS]
+        optimiser = Optimiser("adam", self, network.trainable_variables)
+        update = tf.function(partial(fit, network, optimiser, self.value_weight), autograph=False)
+        rng = np.random.default_rng([self.seed, run.steps])
+        with publishing(run, self, network, optimiser.state) as publisher:
+            test = partial(_test, run, publisher, shown, tested)
+            while run.going():
+                *arrays, values = shown.examples(rng.choice(games.training, self.batch_size))
+                optimiser.anneal(run.progress)
+                figures = update(Examples._make([*symmetries.shuffle(rng, *arrays), values]))
+                publisher.record(self.batch_size, figures, test)
+
+
+def _test(
+    run: Run, publisher: Publisher, shown: Demonstrations, decisions: np.ndarray
+) -> dict[str, float]:
+    """How often the exported network's likeliest legal move is the one that was played."""
+    network, right = Runner(publisher.files()[NETWORK_FILE]), 0
+    for first in range(0, len(decisions), TEST_BATCH):
+        part = decisions[first : first + TEST_BATCH]
+        examples = shown.examples(part)
+        right += np.sum(
+            greedy(network(examples.encodings).logits, examples.legal) == part["action"]
+        )
+    run.status["held-out accuracy"] = accuracy = right / len(decisions)
+    return {"held_out_accuracy": accuracy}

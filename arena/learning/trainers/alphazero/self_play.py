@@ -1,0 +1,172 @@
+"""AlphaZero's self-play: many games at once, each move searched. It needs no TensorFlow."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.agent import Turn
+from arena.core.errors import running_rules
+from arena.core.game import Game, State
+from arena.learning.acting.delivery import Delivery, unpack
+from arena.learning.acting.vector_env import CompiledGames, make_games
+from arena.learning.data.trajectory import Flags, Indices
+from arena.models.folder import DEFAULT_SIGNATURE
+from arena.models.inference import Floats, return_scale
+from arena.search.jit.decorators import kernel
+from arena.search.mcts import Evaluator, Settings
+from arena.search.mcts.batched import DIRICHLET_TOTAL, Choices, LockstepSearch
+from arena.search.mcts.puct import share_out
+from arena.search.mcts.python import PythonSearch
+from arena.search.mcts.root_policy import LEAST_PRIOR, NOISE_SHARE
+
+SIMULATIONS_A_BATCHED_LEAF = 16
+"""In a Python search. A larger batch would leave a short search no depth."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regime:
+    """How self-play goes. The `alphazero` trainer documents each of these."""
+
+    games: int
+    moves: int
+    simulations: int
+    exploration: float
+    gumbel: bool
+    opening_plies: int
+    outcome_share: float
+
+
+class Examples(NamedTuple):
+    """Positions, and what a network should say of them."""
+
+    encodings: Floats
+    legal: Flags
+    policies: Floats
+    values: Floats
+    """The mover's return, scaled into [-1, 1]."""
+
+
+class Moves(NamedTuple):
+    """Searched moves, oldest first, whose games may not have ended yet."""
+
+    encodings: Floats
+    legal: Flags
+    policies: Floats
+    games: Indices
+    movers: Indices
+    values: NDArray[np.float64]
+    solved: Flags
+    ended: Flags
+    returns: Floats
+
+
+class SelfPlay:
+    """A crew's worker. It is sent a network, and answers with the games that it could finish."""
+
+    def __init__(self, regime: Regime, game: Game, rng: np.random.Generator) -> None:
+        self._regime, self._game, self._scale = regime, game, np.float32(return_scale(game))
+        self._games = make_games(game, regime.games, regime.opening_plies, rng)
+        self._unfinished: list[Moves] = []
+        self.search: LockstepSearch | _PythonSearches
+        if isinstance(self._games, CompiledGames):
+            sizes = regime.games, regime.simulations
+            self.search = LockstepSearch(game, *sizes, regime.exploration, regime.gumbel, rng)
+        else:
+            self.search = _PythonSearches(game, regime, rng)
+
+    def __call__(self, delivery: Delivery) -> Examples:
+        network = unpack(delivery, self._game)[DEFAULT_SIGNATURE]
+
+        def evaluate(encodings: Floats) -> tuple[Floats, Floats]:
+            found = network(encoding=encodings)
+            return found["logits"], found["value"] * self._scale
+
+        self.search.use(evaluate)
+        played = [*self._unfinished, *(self._move() for _ in range(self._regime.moves))]
+        moves = Moves(*map(np.concatenate, zip(*played, strict=True)))
+        worst, best = map(float, self._game.return_bounds)
+        values = value_targets(moves, self._regime.games, self._regime.outcome_share, worst, best)
+        known = ~np.isnan(values)
+        self._unfinished = [Moves._make(field[~known] for field in moves)]
+        fields = moves.encodings, moves.legal, moves.policies, values / self._scale
+        return Examples._make(field[known] for field in fields)
+
+    def _move(self) -> Moves:
+        games, numbers = self._games, np.arange(self._regime.games)
+        encodings, legal, movers = games.encodings.copy(), games.legal.copy(), games.movers.copy()
+        with running_rules(self._game):
+            actions, policies, values, solved = self.search.run(games.positions, movers)
+        outcomes = games.advance(numbers, actions)
+        return Moves(encodings, legal, policies, numbers, movers, values, solved, *outcomes)
+
+
+@kernel
+def value_targets(
+    moves: Moves, games: int, outcome_share: float, worst: float, best: float
+) -> Floats:
+    """The λ-return over the searches' values, or NaN for a move whose game is not over.
+
+    A game's outcome is unbiased but noisy, and a search's value the reverse. Going back from the
+    end, each move keeps `outcome_share` of what followed it. A proof owes nothing to what followed.
+    """
+    targets = np.full(len(moves.games), np.nan, np.float32)
+    following = np.full((games, moves.returns.shape[1]), np.nan)
+    searched = np.zeros(moves.returns.shape[1])
+    for index in range(len(targets) - 1, -1, -1):
+        returns, mover = following[moves.games[index]], moves.movers[index]
+        share_out(worst, best, mover, moves.values[index], searched)
+        kept = 0.0 if moves.solved[index] else outcome_share
+        for player in range(len(returns)):
+            later = moves.returns[index, player] if moves.ended[index] else returns[player]
+            returns[player] = kept * later + (1 - kept) * searched[player]
+        targets[index] = returns[mover]
+    return targets
+
+
+class _PythonSearches:
+    """For games without kernels: one search after another, with Dirichlet exploration."""
+
+    def __init__(self, game: Game, regime: Regime, rng: np.random.Generator) -> None:
+        self._game, self._simulations, self._rng = game, regime.simulations, rng
+        batch = max(1, regime.simulations // SIMULATIONS_A_BATCHED_LEAF)
+        settings = Settings(
+            exploration=regime.exploration, reuse=False, evaluator=self._evaluate, batch=batch
+        )
+        self._search = PythonSearch(game, settings)
+        self._root_actions: list[int] = []
+
+    def use(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+
+    def run(self, states: Any, movers: Indices) -> Choices:
+        rows = [
+            self._choose(state, mover) for state, mover in zip(states, movers.tolist(), strict=True)
+        ]
+        return Choices(*map(np.array, zip(*rows, strict=True)))
+
+    def _choose(self, state: State, mover: int) -> tuple[int, Floats, float, bool]:
+        game, legal = self._game, state.legal_actions(mover)
+        turn = Turn(game, mover, state, state.observe(mover), legal, (), lambda: self._rng, inf)
+        self._root_actions = list(legal)
+        findings = self._search.run(turn, self._simulations + 1, inf)
+        best, policy = findings.best(game.return_bounds), np.zeros(game.action_count)
+        for branch in findings.branches:
+            refuted = branch.proven and branch.value < best.value
+            policy[branch.action] = 0 if refuted or best.proven else branch.visits
+        policy[best.action] = max(best.visits, 1)
+        policy /= policy.sum()
+        action = int(self._rng.choice(len(policy), p=policy))
+        return action, policy.astype(np.float32), float(best.value), findings.solved
+
+    def _evaluate(self, encodings: Floats) -> tuple[Floats, Floats]:
+        logits, values = self._evaluator(encodings)
+        if actions := self._root_actions:  # A search asks about its root first, and alone.
+            self._root_actions = []
+            priors = np.exp(logits[0, actions] - logits[0, actions].max())
+            noise = self._rng.dirichlet(np.full(len(actions), DIRICHLET_TOTAL / len(actions)))
+            mixed = (1 - NOISE_SHARE) * priors / priors.sum() + NOISE_SHARE * noise
+            logits[0, actions] = np.log(mixed + LEAST_PRIOR)
+        return logits, values

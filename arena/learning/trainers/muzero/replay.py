@@ -1,0 +1,119 @@
+"""Finished games, and the unrolled targets that MuZero draws from them by priority."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.learning.data.augmentation import Symmetries
+from arena.learning.data.trajectory import Flags, Indices
+from arena.learning.trainers.dqn.replay import Priorities
+from arena.models.inference import Floats
+
+
+class Decisions(NamedTuple):
+    """Whole games, one after another, a row a decision. Seats are the game's own."""
+
+    encodings: Floats
+    movers: Indices
+    actions: Indices
+    policies: Floats
+    """(decisions, actions): the search's improved policy."""
+    rewards: Floats
+    """(decisions, seats): what the decision paid, which is the returns if it ended the game."""
+    values: Floats
+    """(decisions, seats): the n-step return."""
+    left: Indices
+    """The game's decisions from this one on, so 1 for its last."""
+
+
+class Unrolls(NamedTuple):
+    """Targets for K moves from each of several positions. Seats count on from that step's mover.
+
+    The first two axes are (K + 1, batch) for what belongs to positions, and (K, batch) for what
+    belongs to moves. A finished game takes any action, and yields nothing more.
+    """
+
+    encodings: Floats
+    policies: Floats
+    values: Floats
+    playing: Floats
+    """1 until the game has ended. After that, encodings and movers mean nothing."""
+    actions: Floats
+    """One-hot."""
+    rewards: Floats
+    movers: Indices
+    """How many seats on from the player who moved the next mover is: 0 for an extra turn."""
+    weights: Floats
+    """(batch,): importance weights."""
+
+
+def n_step_returns(
+    searched: Floats, returns: Floats, random: Flags, steps: int, discount: float
+) -> Floats:
+    """One game's value targets: the search's value `steps` decisions on, or else the `returns`.
+
+    What follows a random move says nothing of the policy, so a return stops short of one.
+    """
+    now = np.arange(len(searched))
+    stops = np.append(np.flatnonzero(random), len(searched))
+    later = np.minimum(now + steps, stops[np.searchsorted(stops, now)])
+    waits = np.minimum(later, len(searched) - 1) - now
+    found = discount ** waits[:, None] * np.vstack([searched, returns])[later]
+    return np.asarray(found, np.float32)
+
+
+class Replay:
+    """A ring of decisions. The oldest go first, so the rest of a decision's game is always here."""
+
+    def __init__(self, capacity: int, priority_exponent: float, symmetries: Symmetries) -> None:
+        self._capacity, self._symmetries = capacity, symmetries
+        self._rows: Decisions | None = None
+        self._added = 0
+        self.priorities = Priorities(capacity, priority_exponent)
+
+    def add(self, decisions: Decisions) -> None:
+        if self._rows is None:
+            shapes = (((self._capacity, *field.shape[1:]), field.dtype) for field in decisions)
+            self._rows = Decisions._make(np.zeros(*shape) for shape in shapes)
+        count = min(len(decisions.left), self._capacity)
+        slots = (self._added + np.arange(count)) % self._capacity
+        rings: Iterable[NDArray[Any]] = self._rows
+        fields: Iterable[NDArray[Any]] = decisions
+        for ring, field in zip(rings, fields, strict=True):
+            ring[slots] = field[len(field) - count :]
+        self.priorities.renew(slots)
+        self._added += count
+
+    def sample(
+        self, count: int, steps: int, correction: float, rng: np.random.Generator
+    ) -> tuple[Indices, Unrolls]:
+        """Slots drawn by priority, and their targets, each under a random symmetry."""
+        slots, weights = self.priorities.draw(count, correction, rng)
+        unrolls = self.unroll(slots, steps, rng)
+        fields = unrolls.encodings, unrolls.policies, unrolls.actions
+        moved = self._symmetries.shuffle(rng, *(field.swapaxes(0, 1) for field in fields))
+        encodings, policies, actions = (field.swapaxes(0, 1) for field in moved)
+        return slots, unrolls._replace(
+            encodings=encodings, policies=policies, actions=actions, weights=weights
+        )
+
+    def unroll(self, slots: Indices, steps: int, rng: np.random.Generator) -> Unrolls:
+        assert self._rows is not None
+        offsets, left = np.arange(steps + 1)[:, None], self._rows.left[slots]
+        later = (slots + np.minimum(offsets, left - 1)) % self._capacity
+        rows, playing = Decisions._make(ring[later] for ring in self._rows), offsets < left
+        seats, choices = rows.values.shape[-1], rows.policies.shape[-1]
+        from_mover = (rows.movers[..., None] + np.arange(seats)) % seats
+        actions = np.where(playing, rows.actions, rng.integers(choices, size=playing.shape))
+        return Unrolls(
+            encodings=rows.encodings,
+            policies=np.where(playing[..., None], rows.policies, np.float32(1 / choices)),
+            values=playing[..., None] * np.take_along_axis(rows.values, from_mover, -1),
+            playing=playing.astype(np.float32),
+            actions=(actions[:-1, :, None] == np.arange(choices)).astype(np.float32),
+            rewards=(playing[..., None] * np.take_along_axis(rows.rewards, from_mover, -1))[:-1],
+            movers=np.diff(rows.movers, axis=0) % seats,
+            weights=np.ones(len(slots), np.float32),
+        )

@@ -1,0 +1,154 @@
+"""The kernels of Gomoku and Renju, which differ in their options alone."""
+
+from functools import cache
+from math import tanh
+
+import numpy as np
+
+from arena.core.kernels import Encoding, Floats, Integers
+from arena.plugins.games.five_in_a_row.board import (
+    BEST_GUESS,
+    FIVE,
+    GRADES,
+    LARGE_LEAD,
+    PLANES,
+    PROMISE,
+    STONE_PLANES,
+)
+from arena.plugins.games.five_in_a_row.encoding import SIDE, grades
+from arena.plugins.games.five_in_a_row.kernels.bitboard import (
+    BITS,
+    BLACK_RETURN,
+    BYTE,
+    LINES,
+    MOVER,
+    NOWHERE,
+    SIZE,
+    STONE_COUNT,
+    WAYS,
+    fives,
+    gaps_on,
+    is_exact,
+    line_options,
+    locate,
+    pack,
+    point_at,
+    stones_on,
+    toggle,
+)
+from arena.plugins.games.five_in_a_row.kernels.candidates import (
+    TERNARY,
+    WORTH_END,
+    candidates,
+    digits_around,
+    worth_tables,
+)
+from arena.plugins.games.five_in_a_row.kernels.forbidden import allows
+from arena.plugins.games.five_in_a_row.kernels.playout import playout
+from arena.plugins.games.five_in_a_row.kernels.threats import find_allowed, find_five
+from arena.search import OVER, Kernels, count_bits, lowest_bit
+from arena.search.jit.decorators import inner_kernel, lean_kernel
+
+WINDOW = (1 << FIVE) - 1
+GRADE = WORTH_END
+"""Where the options hold the table of `gomoku_planes.grades`."""
+
+
+@cache
+def kernels(size: int, exact: tuple[bool, bool], restricted: bool) -> Kernels:
+    return Kernels(
+        seam=1,
+        options=np.concatenate([line_options(size, exact, restricted), worth_tables(), grades()]),
+        pack=pack,
+        legal_actions=legal_actions,
+        apply=apply,
+        returns=returns,
+        playout=playout,
+        candidates=candidates,
+        encode=encode,
+        evaluate=evaluate,
+    )
+
+
+@lean_kernel
+def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+    count = 0
+    for row in range(options[SIZE]):  # The rows are the first lines.
+        gaps = gaps_on(position, options, row)
+        while gaps:
+            point = row * options[SIZE] + lowest_bit(gaps)
+            if allows(position, options, position[MOVER], point):
+                out[count] = point
+                count += 1
+            gaps &= gaps - 1
+    return count
+
+
+@lean_kernel
+def apply(position: Integers, options: Integers, action: int) -> int:
+    mover: int = position[MOVER]
+    toggle(position, options, action, mover)
+    position[MOVER] = 1 - mover
+    position[STONE_COUNT] += 1
+    won = False
+    for way in range(WAYS):
+        own = stones_on(position, locate(options, action, way)[0], mover)
+        won |= fives(own, is_exact(options, mover)) != 0
+    if not won:
+        if find_allowed(position, options, 1 - mover) != NOWHERE:
+            return 1 - mover
+        won = find_five(position, options, mover) != NOWHERE
+    position[BLACK_RETURN] = won * (1 - 2 * mover)
+    return OVER
+
+
+@lean_kernel
+def returns(position: Integers, options: Integers, out: Floats) -> None:
+    out[0], out[1] = position[BLACK_RETURN], -position[BLACK_RETURN]
+
+
+@lean_kernel
+def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+    size = options[SIZE]
+    for row in range(size):
+        own, rival = stones_on(position, row, player), stones_on(position, row, 1 - player)
+        for column in range(size):
+            cell = PLANES * (row * size + column)
+            out[cell] = own >> column & 1
+            out[cell + 1] = rival >> column & 1
+            out[cell + 2] = player == 0
+            out[cell + 3] = ~(own | rival) >> column & 1
+    for line in range(len(position) - LINES):
+        grade_line(position, options, line, player, STONE_PLANES, out)
+        grade_line(position, options, line, 1 - player, STONE_PLANES + GRADES, out)
+
+
+@inner_kernel
+def grade_line(
+    position: Integers, options: Integers, line: int, player: int, first_plane: int, out: Encoding
+) -> None:
+    own = stones_on(position, line, player)
+    if not own:
+        return
+    free = options[BITS + line] ^ stones_on(position, line, 1 - player)
+    near = own | own << 1 | own >> 1
+    gaps = (near | near << SIDE - 1 | near >> SIDE - 1) & gaps_on(position, options, line)
+    while gaps:
+        bit = lowest_bit(gaps)
+        blocked = options[TERNARY + BYTE] - digits_around(options, free, bit)
+        grade = options[np.uint64(GRADE + digits_around(options, own, bit) + 2 * blocked)]
+        if grade:
+            out[PLANES * point_at(options, line, bit) + first_plane + grade - 1] += 1
+        gaps &= gaps - 1
+
+
+@lean_kernel
+def evaluate(position: Integers, options: Integers, player: int) -> float:
+    lead = 0
+    for line in range(len(position) - LINES):
+        own, rival = stones_on(position, line, player), stones_on(position, line, 1 - player)
+        for start in range(count_bits(options[BITS + line]) - FIVE + 1 if own | rival else 0):
+            mine, theirs = count_bits(own >> start & WINDOW), count_bits(rival >> start & WINDOW)
+            if not (mine and theirs):
+                lead += PROMISE[mine] - PROMISE[theirs]
+    return BEST_GUESS * tanh(lead / LARGE_LEAD)

@@ -1,0 +1,72 @@
+"""Alpha-beta search by iterative deepening: the loop, and which engine runs it for a game.
+
+Every value is the searching player's own return, which that player raises and the other lowers.
+So a player who moves twice in a row needs no special case.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from arena.core.agent import Turn
+from arena.core.game import Game
+from arena.search.games import has_kernels
+
+MAX_DEPTH = 200
+SETTLED = MAX_DEPTH + 1
+"""The depth stored with a value that no deeper search could change."""
+
+GUESS_MARGIN = 1e-6
+"""Guesses are kept this far inside the bounds of a return, so that none passes for a proof."""
+
+
+@dataclass(frozen=True, slots=True)
+class Iteration:
+    """The result of searching to one depth. `nodes` counts the shallower searches too."""
+
+    action: int
+    value: float
+    depth: int
+    nodes: int
+    proven: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """Deepening ends at this depth, or with the iteration that passes this many nodes."""
+
+    depth: int
+    nodes: float
+
+
+class AlphaBetaSearch(Protocol):
+    def run(self, turn: Turn, reach: Reach, deadline: float) -> Iteration | None:
+        """The deepest iteration that ends before `perf_counter` passes the deadline, if any."""
+
+
+def make_search(game: Game) -> AlphaBetaSearch:
+    """A search that is ready to run: compiled, unless only Python has the game's evaluation."""
+    if has_kernels(game) and (game.kernels().evaluate or not game.offers("evaluate")):
+        from arena.search.alphabeta.compiled import CompiledAlphaBeta
+
+        return CompiledAlphaBeta(game)
+    from arena.search.alphabeta.python import PythonAlphaBeta
+
+    return PythonAlphaBeta(game)
+
+
+def deepen(game: Game, search: Callable[[int], Iteration | None], reach: Reach) -> Iteration | None:
+    """Search one step deeper each time, until a proof, the reach, or a search that is cut short."""
+    worst, best = game.return_bounds
+    last = None
+    for depth in range(1, reach.depth + 1):
+        found = search(depth)
+        if found is None:
+            break
+        if found.value <= worst and last is not None:
+            # Every move loses, and the last one that seemed not to puts it off the longest.
+            found = replace(found, action=last.action)
+        last = replace(found, proven=found.proven or not worst < found.value < best)
+        if last.proven or last.nodes > reach.nodes:
+            break
+    return last

@@ -1,0 +1,124 @@
+"""Monte Carlo tree search: its settings, what it finds, and which engine runs it for a game."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+
+from arena.core.agent import Turn
+from arena.core.game import Game
+from arena.core.kernels import Encoding
+from arena.search.games import has_kernels
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from arena.search.mcts.rollout_policy import Patterns
+
+Evaluator: TypeAlias = Callable[[Encoding], "tuple[NDArray[np.float32], NDArray[np.float32]]"]
+"""Flat encodings (batch, features) to logits (batch, actions) and movers' returns (batch,)."""
+
+Valuer: TypeAlias = Callable[[Encoding], "NDArray[np.float32]"]
+"""Flat encodings to movers' returns alone."""
+
+FIRST_PLAY_PENALTY = 0.15
+"""PUCT takes an untried action to be worse than the tried ones, by this share of the range."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to search. The `mcts` agent documents each of these."""
+
+    exploration: float
+    solver: bool = True
+    reuse: bool = True
+    game_playouts: bool = True
+    game_candidates: bool = True
+    threads: int = 1
+    memory_mb: float = 256
+    evaluator: Evaluator | None = None
+    batch: int = 8
+    rollout_weight: float = 0.0
+    valuer: Valuer | None = None
+    """Gives the values in place of `evaluator`, which then gives only priors."""
+    make_patterns: Callable[[], Patterns] | None = None
+    """Makes one thread's copy of the policy that plays the playouts."""
+    expansion_threshold: int = 0
+    virtual_loss: int = 1
+
+    def consult(
+        self, encodings: Encoding, ripe: NDArray[np.bool_], fresh: NDArray[np.bool_], actions: int
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Logits for the rows that are `ripe`, and values for those that are `fresh`.
+
+        No network sees a row that needs nothing from it. The other answers mean nothing.
+        """
+        import numpy as np
+
+        assert self.evaluator is not None
+        if self.valuer is None and not self.expansion_threshold:
+            return self.evaluator(encodings)
+        logits = np.zeros((len(encodings), actions), np.float32)
+        values = np.zeros(len(encodings), np.float32)
+        asked = ripe if self.valuer else ripe | fresh
+        if asked.any():
+            logits[asked], values[asked] = self.evaluator(encodings[asked])
+        if self.valuer and fresh.any():
+            values[fresh] = self.valuer(encodings[fresh])
+        return logits, values
+
+
+class Branch(NamedTuple):
+    """What is known of one action at the root. `value` is the searching player's return."""
+
+    action: int
+    visits: int
+    value: float
+    proven: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """The result of one move's search."""
+
+    branches: Sequence[Branch]
+    simulations: int
+    depth: int
+    solved: bool
+    """Whether the root's value is proven, and the best proven branch attains it."""
+    line: tuple[int, ...] = ()
+    """The expected play, from the best action on. It stops at chance or a simultaneous step."""
+
+    def best(self, return_bounds: tuple[float, float]) -> Branch:
+        """The most visited action, unless a proof says better."""
+        proofs = [branch for branch in self.branches if branch.proven]
+        guesses = [branch for branch in self.branches if not branch.proven]
+        surest = max(proofs, key=lambda branch: (branch.value, branch.visits), default=None)
+        likeliest = max(guesses, key=lambda branch: (branch.visits, branch.value), default=None)
+        if surest is None or likeliest is None or self.solved:
+            return surest or likeliest or self.branches[0]
+        # Anything is better than a proven loss, which may have had most visits before its proof.
+        if surest.value > return_bounds[0] and surest.value >= likeliest.value:
+            return surest
+        return likeliest
+
+
+class Search(Protocol):
+    """One player's search through one match."""
+
+    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+        """Search until the simulations are run, `perf_counter` passes the deadline, or a proof."""
+
+
+def make_search(game: Game, settings: Settings) -> Search:
+    """A search that is ready to run: compiled if the game's kernels allow, or else in Python."""
+    if has_kernels(game) and (settings.evaluator is None or game.kernels().encode is not None):
+        from arena.search.mcts.compiled import CompiledSearch, fits_a_node
+
+        if fits_a_node(game):
+            return CompiledSearch(game, settings)
+    from arena.search.mcts.python import PythonSearch
+
+    return PythonSearch(game, settings)

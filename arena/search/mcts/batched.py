@@ -1,0 +1,299 @@
+"""One PUCT search in each of many positions at once, so that the network sees large batches.
+
+In each round every tree descends until it needs the network. A tree has one leaf waiting at a
+time, so nothing is lost to virtual loss. Trees are not kept between moves; the cache of
+evaluations gives the same saving, and catches transpositions as well.
+"""
+
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.game import Game
+from arena.core.kernels import OVER, Encoding, Floats, Integers
+from arena.search.games import half_range
+from arena.search.jit.decorators import inner_kernel, lean_kernel, random_state
+from arena.search.jit.game_calls import Rules, apply, copy_position, encode, link
+from arena.search.mcts import Evaluator, root_policy
+from arena.search.mcts.puct import choose, set_priors, share_out
+from arena.search.mcts.tree import (
+    MAX_DEPTH,
+    NODE,
+    SOLVED,
+    USED,
+    Tree,
+    Workspace,
+    back_up,
+    expand,
+    read_end,
+    reset_node,
+)
+
+CACHE_BYTES = 1 << 24
+CHUNK = 64
+"""Rows evaluated at once: enough to run at full speed, and few enough to waste little padding."""
+DIRICHLET_TOTAL = 10.0
+"""The noise's concentration, summed over the actions. AlphaZero's games all had about this."""
+
+ACTOR, DEPTH, KEY = range(3)
+
+
+class Choices(NamedTuple):
+    """What the searches conclude, with a row for each position."""
+
+    actions: Integers
+    policies: Encoding
+    """(positions, actions): what the network should learn."""
+    values: Floats
+    """The mover's return under that policy."""
+    solved: NDArray[np.bool_]
+
+
+class Forest(NamedTuple):
+    """A row for each search. `nodes`, `outcomes` and `counters` make up its `Tree`."""
+
+    nodes: NDArray[Any]
+    outcomes: Floats
+    counters: Integers
+    positions: Integers
+    movers: Integers
+    paths: Integers
+    leaves: Integers
+    """The ACTOR, DEPTH and cache KEY of the leaf that waits."""
+    guesses: Floats
+    """The network's value for the root."""
+    gumbels: Floats
+    gammas: Floats
+    dropped: NDArray[np.bool_]
+
+
+class Cache(NamedTuple):
+    """Evaluations, in the slot that a position's hash picks. Each row is the logits and a value."""
+
+    keys: Integers
+    rows: Encoding
+
+
+class Plan(NamedTuple):
+    simulations: int
+    exploration: float
+    gumbel: bool
+
+
+class LockstepSearch:
+    def __init__(
+        self,
+        game: Game,
+        count: int,
+        simulations: int,
+        exploration: float,
+        gumbel: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        self.simulations_run = 0
+        self._rules, self._rng = link(game), rng
+        self._plan = Plan(simulations, exploration * half_range(game), gumbel)
+        start, actions = game.kernels().pack(game.start()), game.action_count
+        capacity = (simulations + 2) * (actions + 1)
+        self._forest = Forest(
+            nodes=np.empty((count, capacity), NODE),
+            outcomes=np.empty((count, capacity, game.players)),
+            counters=np.zeros((count, 2), np.int64),
+            positions=np.tile(start, (count, 1)),
+            movers=np.zeros(count, np.int64),
+            paths=np.zeros((count, MAX_DEPTH + 1), np.int64),
+            leaves=np.zeros((count, 3), np.int64),
+            guesses=np.zeros(count),
+            gumbels=np.zeros((count, actions)),
+            gammas=np.zeros((count, actions)),
+            dropped=np.zeros((count, actions), np.bool_),
+        )
+        scratch = np.zeros(actions + 1, np.int64), np.zeros(game.players), random_state(rng)
+        self._work = Workspace(start, start.copy(), *scratch)
+        self._scores = np.zeros(actions)
+        slots = 1 << (CACHE_BYTES // (4 * actions + 12)).bit_length()
+        self._cache = Cache(np.zeros(slots, np.int64), np.zeros((slots, actions + 1), np.float32))
+        self._encodings = np.zeros((count, prod(game.encoding_shape)), np.float32)
+        self._answers = np.zeros((count, actions + 1), np.float32)
+
+    def use(self, evaluator: Evaluator) -> None:
+        """Search with this network from now on."""
+        self._evaluator = evaluator
+        self._cache.keys[:] = 0
+
+    def run(self, positions: Integers, movers: Integers) -> Choices:
+        forest, (count, actions) = self._forest, self._forest.gumbels.shape
+        forest.positions[:], forest.movers[:], forest.dropped[:] = positions, movers, False
+        forest.gumbels[:] = self._rng.gumbel(size=(count, actions))
+        if not self._plan.gumbel:
+            forest.gammas[:] = self._rng.gamma(DIRICHLET_TOTAL / actions, size=(count, actions))
+        shared = self._rules, forest, self._work, self._plan, self._scores
+        waiting, answers = np.arange(count), self._answers[:0]
+        while rows := _advance(*shared, self._cache, waiting, answers, self._encodings):
+            waiting, answers = waiting[:rows], self._answers[:rows]
+            for first in range(0, rows, CHUNK):
+                chunk = slice(first, min(first + CHUNK, rows))
+                answers[chunk, :-1], answers[chunk, -1] = self._evaluator(self._encodings[chunk])
+        self.simulations_run += int(forest.nodes["visits"][:, 0].sum())
+        choices = Choices(
+            np.zeros(count, np.int64),
+            np.zeros((count, actions), np.float32),
+            np.zeros(count),
+            np.zeros(count, np.bool_),
+        )
+        _conclude(*shared, choices)
+        return choices
+
+
+@lean_kernel
+def _advance(
+    rules: Rules,
+    forest: Forest,
+    work: Workspace,
+    plan: Plan,
+    scores: Floats,
+    cache: Cache,
+    waiting: Integers,
+    answers: Encoding,
+    encodings: Encoding,
+) -> int:
+    """Give the `waiting` searches their `answers`, or start them if there are none.
+
+    Each then runs until it needs the network again. Returns how many do, having moved them to the
+    front of `waiting` and filled as many rows of `encodings`.
+    """
+    rows = 0
+    for place, number in enumerate(waiting):
+        tree = Tree(forest.nodes[number], forest.outcomes[number], forest.counters[number])
+        leaf, root = forest.leaves[number], tree.nodes[0]
+        if len(answers):
+            slot = leaf[KEY] & len(cache.keys) - 1
+            cache.keys[slot] = leaf[KEY]
+            for column in range(answers.shape[1]):
+                cache.rows[slot, column] = answers[place, column]
+        else:
+            slot, tree.counters[USED] = -1, 1
+            reset_node(root, 0, 0)
+        while True:
+            if slot >= 0:
+                _absorb(rules, forest, tree, work, plan, number, cache.rows[slot])
+            forced = root.count == 1
+            if forced or root.flags & SOLVED or root.visits > plan.simulations:
+                break
+            slot = -1
+            if _descend(rules, forest, tree, work, plan, scores, number):
+                slot = leaf[KEY] & len(cache.keys) - 1
+                if cache.keys[slot] != leaf[KEY]:
+                    encode(rules, work.position, leaf[ACTOR], encodings[rows])
+                    waiting[rows] = number
+                    rows += 1
+                    break
+    return rows
+
+
+@inner_kernel
+def _descend(
+    rules: Rules,
+    forest: Forest,
+    tree: Tree,
+    work: Workspace,
+    plan: Plan,
+    scores: Floats,
+    number: int,
+) -> bool:
+    """Begin a simulation. True if its leaf needs a value, and false if its result was known."""
+    copy_position(forest.positions[number], work.position)
+    path, index, actor, depth = forest.paths[number], 0, forest.movers[number], 0
+    while True:
+        node = tree.nodes[index]
+        if actor == OVER or node.flags & SOLVED:
+            read_end(rules, tree, work, path, depth, True)
+            back_up(tree, path, depth, work.returns)
+            return False
+        if not node.count:
+            if depth < MAX_DEPTH:
+                expand(rules, tree, work, index, actor)
+            if node.count != 1 or not depth:  # The network has nothing to add to a forced move.
+                break
+        if plan.gumbel and not depth:
+            children = tree.nodes[node.first : node.first + node.count]
+            root_policy.improve(rules, children, forest.guesses[number], scores)
+            for child in range(node.count):
+                scores[child] += forest.gumbels[number, child]
+            wanted = root_policy.contenders_after(node.visits - 1, plan.simulations, node.count)
+            index = node.first + root_policy.halve(children, scores, forest.dropped[number], wanted)
+        else:
+            index = choose(rules, tree, index, plan.exploration)
+        actor = apply(rules, work.position, tree.nodes[index].action)
+        depth += 1
+        path[depth] = index
+    leaf = forest.leaves[number]
+    leaf[ACTOR], leaf[DEPTH], leaf[KEY] = actor, depth, _hash(work.position)
+    return True
+
+
+@inner_kernel
+def _absorb(
+    rules: Rules,
+    forest: Forest,
+    tree: Tree,
+    work: Workspace,
+    plan: Plan,
+    number: int,
+    answer: Encoding,
+) -> None:
+    path, leaf, value = forest.paths[number], forest.leaves[number], answer[-1]
+    set_priors(tree, path[leaf[DEPTH]], answer)
+    if not leaf[DEPTH]:
+        forest.guesses[number] = value
+        if not plan.gumbel:
+            root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], forest.gammas[number])
+    share_out(rules.worst_return, rules.best_return, leaf[ACTOR], value, work.returns)
+    back_up(tree, path, leaf[DEPTH], work.returns)
+
+
+@inner_kernel
+def _hash(position: Integers) -> int:
+    """Never 0, which marks an empty slot. Each word is mixed in as SplitMix64 would."""
+    key = np.uint64(0)
+    for word in position:
+        key = (key ^ np.uint64(word)) + np.uint64(0x9E3779B97F4A7C15)
+        key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        key = (key ^ key >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        key ^= key >> np.uint64(31)
+    return int(np.int64(key >> np.uint64(2) | np.uint64(1 << 62)))
+
+
+@lean_kernel
+def _conclude(
+    rules: Rules, forest: Forest, work: Workspace, plan: Plan, logits: Floats, choices: Choices
+) -> None:
+    """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
+    for number, mover in enumerate(forest.movers):
+        root, guess = forest.nodes[number, 0], forest.guesses[number]
+        children = forest.nodes[number, 1 : 1 + root.count]
+        solved = choices.solved[number] = root.flags & SOLVED != 0
+        if solved:
+            root_policy.follow_proof(children, forest.outcomes[number, 0, mover], logits)
+        elif plan.gumbel:
+            root_policy.improve(rules, children, guess, logits)
+        else:
+            root_policy.count_visits(rules, children, logits)
+        highest = best = -np.inf
+        for index, child in enumerate(children):
+            highest = max(highest, logits[index])
+            score = logits[index] + forest.gumbels[number, index]
+            if forest.dropped[number, index] and not child.flags & SOLVED:
+                score += root_policy.HOPELESS / 2
+            if score > best:
+                best, choices.actions[number] = score, child.action
+        total, value, default = 0.0, 0.0, root_policy.mixed_value(children, guess)
+        for index, child in enumerate(children):
+            logits[index] = np.exp(logits[index] - highest)
+            total += logits[index]
+            value += logits[index] * root_policy.value_of(child, default)
+        for index, child in enumerate(children):
+            choices.policies[number, child.action] = logits[index] / total
+        choices.values[number] = value / total

@@ -1,0 +1,218 @@
+"""Running the compiled search from Python: the clock, tree reuse, threads and the network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from math import inf, prod
+from threading import Event
+from time import perf_counter
+
+import numpy as np
+
+from arena.core.agent import Turn
+from arena.core.game import Game, Step
+from arena.core.kernels import Integers
+from arena.search.games import half_range
+from arena.search.jit.game_calls import Rules, link
+from arena.search.mcts import Branch, Findings, Settings, puct, uct
+from arena.search.mcts.principal_variation import follow
+from arena.search.mcts.tree import (
+    DEEPEST,
+    MAX_ACTIONS,
+    MAX_DEPTH,
+    MAX_PLAYERS,
+    MAX_VISITS,
+    NODE,
+    SOLVED,
+    USED,
+    Workspace,
+    find_node,
+    make_tree,
+    plant,
+    private_zeros,
+)
+from arena.search.time_control import next_slice
+
+FIRST_SLICE = 8
+"""The simulations run before the clock is first read, and all that a forced move gets."""
+
+KEPT_NODES_A_SECOND = 5e6
+"""Copying a kept subtree takes time, so a short move keeps fewer nodes."""
+
+
+def fits_a_node(game: Game) -> bool:
+    """Whether the tree's narrow fields can hold the game's actions and players."""
+    return game.action_count <= MAX_ACTIONS and game.players <= MAX_PLAYERS
+
+
+class CompiledSearch:
+    """Root-parallel search: each thread grows its own tree, and their roots are added up."""
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        rules = link(game)
+        if not settings.game_playouts:
+            rules = rules._replace(playout=0)
+        if not settings.game_candidates:
+            rules = rules._replace(candidates=0)
+        self._settings = settings
+        self._pack = game.kernels().pack
+        self._history: tuple[Step, ...] | None = None
+        start = self._pack(game.start())
+        self._growers = [_Grower(game, rules, settings, start) for _ in range(settings.threads)]
+        self._growers[0].warm_up(game.start().actors[0])
+
+    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+        played = self._played_since_last(turn) if self._settings.reuse else None
+        position = self._pack(turn.state)
+        growers = self._growers[:simulations]
+        shares = [(simulations + i) // len(growers) for i in reversed(range(len(growers)))]
+        for grower in growers:
+            grower.work.root[:] = position
+            grower.work.rng[0] = turn.rng.bit_generator.random_raw()
+        stop = Event()
+
+        def grow(grower: _Grower, share: int) -> int:
+            grower.replant(played, share, deadline)
+            done = grower.grow(turn.player, share, deadline, stop)
+            # Under a budget in simulations every tree runs its course, so that the move repeats.
+            if grower.solved and share > MAX_VISITS:
+                stop.set()
+            return done
+
+        if len(growers) == 1:
+            done = grow(growers[0], simulations)
+        else:
+            with ThreadPoolExecutor(len(growers) - 1) as pool:
+                try:
+                    others = pool.map(grow, growers[1:], shares[1:])
+                    done = grow(growers[0], shares[0]) + sum(others)
+                finally:
+                    stop.set()
+        findings = Findings(
+            _merge([grower.branches() for grower in growers]),
+            done,
+            max(int(grower.tree.counters[DEEPEST]) for grower in growers),
+            any(grower.solved for grower in growers),
+        )
+        best = findings.best(turn.game.return_bounds)
+        witness = next((grower for grower in growers if grower.solved), growers[0])
+        return replace(findings, line=witness.line(best.action))
+
+    def _played_since_last(self, turn: Turn) -> Integers | None:
+        """The actions that lead here from the last search's root, if this turn follows it."""
+        before, self._history = self._history, turn.history
+        if before is None or self._history[: len(before)] != before:
+            return None
+        actions = [step.actions[0] for step in self._history[len(before) :]]
+        return np.array(actions, np.int64) if actions else None
+
+
+class _Grower:
+    """One thread's tree, and a spare into which the part worth keeping is copied for each move."""
+
+    def __init__(self, game: Game, rules: Rules, settings: Settings, start: Integers) -> None:
+        self.rules, self.settings = rules, settings
+        self.exploration = settings.exploration * half_range(game)
+        node_bytes = NODE.itemsize + 8 * game.players
+        affordable = settings.memory_mb * 2**20 / (2 * settings.threads * node_bytes)
+        self.max_nodes = int(min(max(affordable, 4 * (game.action_count + 1)), MAX_VISITS))
+        self.tree, self.spare = make_tree(1, game.players), make_tree(1, game.players)
+        self.path = private_zeros(MAX_DEPTH + 1)
+        self.work = Workspace(
+            root=start.copy(),
+            position=private_zeros(len(start)),
+            actions=private_zeros(game.action_count + 1),
+            returns=private_zeros(game.players, np.float64),
+            rng=private_zeros(1, np.uint64),
+        )
+        self.patterns = settings.make_patterns() if settings.make_patterns else None
+        self.line_room = private_zeros(MAX_DEPTH)
+        if settings.evaluator:
+            self.leaves = puct.make_leaves(settings.batch, prod(game.encoding_shape), game.players)
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.tree.nodes["flags"][0] & SOLVED)
+
+    def warm_up(self, player: int) -> None:
+        """Call every compiled function once, so that none is loaded on the move clock."""
+        self.replant(None, 1, inf)
+        self.simulate(player, 1)
+        find_node(self.tree, self.path[:0])
+        self.line(0)
+
+    def replant(self, played: Integers | None, simulations: int, deadline: float) -> None:
+        """Make room for a search, and keep what is known below the moves that have been played."""
+        root = -1 if played is None else find_node(self.tree, played)
+        keep = 0 if root < 0 else min(int(self.tree.counters[USED]), self.max_nodes // 2)
+        keep = int(min(keep, max(0.0, deadline - perf_counter()) * KEPT_NODES_A_SECOND))
+        capacity = min(keep + (simulations + 1) * self.rules.action_count + 1, self.max_nodes)
+        if len(self.spare.nodes) < capacity:
+            self.spare = make_tree(min(2 * capacity, self.max_nodes), self.rules.players)
+        plant(self.spare, self.tree, root, keep)
+        self.tree, self.spare = self.spare, self.tree
+
+    def grow(self, player: int, simulations: int, deadline: float, stop: Event) -> int:
+        simulations = min(simulations, MAX_VISITS - int(self.tree.nodes["visits"][0]))
+        began = perf_counter()
+        done = self.simulate(player, min(simulations, FIRST_SLICE))
+        if self.tree.nodes["count"][0] == 1:
+            return done
+        while done < simulations and not self.solved and not stop.is_set():
+            if not (count := next_slice(done, began, deadline)):
+                break
+            # A batch is never cut to fit a slice, or the search would depend on the clock.
+            count = self.settings.batch if self.settings.evaluator else count
+            done += self.simulate(player, min(count, simulations - done))
+        return done
+
+    def simulate(self, player: int, count: int) -> int:
+        settings, shared = self.settings, (self.rules, self.tree, self.work)
+        if settings.evaluator is None:
+            return uct.simulate(
+                *shared, self.path, player, count, self.exploration, settings.solver, self.patterns
+            )
+        weight, count = float(settings.rollout_weight), min(count, settings.batch)
+        leaves, loss = self.leaves, settings.virtual_loss
+        choosing = *shared, leaves, player, count, self.exploration, settings.solver
+        done, rows = puct.gather(
+            *choosing, weight, self.patterns, settings.expansion_threshold, loss
+        )
+        if rows:
+            wanted = leaves.encodings[:rows], leaves.ripe[:rows], leaves.fresh[:rows]
+            answers = settings.consult(*wanted, self.rules.action_count)
+            logits, values = (np.ascontiguousarray(answer, np.float32) for answer in answers)
+            puct.absorb(*shared, leaves, logits, values, weight, loss)
+        return done
+
+    def line(self, action: int) -> tuple[int, ...]:
+        length = follow(self.tree, action, self.rules.worst_return, self.line_room)
+        return tuple(self.line_room[:length].tolist())
+
+    def branches(self) -> list[Branch]:
+        """The root's children, with the likeliest first."""
+        root = self.tree.nodes[0]
+        children = self.tree.nodes[root["first"] :][: root["count"]]
+        columns = [
+            children[name].tolist() for name in ("prior", "action", "visits", "mean", "flags")
+        ]
+        rows = sorted(zip(*columns, strict=True), key=lambda row: -row[0])
+        return [Branch(action, n, mean, bool(flags & SOLVED)) for _, action, n, mean, flags in rows]
+
+
+def _merge(trees: Sequence[Sequence[Branch]]) -> Sequence[Branch]:
+    """Add up the trees' visits. A proof in any tree outweighs the others' averages."""
+    if len(trees) == 1:
+        return trees[0]
+    merged: dict[int, Branch] = {}
+    for branch in (branch for branches in trees for branch in branches):
+        if (known := merged.setdefault(branch.action, branch)) is not branch:
+            visits = known.visits + branch.visits
+            value = (known.value * known.visits + branch.value * branch.visits) / max(visits, 1)
+            value = known.value if known.proven else branch.value if branch.proven else value
+            merged[branch.action] = Branch(
+                branch.action, visits, value, known.proven or branch.proven
+            )
+    return list(merged.values())

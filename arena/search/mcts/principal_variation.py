@@ -1,0 +1,34 @@
+"""The line of play that a compiled search expects: its principal variation."""
+
+from arena.core.kernels import Integers
+from arena.search.jit.decorators import inner_kernel, lean_kernel
+from arena.search.mcts.tree import SOLVED, Tree, best_solved_child
+
+
+@inner_kernel
+def best_child(tree: Tree, index: int, worst_return: float) -> int:
+    """The child that `Findings.best` would choose, or 0 if none has been visited."""
+    node = tree.nodes[index]
+    surest, likeliest, most = best_solved_child(tree, index)[0], 0, 0
+    for child in range(node.first, node.first + node.count):
+        if not tree.nodes[child].flags & SOLVED and tree.nodes[child].visits > most:
+            likeliest, most = child, tree.nodes[child].visits
+    if not surest or not likeliest or node.flags & SOLVED:
+        return surest or likeliest
+    proven = tree.nodes[surest].mean
+    return surest if proven > worst_return and proven >= tree.nodes[likeliest].mean else likeliest
+
+
+@lean_kernel
+def follow(tree: Tree, action: int, worst_return: float, out: Integers) -> int:
+    """Write the root's `action` and the best replies below it to `out`, and return how many."""
+    root, index = tree.nodes[0], 0
+    for child in range(root.first, root.first + root.count):
+        if tree.nodes[child].action == action:
+            index = child
+    length = 0
+    while index and length < len(out):
+        out[length] = tree.nodes[index].action
+        length += 1
+        index = best_child(tree, index, worst_return)
+    return length

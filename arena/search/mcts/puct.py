@@ -1,0 +1,200 @@
+"""PUCT (Silver and others, 2017), compiled, in two halves with the network between them.
+
+`gather` descends to a batch of leaves. Each descent counts as some losses until `absorb` brings its
+value, which steers the next ones elsewhere.
+
+Under an expansion threshold (Silver and others, 2016) several simulations end at one leaf. The
+network values it once, each of them brings a playout, and only then does it get children.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.kernels import OVER, Encoding, Floats, Integers
+from arena.search.jit.decorators import inner_kernel, lean_kernel
+from arena.search.jit.game_calls import Rules, apply, copy_position, encode
+from arena.search.mcts import FIRST_PLAY_PENALTY
+from arena.search.mcts.rollout_policy import Patterns, play_out_leaf
+from arena.search.mcts.tree import (
+    AWAITED,
+    GUESSED,
+    MAX_DEPTH,
+    NO_DOUBT,
+    SOLVED,
+    Tree,
+    Workspace,
+    back_up,
+    expand,
+    read_end,
+)
+
+
+class Leaves(NamedTuple):
+    """Positions that await the network, one a row."""
+
+    encodings: Encoding
+    paths: Integers
+    depths: Integers
+    actors: Integers
+    rollouts: Floats
+    ripe: NDArray[np.bool_]
+    """Whether it has just got its children, which need priors."""
+    fresh: NDArray[np.bool_]
+    """Whether it needs a value."""
+
+
+def make_leaves(batch: int, features: int, players: int) -> Leaves:
+    return Leaves(
+        encodings=np.zeros((batch, features), np.float32),
+        paths=np.zeros((batch, MAX_DEPTH + 1), np.int64),
+        depths=np.zeros(batch, np.int64),
+        actors=np.zeros(batch, np.int64),
+        rollouts=np.zeros((batch, players)),
+        ripe=np.zeros(batch, np.bool_),
+        fresh=np.zeros(batch, np.bool_),
+    )
+
+
+@inner_kernel
+def choose(rules: Rules, tree: Tree, index: int, exploration: float) -> int:
+    """The unsolved child with the highest value plus a bonus for its prior."""
+    node = tree.nodes[index]
+    children = tree.nodes[node.first : node.first + node.count]
+    total, visits = 0.0, 0
+    for child in children:
+        total += child.mean * child.visits
+        visits += child.visits
+    untried = total / max(visits, 1) - FIRST_PLAY_PENALTY * (rules.best_return - rules.worst_return)
+    weight = exploration * np.sqrt(visits + node.pending + 1)
+    best, best_score = 0, -np.inf
+    for offset, child in enumerate(children):
+        tries = child.visits + child.pending
+        if child.flags & SOLVED:
+            score = NO_DOUBT
+        else:
+            value = child.mean * child.visits + rules.worst_return * child.pending
+            score = value / tries if tries else max(untried, rules.worst_return)
+            score += weight * child.prior / (1 + tries)
+        if score > best_score:
+            best, best_score = offset, score
+    return int(node.first + best)
+
+
+@inner_kernel
+def add_pending(tree: Tree, path: Integers, depth: int, change: int) -> None:
+    for step in range(depth + 1):
+        tree.nodes[path[step]].pending += change
+
+
+@lean_kernel
+def gather(
+    rules: Rules,
+    tree: Tree,
+    work: Workspace,
+    leaves: Leaves,
+    player: int,
+    count: int,
+    exploration: float,
+    solver: bool,
+    rollout_weight: float,
+    patterns: Patterns | None,
+    expansion_threshold: int,
+    virtual_loss: int,
+) -> tuple[int, int]:
+    """Begin up to `count` simulations. Returns how many, and how many rows of `leaves` they fill.
+
+    One that meets a known result needs no row. One that meets a waiting leaf ends the batch. A
+    forced move needs no priors, so a descent goes on through it.
+    """
+    row = 0
+    for done in range(count):
+        if tree.nodes[0].flags & SOLVED:
+            return done, row
+        copy_position(work.root, work.position)
+        path, index, actor, depth = leaves.paths[row], 0, player, 0
+        ripe = guessed = False
+        while actor != OVER and not tree.nodes[index].flags & (SOLVED | AWAITED):
+            node = tree.nodes[index]
+            if not node.count:
+                guessed = node.flags & GUESSED != 0
+                ripe = (node.visits >= expansion_threshold or depth == 0) and depth < MAX_DEPTH
+                ripe = ripe and expand(rules, tree, work, index, actor)
+                if node.count != 1 or depth == 0:
+                    break
+            index = choose(rules, tree, index, exploration)
+            actor = apply(rules, work.position, tree.nodes[index].action)
+            depth += 1
+            path[depth] = index
+        if tree.nodes[index].flags & AWAITED:
+            return done, row
+        if actor == OVER or tree.nodes[index].flags & SOLVED:
+            read_end(rules, tree, work, path, depth, solver)
+            back_up(tree, path, depth, work.returns)
+            continue
+        leaves.ripe[row], leaves.fresh[row] = ripe, rollout_weight < 1 and not guessed
+        tree.nodes[index].flags |= AWAITED
+        add_pending(tree, path, depth, virtual_loss)
+        encode(rules, work.position, actor, leaves.encodings[row])
+        if rollout_weight:
+            play_out_leaf(rules, patterns, tree, work, path, depth, actor, leaves.rollouts[row])
+        leaves.depths[row], leaves.actors[row] = depth, actor
+        row += 1
+    return count, row
+
+
+@inner_kernel
+def set_priors(tree: Tree, index: int, logits: NDArray[np.float32]) -> None:
+    """A softmax over the node's children alone."""
+    node = tree.nodes[index]
+    children = tree.nodes[node.first : node.first + node.count]
+    highest, total = -np.inf, 0.0
+    for child in children:
+        highest = max(highest, logits[child.action])
+    for child in children:
+        child.prior = np.exp(logits[child.action] - highest)
+        total += child.prior
+    for child in children:
+        child.prior /= total
+
+
+@inner_kernel
+def share_out(worst: float, best: float, mover: int, value: float, returns: Floats) -> None:
+    """A network speaks for the mover alone. The others share what the mover gains or loses."""
+    middle = (worst + best) / 2
+    for player in range(len(returns)):
+        returns[player] = middle - (value - middle) / max(len(returns) - 1, 1)
+    returns[mover] = value
+
+
+@lean_kernel
+def absorb(
+    rules: Rules,
+    tree: Tree,
+    work: Workspace,
+    leaves: Leaves,
+    logits: NDArray[np.float32],
+    values: NDArray[np.float32],
+    rollout_weight: float,
+    virtual_loss: int,
+) -> None:
+    """Finish the gathered simulations with the network's (rows, actions) logits and values."""
+    middle = (rules.best_return + rules.worst_return) / 2
+    for row in range(len(values)):
+        path, depth = leaves.paths[row], leaves.depths[row]
+        leaf, guess = path[depth], middle
+        tree.nodes[leaf].flags ^= AWAITED
+        set_priors(tree, leaf, logits[row])
+        if leaves.fresh[row]:
+            guess = values[row]
+            if not leaves.ripe[row]:
+                tree.nodes[leaf].flags |= GUESSED
+                tree.outcomes[leaf, 0] = guess
+        elif rollout_weight < 1:
+            guess = tree.outcomes[leaf, 0]
+        share_out(rules.worst_return, rules.best_return, leaves.actors[row], guess, work.returns)
+        for player, value in enumerate(work.returns):
+            work.returns[player] += rollout_weight * (leaves.rollouts[row, player] - value)
+        add_pending(tree, path, depth, -virtual_loss)
+        back_up(tree, path, depth, work.returns)

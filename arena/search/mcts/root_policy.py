@@ -1,0 +1,126 @@
+"""How self-play explores at a search's root, and the policy that the search then teaches.
+
+Gumbel exploration is from "Policy improvement by planning with Gumbel" (Danihelka and others,
+2022), and improves the policy with only a few simulations. Dirichlet exploration is AlphaZero's.
+Arrays here have one entry for each of the root's children.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.kernels import Floats
+from arena.search.jit.decorators import inner_kernel
+from arena.search.jit.game_calls import Rules
+from arena.search.mcts.tree import SOLVED
+
+Nodes = NDArray[Any]
+Flags = NDArray[np.bool_]
+
+MOST_CONTENDERS = 16
+BASE_VISITS, VALUE_SCALE = 50, 0.25
+"""The paper's c_visit and c_scale, for values from 0 to 1."""
+PRIOR_TEMPERATURE = 1.25
+"""Each policy learns from the last one's sharpened copy. Unless flattened, it ends up certain."""
+NOISE_SHARE = 0.25
+LEAST_PRIOR = 1e-12
+HOPELESS = -1e4
+
+
+@inner_kernel
+def value_of(child: Any, default: float) -> float:
+    return child.mean if child.visits or child.flags & SOLVED else default
+
+
+@inner_kernel
+def mixed_value(children: Nodes, guess: float) -> float:
+    """What an untried action is taken to be worth: the network's `guess`, moved by the visits."""
+    visits, priors, total = 0, LEAST_PRIOR, 0.0
+    for child in children:
+        if child.visits:
+            visits += child.visits
+            priors += child.prior
+            total += child.prior * child.mean
+    return (guess + visits * total / priors) / (1 + visits)
+
+
+@inner_kernel
+def improve(rules: Rules, children: Nodes, guess: float, logits: Floats) -> None:
+    """Write the improved policy's logits: the prior's, plus each value by the trust it deserves."""
+    most = 0
+    for child in children:
+        most = max(most, child.visits)
+    scale = (BASE_VISITS + most) * VALUE_SCALE / (rules.best_return - rules.worst_return)
+    default = mixed_value(children, guess)
+    for index, child in enumerate(children):
+        prior = np.log(child.prior + LEAST_PRIOR) / PRIOR_TEMPERATURE
+        lost = child.flags & SOLVED and child.mean <= rules.worst_return
+        logits[index] = HOPELESS if lost else prior + scale * value_of(child, default)
+
+
+@inner_kernel
+def contenders_after(spent: int, simulations: int, count: int) -> int:
+    """Sequential halving: each of a few equal rounds keeps half of the last one's actions."""
+    first = min(count, MOST_CONTENDERS)
+    rounds = int(np.ceil(np.log2(first)))
+    return max(2, -(-first >> spent * rounds // simulations))
+
+
+@inner_kernel
+def halve(children: Nodes, scores: Floats, dropped: Flags, wanted: int) -> int:
+    """Drop the worst unsolved children down to `wanted`, and return the least visited one left."""
+    while True:
+        count, worst, choice, reserve = 0, -1, -1, -1
+        for index, child in enumerate(children):
+            if child.flags & SOLVED:
+                continue
+            if reserve < 0 or scores[index] > scores[reserve]:
+                reserve = index
+            if dropped[index]:
+                continue
+            count += 1
+            if worst < 0 or scores[index] < scores[worst]:
+                worst = index
+            if choice < 0 or child.visits < children[choice].visits:
+                choice = index
+        if count > wanted:
+            dropped[worst] = True
+        elif count or reserve < 0:
+            return max(choice, 0)
+        else:  # Every contender has been solved, and none wins.
+            dropped[reserve] = False
+            return reserve
+
+
+@inner_kernel
+def add_noise(children: Nodes, gammas: Floats) -> None:
+    """Mix the priors with a Dirichlet draw, which is what normalised gamma draws are."""
+    total = LEAST_PRIOR
+    for index in range(len(children)):
+        total += gammas[index]
+    for index, child in enumerate(children):
+        child.prior += NOISE_SHARE * (gammas[index] / total - child.prior)
+
+
+@inner_kernel
+def count_visits(rules: Rules, children: Nodes, logits: Floats) -> None:
+    """AlphaZero's policy. A solved action gets no more visits, so a good one is credited."""
+    leader = 0
+    for index, child in enumerate(children):
+        if child.visits > children[leader].visits:
+            leader = index
+    for index, child in enumerate(children):
+        visits = child.visits
+        if child.flags & SOLVED and child.mean >= children[leader].mean:
+            visits = children[leader].visits
+        lost = child.flags & SOLVED and child.mean <= rules.worst_return
+        logits[index] = HOPELESS if lost else np.log(visits + LEAST_PRIOR)
+
+
+@inner_kernel
+def follow_proof(children: Nodes, value: float, logits: Floats) -> None:
+    """At a solved root, the actions that attain its `value`. In a lost one, the slowest lead."""
+    for index, child in enumerate(children):
+        attains = child.flags & SOLVED and child.mean >= value
+        logits[index] = np.log(child.visits + 1.0) if attains else HOPELESS

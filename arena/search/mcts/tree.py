@@ -1,0 +1,219 @@
+"""The compiled search's tree: its memory, and the steps that UCT and PUCT share.
+
+The nodes are one array, with the root at 0 and each node's children side by side, so that a
+choice reads a few cache lines. No node stores a position: each descent replays its moves.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.kernels import Floats, Integers, RandomState
+from arena.search.jit.decorators import inner_kernel, lean_kernel, random_below
+from arena.search.jit.game_calls import Rules, candidates, returns
+
+NODE = np.dtype(
+    [
+        ("mean", np.float64),  # The return of `chooser`: the average, or exact once SOLVED.
+        ("doubt", np.float32),  # UCT's 1 / sqrt(visits), kept to make a choice one multiply-add.
+        ("prior", np.float32),
+        ("visits", np.int32),
+        ("first", np.int32),  # The index of the first child.
+        ("count", np.int16),  # How many children there are: 0 until it is expanded.
+        ("action", np.int16),
+        ("pending", np.int16),  # PUCT's descents through here that await the network.
+        ("chooser", np.int8),  # The player whose `action` leads here.
+        ("flags", np.uint8),
+    ],
+    align=True,
+)
+SOLVED = 1
+COMPLETE = 2  # No action without a child can be better than those with one.
+AWAITED = 4  # Its children's priors are being computed.
+HAS_FALLBACK = 8  # A child is solved, and is better than a loss.
+GUESSED = 16  # A leaf that the network has valued, and that has yet to get children.
+
+# The doubts that put a child first and last in UCT's choice.
+UNTRIED, NO_DOUBT = 1e30, -1e30
+
+MAX_ACTIONS = 2**15 - 1
+MAX_PLAYERS = 2**7 - 1
+MAX_VISITS = 2**31 - 1
+MAX_DEPTH = 1_000
+
+USED, DEEPEST = range(2)
+
+
+class Tree(NamedTuple):
+    """One thread's tree."""
+
+    nodes: NDArray[Any]
+    outcomes: Floats
+    """(nodes, players): every player's return at the nodes that are SOLVED. The row of a node that
+    is GUESSED begins with the network's value."""
+    counters: Integers
+    """At USED, the number of nodes. At DEEPEST, the length of the longest descent."""
+
+
+class Workspace(NamedTuple):
+    """One thread's root position, and the arrays in which it runs a simulation."""
+
+    root: Integers
+    position: Integers
+    actions: Integers
+    returns: Floats
+    rng: RandomState
+
+
+def private_zeros(length: int, dtype: Any = np.int64) -> NDArray[Any]:
+    """An array that shares no cache line with another, as that would stall two threads."""
+    return np.zeros(length + 32, dtype)[16 : 16 + length]
+
+
+def make_tree(capacity: int, players: int) -> Tree:
+    """Room for a tree. Pages that no node reaches are never touched, and cost no memory."""
+    return Tree(np.empty(capacity, NODE), np.empty((capacity, players)), private_zeros(2))
+
+
+@inner_kernel
+def reset_node(node: Any, action: int, chooser: int) -> None:
+    node.mean, node.doubt, node.prior = 0.0, UNTRIED, 0.0
+    node.visits = node.first = node.count = node.pending = node.flags = 0
+    node.action, node.chooser = action, chooser
+
+
+@inner_kernel
+def expand(rules: Rules, tree: Tree, work: Workspace, index: int, actor: int) -> bool:
+    """Give a node, whose position is `work.position`, its children. False if there is no room."""
+    first = tree.counters[USED]
+    if first + rules.action_count > len(tree.nodes):
+        return False
+    actions = work.actions
+    count, complete = candidates(rules, work.position, actions)
+    for child in range(count):
+        # Children are first tried in order: the game's own if it has one, or else a random one.
+        pick = child if rules.candidates else child + random_below(work.rng, count - child)
+        reset_node(tree.nodes[first + child], actions[pick], actor)
+        actions[pick] = actions[child]
+    node = tree.nodes[index]
+    node.first, node.count, node.flags = first, count, COMPLETE * complete
+    tree.counters[USED] = first + count
+    return True
+
+
+@inner_kernel
+def back_up(tree: Tree, path: Integers, depth: int, result: Floats) -> None:
+    """Count one simulation's result at each node of a path, for the player who chose the node.
+
+    Simulations go where nothing is proven, even if a proven choice looks better. The nodes above
+    such a place count the proven outcome instead, since that is what its mover would play.
+    """
+    tree.counters[DEEPEST] = max(tree.counters[DEEPEST], depth)
+    for step in range(depth, -1, -1):
+        node = tree.nodes[path[step]]
+        if node.flags & HAS_FALLBACK and step < depth:
+            fallback, _ = best_solved_child(tree, path[step])
+            if fallback and tree.nodes[fallback].mean >= tree.nodes[path[step + 1]].mean:
+                load_outcome(tree, fallback, result)
+        node.visits += 1
+        if not node.flags & SOLVED:
+            share = 1.0 / node.visits
+            node.mean += (result[node.chooser] - node.mean) * share
+            node.doubt = np.sqrt(np.float32(share))
+
+
+@inner_kernel
+def read_end(
+    rules: Rules, tree: Tree, work: Workspace, path: Integers, depth: int, solver: bool
+) -> None:
+    """Set `work.returns` for a path that ends at a solved node or at the end of the game."""
+    leaf = path[depth]
+    if tree.nodes[leaf].flags & SOLVED:
+        load_outcome(tree, leaf, work.returns)
+        return
+    returns(rules, work.position, work.returns)
+    if not solver:
+        return
+    mark_solved(tree, leaf, work.returns)
+    for step in range(depth - 1, -1, -1):
+        node = tree.nodes[path[step]]
+        child, all_solved = best_solved_child(tree, path[step])
+        value = tree.nodes[child].mean
+        if value < rules.best_return and not (all_solved and node.flags & COMPLETE):
+            node.flags |= HAS_FALLBACK * (value > rules.worst_return)
+            return
+        mark_solved(tree, path[step], tree.outcomes[child])
+
+
+@inner_kernel
+def mark_solved(tree: Tree, index: int, outcome: Floats) -> None:
+    node = tree.nodes[index]
+    node.mean, node.doubt = outcome[node.chooser], NO_DOUBT
+    node.flags |= SOLVED
+    for player in range(len(outcome)):
+        tree.outcomes[index, player] = outcome[player]
+
+
+@inner_kernel
+def load_outcome(tree: Tree, index: int, out: Floats) -> None:
+    for player in range(len(out)):
+        out[player] = tree.outcomes[index, player]
+
+
+@inner_kernel
+def best_solved_child(tree: Tree, index: int) -> tuple[int, bool]:
+    """The best of a node's solved children, or 0, and whether all of its children are solved."""
+    node = tree.nodes[index]
+    best, all_solved = 0, True
+    for child in range(node.first, node.first + node.count):
+        if not tree.nodes[child].flags & SOLVED:
+            all_solved = False
+        elif not best or tree.nodes[child].mean > tree.nodes[best].mean:
+            best = child
+    return best, all_solved
+
+
+@lean_kernel
+def find_node(tree: Tree, actions: Integers) -> int:
+    """The node that these actions lead to from the root, or -1."""
+    index = 0
+    for action in actions:
+        node, index = tree.nodes[index], -1
+        for child in range(node.first, node.first + node.count):
+            if tree.nodes[child].action == action:
+                index = child
+        if index < 0:
+            break
+    return index
+
+
+@lean_kernel
+def plant(tree: Tree, source: Tree, root: int, limit: int) -> None:
+    """Start `tree` as the subtree of `source` at `root`, or with a bare root if that is -1.
+
+    It is copied breadth first, so a `limit` on nodes cuts off the deepest ones.
+    """
+    tree.counters[USED], tree.counters[DEEPEST] = 1, 0
+    reset_node(tree.nodes[0], 0, 0)
+    if root < 0 or not 0 < source.nodes[root].count < limit:
+        return
+    copy_node(source, root, tree, 0)
+    index, used = 0, 1
+    while index < used:
+        node = tree.nodes[index]
+        if used + node.count > limit:
+            node.count = 0
+        for child in range(node.count):
+            copy_node(source, node.first + child, tree, used + child)
+        node.first = used
+        index, used = index + 1, used + node.count
+    tree.counters[USED] = used
+
+
+@inner_kernel
+def copy_node(source: Tree, old: int, tree: Tree, new: int) -> None:
+    tree.nodes[new] = source.nodes[old]
+    if source.nodes[old].flags & (SOLVED | GUESSED):
+        for player in range(tree.outcomes.shape[1]):
+            tree.outcomes[new, player] = source.outcomes[old, player]

@@ -1,0 +1,65 @@
+"""UCT (Kocsis and Szepesvári, 2006) with proofs (Winands, Björnsson and Saito, 2008), compiled."""
+
+import numpy as np
+
+from arena.core.kernels import OVER, Integers
+from arena.search.jit.decorators import inner_kernel, lean_kernel
+from arena.search.jit.game_calls import Rules, apply, copy_position
+from arena.search.mcts.rollout_policy import Patterns, play_out_leaf
+from arena.search.mcts.tree import MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_end
+
+# sqrt(log(visits + 1)) for the counts that most nodes have, which spares a call to `log`.
+URGENCY = np.sqrt(np.log(np.arange(2, 1026))).astype(np.float32)
+
+
+@inner_kernel
+def choose(tree: Tree, index: int, exploration: float) -> int:
+    """The unsolved child with the highest upper confidence bound."""
+    node = tree.nodes[index]
+    if node.visits <= len(URGENCY):
+        weight = exploration * URGENCY[max(node.visits - 1, 0)]
+    else:
+        weight = exploration * np.sqrt(np.log(node.visits + 1.0))
+    best, best_bound = 0, -np.inf
+    children = tree.nodes[node.first : node.first + node.count]
+    for child in range(len(children)):
+        bound = children[child].mean + weight * children[child].doubt
+        if bound > best_bound:
+            best, best_bound = child, bound
+    return int(node.first + best)
+
+
+@lean_kernel
+def simulate(
+    rules: Rules,
+    tree: Tree,
+    work: Workspace,
+    path: Integers,
+    player: int,
+    count: int,
+    exploration: float,
+    solver: bool,
+    patterns: Patterns | None,
+) -> int:
+    """Run `count` simulations, or fewer if they solve the root, and return how many."""
+    for done in range(count):
+        if tree.nodes[0].flags & SOLVED:
+            return done
+        copy_position(work.root, work.position)
+        index, actor, depth = 0, player, 0
+        while True:
+            path[depth] = index
+            node = tree.nodes[index]
+            if actor == OVER or node.flags & SOLVED:
+                read_end(rules, tree, work, path, depth, solver)
+                break
+            # Most leaves are met only once, so a node gets its children on its second visit.
+            ripe = (node.visits > 0 or depth == 0) and depth < MAX_DEPTH
+            if not (node.count or (ripe and expand(rules, tree, work, index, actor))):
+                play_out_leaf(rules, patterns, tree, work, path, depth, actor, work.returns)
+                break
+            index = choose(tree, index, exploration)
+            actor = apply(rules, work.position, tree.nodes[index].action)
+            depth += 1
+        back_up(tree, path, depth, work.returns)
+    return count

@@ -1,0 +1,199 @@
+"""Search in a learned model (Schrittwieser et al., 2020), for many games in lock step.
+
+The rules say only which actions are legal at the root. There, an agent chooses by PUCT, and
+self-play by sequential halving with Gumbel noise (Danihelka et al., 2022).
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from math import ceil, log2
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.game import Game
+from arena.search.games import half_range
+from arena.search.mcts import Branch, Findings
+from arena.search.muzero.tree import (
+    BY_PUCT,
+    HIGH,
+    LOW,
+    ROOT,
+    UNTRIED,
+    VISIT_OFFSET,
+    Floats,
+    Numbers,
+    Trees,
+    descend,
+    expand,
+)
+
+Inference = Callable[..., Mapping[str, Floats]]
+"""Named arrays to named arrays, a row a game."""
+
+INITIAL, RECURRENT = "initial_inference", "recurrent_inference"
+
+EXPLORATION = 1.25
+LEAST_SPREAD = 0.2
+"""In a game that is won or lost. It scales with the returns."""
+
+
+class LearnedModel(NamedTuple):
+    """All that the search knows of a game."""
+
+    initial_inference: Inference
+    recurrent_inference: Inference
+    discount: float
+    least_spread: float
+
+    @classmethod
+    def of(cls, game: Game, signatures: Mapping[str, Inference], discount: float) -> Self:
+        least_spread = LEAST_SPREAD * half_range(game)
+        return cls(signatures[INITIAL], signatures[RECURRENT], float(discount), least_spread)
+
+
+class Improvement(NamedTuple):
+    """What a search of each game concludes."""
+
+    actions: NDArray[np.intp]
+    policies: Floats
+    """(games, actions): the prior, shifted towards the actions that turned out well."""
+    values: Floats
+    """(games, seats): the value of that policy. Seats count on from the mover."""
+
+
+class Search:
+    """The trees of one move in each of several games, with room for so many simulations."""
+
+    def __init__(
+        self,
+        model: LearnedModel,
+        encodings: Floats,
+        legal: NDArray[np.bool_],
+        simulations: int,
+        exploration: float = EXPLORATION,
+    ) -> None:
+        self._model, self._exploration = model, exploration
+        self._roots = roots = model.initial_inference(encoding=encodings)
+        self._logits = np.where(legal, roots["policy_logits"], np.float32(-np.inf))
+        self._hidden_states = np.empty_like(roots["hidden_state"])
+        self._actions = np.empty(legal.shape, np.float32)
+        self._by_puct = np.full(len(legal), BY_PUCT, np.int32)
+        self._capacity = simulations
+        self.simulations = 0
+        nodes, seats = (len(legal), 1 + simulations), roots["value"].shape[1]
+        self.trees = Trees(
+            hidden_states=np.zeros((*nodes, self._hidden_states.shape[1]), np.float32),
+            priors=np.zeros((*nodes, legal.shape[1]), np.float32),
+            children=np.zeros((*nodes, legal.shape[1]), np.int32),
+            parents=np.zeros(nodes, np.int32),
+            movers=np.zeros(nodes, np.int32),
+            visits=np.zeros(nodes, np.int32),
+            rewards=np.zeros((*nodes, seats), np.float32),
+            totals=np.zeros((*nodes, seats), np.float32),
+            bounds=np.tile(np.array([np.inf, -np.inf], np.float32), (len(legal), seats, 1)),
+            depths=np.zeros(len(legal), np.int32),
+            discount=model.discount,
+            least_spread=model.least_spread,
+        )
+        self._expand({**roots, "policy_logits": self._logits})
+
+    def simulate(self) -> None:
+        """One simulation in each game, by PUCT all the way."""
+        self._simulate(self._logits, self._by_puct, 0.0)
+
+    def halve(self, considered: int, value_scale: float, rng: np.random.Generator) -> Improvement:
+        """Spend every simulation on `considered` actions drawn from the prior, in knockout rounds.
+
+        `value_scale` is the paper's c_scale: how far values count against the prior.
+        """
+        noisy = self._logits + rng.gumbel(size=self._logits.shape).astype(np.float32)
+        counts = np.minimum(np.isfinite(self._logits).sum(1), considered).tolist()
+        schedules = [halving_schedule(count, self._capacity) for count in counts]
+        for wanted_visits in np.stack(schedules, 1):
+            self._simulate(noisy, wanted_visits, value_scale)
+        visits, values = self.root_actions()
+        most, bounds = visits.max(1, keepdims=True), self.trees.bounds[:, :1]
+        spreads = np.maximum(bounds[..., HIGH] - bounds[..., LOW], self.trees.least_spread)
+        bonuses = (VISIT_OFFSET + most) * value_scale / spreads * values[..., 0]
+        policies = _softmax(self._logits + bonuses)
+        return Improvement(
+            np.where(visits == most, noisy + bonuses, -np.inf).argmax(1),
+            policies,
+            (policies[..., None] * values).sum(1),
+        )
+
+    def root_actions(self) -> tuple[Numbers, Floats]:
+        """Visits (games, actions), and values (games, actions, seats).
+
+        An untried action's value is a mean of the model's own and those of the tried ones.
+        """
+        trees = self.trees
+        children = trees.children[:, ROOT]
+        tried, nodes = children != UNTRIED, (np.arange(len(children))[:, None], children)
+        ahead = trees.totals[nodes] / trees.visits[nodes][..., None]
+        values = trees.rewards[nodes] + trees.discount * ahead
+        weights = (tried * trees.priors[:, ROOT].astype(float))[..., None]
+        found = (weights * values).sum(1) / np.maximum(weights.sum(1), np.finfo(float).tiny)
+        mixed = (self._roots["value"] + self.simulations * found) / (1 + self.simulations)
+        completed = np.where(tried[..., None], values, mixed[:, None])
+        return tried * trees.visits[nodes], completed.astype(np.float32)
+
+    def findings(self, game: int) -> Findings:
+        """The line follows the most visited actions, which only the model says are legal."""
+        visits, values = (each[game] for each in self.root_actions())
+        branches = [
+            Branch(action, int(visits[action]), float(values[action, 0]), proven=False)
+            for action in np.flatnonzero(np.isfinite(self._logits[game])).tolist()
+        ]
+        children, counts = self.trees.children[game], self.trees.visits[game]
+        line = [max(branches, key=lambda branch: (branch.visits, branch.value)).action]
+        node = children[ROOT, line[0]]
+        while node != UNTRIED and children[node].any():
+            line.append(int(((children[node] != UNTRIED) * counts[children[node]]).argmax()))
+            node = children[node, line[-1]]
+        depth = int(self.trees.depths[game])
+        return Findings(branches, self.simulations, depth, solved=False, line=tuple(line))
+
+    def _simulate(self, noisy_logits: Floats, wanted_visits: Numbers, value_scale: float) -> None:
+        if self.simulations == self._capacity:  # Compiled code would write past the arrays.
+            raise IndexError(f"the trees have room for {self._capacity} simulations")
+        self.simulations += 1
+        hidden_states, actions = self._hidden_states, self._actions
+        root_rule = noisy_logits, wanted_visits, value_scale
+        descend(self.trees, self.simulations, self._exploration, *root_rule, hidden_states, actions)
+        self._expand(self._model.recurrent_inference(hidden_state=hidden_states, action=actions))
+
+    def _expand(self, outputs: Mapping[str, Floats]) -> None:
+        expand(
+            self.trees,
+            self.simulations,
+            outputs["hidden_state"],
+            outputs["policy_logits"],
+            outputs["mover_logits"],
+            outputs["reward"],
+            outputs["value"],
+        )
+
+
+@cache
+def halving_schedule(considered: int, simulations: int) -> Numbers:
+    """For each simulation, the visits that its root action must already have.
+
+    Every round gets an equal share of the simulations, and the better half go on to the next.
+    """
+    rounds = max(1, ceil(log2(considered)))
+    schedule: list[int] = []
+    visits = 0
+    while len(schedule) < simulations:
+        for _ in range(max(1, simulations // (rounds * considered))):
+            schedule += [visits] * considered
+            visits += 1
+        considered = min(considered, max(2, considered // 2))
+    return np.array(schedule[:simulations], np.int32)
+
+
+def _softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(-1, keepdims=True), dtype=np.float32)
+    return np.asarray(weights / weights.sum(-1, keepdims=True))

@@ -1,0 +1,196 @@
+"""A small game's whole tree in sequence form (von Stengel, 1996), for solving and scoring.
+
+A *situation* is an information set, and a *sequence* is one action in one situation. Sequence 0
+is the empty one, with which every player starts. A policy is an array of one probability a
+sequence. Only the leaves of the tree are kept, each with the last sequence of every player, so a
+pass over the game is a few array operations for each level of a player's own decisions.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.errors import InputError
+from arena.core.game import CHANCE, Game, State, Step
+from arena.core.match import Move
+from arena.solvers.enumeration import walk
+
+MAX_NODES = 1_000_000
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """What a player knows when it is to act, and one position in which it knows just that."""
+
+    player: int
+    observation: Hashable
+    history: tuple[Step, ...]
+    actions: tuple[int, ...]
+    state: State
+    moves: tuple[Move, ...]
+    parent: int
+    """The player's sequence that leads here."""
+    first: int
+    """The sequence of `actions[0]`. Those of the other actions follow it."""
+
+    @property
+    def sequences(self) -> slice:
+        return slice(self.first, self.first + len(self.actions))
+
+
+class Level(NamedTuple):
+    """One player's situations that follow the same number of its own decisions."""
+
+    sequences: Indices
+    starts: Indices
+    """Where each situation begins in `sequences`."""
+    parents: Indices
+    """For each situation."""
+
+
+class GameTree:
+    """Raises `InputError` for a game of over `MAX_NODES` positions, or whose players forget."""
+
+    def __init__(self, game: Game) -> None:
+        builder = _Builder(game)
+        self.game = game
+        self.situations = list(builder.situations.values())
+        self.size = builder.size
+        """The number of sequences."""
+        self._leaf_sequences = np.array(builder.leaf_sequences, np.intp).T.copy()
+        self._leaf_returns = (np.array(builder.leaf_returns).T * builder.leaf_odds).copy()
+        counts = [1, *(len(situation.actions) for situation in self.situations)]
+        self._situation_of = np.repeat(np.arange(len(counts)), counts)
+        self.parents = np.repeat([0, *(situation.parent for situation in self.situations)], counts)
+        """For each sequence, the one before it."""
+        self.uniform: Floats = 1 / np.repeat(counts, counts)
+        self._levels = [_levels(self.situations, player) for player in range(game.players)]
+
+    def sequences_of(self, player: int) -> Indices:
+        return np.concatenate([np.empty(0, np.intp), *(x.sequences for x in self._levels[player])])
+
+    def totals(self, weights: Floats) -> Floats:
+        """For each sequence, the sum of the weights in its situation."""
+        return np.bincount(self._situation_of, weights)[self._situation_of].astype(np.float64)
+
+    def normalise(self, weights: Floats) -> Floats:
+        """The policy in proportion to `weights`, and uniform where they are all 0."""
+        totals = self.totals(weights)
+        return np.divide(weights, totals, out=self.uniform.copy(), where=totals > 0)
+
+    def reach(self, policy: Floats) -> Floats:
+        """For each sequence, the probability that its player makes all its own moves in it."""
+        reach = policy.copy()
+        for levels in self._levels:
+            for level in levels[1:]:
+                reach[level.sequences] *= reach[self.parents[level.sequences]]
+        return reach
+
+    def values(self, player: int, reach: Floats, policy: Floats | None) -> Floats:
+        """The counterfactual value of each of `player`'s sequences, against the others' `reach`.
+
+        The player goes on by `policy`, or if that is None by a best response. Entry 0 is its
+        expected return.
+        """
+        weights = self._leaf_returns[player]
+        for other, sequences in enumerate(self._leaf_sequences):
+            if other != player:
+                weights = weights * reach[sequences]
+        values = np.bincount(self._leaf_sequences[player], weights, self.size).astype(np.float64)
+        for sequences, starts, parents in reversed(self._levels[player]):
+            if policy is None:
+                worth = np.maximum.reduceat(values[sequences], starts)
+            else:
+                worth = np.add.reduceat(values[sequences] * policy[sequences], starts)
+            np.add.at(values, parents, worth)
+        return values
+
+
+class _Trail(NamedTuple):
+    """A node, with how each player came to it."""
+
+    state: State
+    moves: tuple[Move, ...]
+    histories: tuple[tuple[Step, ...], ...]
+    sequences: tuple[int, ...]
+    situations: list[Situation]
+    """Those of the players who act here."""
+
+
+class _Builder:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.situations: dict[Hashable, Situation] = {}
+        self.size = 1
+        self.leaf_sequences: list[tuple[int, ...]] = []
+        self.leaf_returns: list[Sequence[float]] = []
+        self.leaf_odds: list[float] = []
+        trails: list[_Trail] = []
+        for state, odds, path in walk(game, MAX_NODES):
+            del trails[len(path) :]
+            if path:
+                trail = self.follow(trails[-1], path[-1], state)
+            else:
+                trail = _Trail(state, (), ((),) * game.players, (0,) * game.players, [])
+            trails.append(trail)
+            if not state.actors:
+                self.leaf_sequences.append(trail.sequences)
+                self.leaf_returns.append(state.returns)
+                self.leaf_odds.append(odds)
+            elif state.actors != (CHANCE,):
+                trail.situations.extend(self.situation(trail, player) for player in state.actors)
+
+    def follow(self, parent: _Trail, actions: tuple[int, ...], state: State) -> _Trail:
+        before, game = parent.state, self.game
+        sequences = list(parent.sequences)
+        for situation, action in zip(parent.situations, actions, strict=False):
+            sequences[situation.player] = situation.first + situation.actions.index(action)
+        if game.perfect_information:
+            histories = ((*parent.histories[0], Step(before.actors, actions)),) * game.players
+        else:
+            histories = tuple(
+                (*seen, step) if (step := before.observe_step(player, *actions)) else seen
+                for player, seen in enumerate(parent.histories)
+            )
+        names = tuple(map(game.format_action, actions, [before] * len(actions), before.actors))
+        moves = (*parent.moves, names if len(names) > 1 else names[0])
+        return _Trail(state, moves, histories, tuple(sequences), [])
+
+    def situation(self, trail: _Trail, player: int) -> Situation:
+        state, parent = trail.state, trail.sequences[player]
+        known = (player, state.observe(player), trail.histories[player])
+        actions = tuple(state.legal_actions(player))
+        new = Situation(*known, actions, state, trail.moves, parent, self.size)
+        situation = self.situations.setdefault(known, new)
+        if situation is new:
+            self.size += len(actions)
+        elif (situation.parent, situation.actions) != (parent, actions):
+            raise InputError(
+                f"{self.game} lacks perfect recall, which this needs: player {player}'s "
+                "observation leaves out something that it has seen"
+            )
+        return situation
+
+
+def _levels(situations: Sequence[Situation], player: int) -> list[Level]:
+    depths = {0: 0}  # By sequence. A situation is always found after its parent's.
+    groups: dict[int, list[Situation]] = {}
+    for situation in situations:
+        if situation.player == player:
+            depth = depths[situation.parent]
+            groups.setdefault(depth, []).append(situation)
+            depths |= {situation.first + n: depth + 1 for n in range(len(situation.actions))}
+    return [
+        Level(
+            np.array([s.first + n for s in group for n in range(len(s.actions))]),
+            np.cumsum([0, *(len(s.actions) for s in group[:-1])]),
+            np.array([s.parent for s in group]),
+        )
+        for group in groups.values()
+    ]

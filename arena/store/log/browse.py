@@ -1,0 +1,69 @@
+"""Reads for someone who is waiting: a page of matches, and a window of head-to-head results."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, select
+
+from arena.core.match import Match
+from arena.store.log.read import Selection, load_matches, select_numbers
+from arena.store.log.scopes import Scope
+from arena.store.ratings.head_to_head import Pairing, read_pairings
+from arena.store.schema import entrants
+
+
+def page_of_matches(
+    connection: Connection, selection: Selection, limit: int, before: int | None = None
+) -> tuple[list[Match], int | None]:
+    """The newest `limit` matches below the running number `before`, and the next page's `before`.
+
+    An agent's index spans every tournament that it ever played in. So the walk is kept to the
+    stretch of the log in which the scope, the agent and the opponent all have matches.
+    """
+    parts = (
+        Selection(scopes=selection.scopes),
+        Selection(entrant_ids=selection.entrant_ids),
+        Selection(entrant_ids=selection.opponent_ids),
+    )
+    spans = [_span(connection, part) for part in parts if part != Selection()]
+    first = max((span.start for span in spans), default=0)
+    stops = [span.stop for span in spans] + ([] if before is None else [before])
+    query = select_numbers(selection, True, min(stops, default=None))
+    query = query.where(query.selected_columns[0] >= first).limit(limit + 1)
+    numbers = connection.scalars(query).all()
+    following = numbers[limit - 1] if len(numbers) > limit else None
+    return load_matches(connection, numbers[:limit]), following
+
+
+def is_entrant(connection: Connection, entrant_id: int) -> bool:
+    return connection.scalar(select(entrants.c.id).filter_by(id=entrant_id)) is not None
+
+
+def pairings_between(
+    connection: Connection,
+    scope: Scope,
+    entrant_ids: Collection[int],
+    opponent_ids: Collection[int] | None,
+    fresh: bool,
+) -> list[Pairing]:
+    """`read_pairings`. With `fresh`, matches that the stored results lack are counted too."""
+    if not fresh or scope.rated == scope.matches:
+        return read_pairings(connection, scope, entrant_ids, opponent_ids)
+    from arena.store.ratings import recompute
+
+    rated = recompute.rate(recompute.load_log(connection, scope), scope.drift)
+    pairings = (Pairing._make(row[1:]) for row in recompute.as_rows(scope, rated.pairings))
+    return [
+        pairing
+        for pairing in pairings
+        if pairing.entrant_id in entrant_ids
+        and (opponent_ids is None or pairing.opponent_id in opponent_ids)
+    ]
+
+
+def _span(connection: Connection, selection: Selection) -> range:
+    """The running numbers from the selection's oldest match to its newest."""
+    oldest, newest = (
+        connection.scalar(select_numbers(selection, newest_first).limit(1))
+        for newest_first in (False, True)
+    )
+    return range(0) if oldest is None or newest is None else range(oldest, newest + 1)

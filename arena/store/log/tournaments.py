@@ -1,0 +1,117 @@
+"""What is remembered of a tournament: its seed, who entered, and how far it has got."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from arena.core.errors import InputError, suggest
+from arena.core.match import Entrant, Pool
+from arena.store.log.scopes import Scope, all_scopes, ensure_entrants, ensure_scope, enter
+from arena.store.schema import tournaments
+
+Status = Literal["running", "stopped", "finished"]
+"""A run that was killed stays "running" until the next one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of a tournament's list of entrants."""
+
+    name: str
+    version: str | None
+    """None if it could not even be read."""
+    spec: str
+    student_id: str | None = None
+    set_aside: str | None = None
+    """Why it does not play."""
+    detail: str = ""
+    """The traceback behind that, if there was one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tournament:
+    """The latest run of a tournament."""
+
+    scope: Scope
+    seed: int
+    status: Status
+    planned: int
+    played: int
+    started_at: float
+    updated_at: float
+    entries: tuple[Entry, ...]
+    pins: Mapping[str, list[int]]
+    """The versions that each model folder stood for."""
+
+
+def list_tournaments(connection: Connection, name: str | None = None) -> list[Tournament]:
+    """Every tournament, or those of one name (one for each pool it ran in), oldest run first."""
+    scopes = {scope.id: scope for scope in all_scopes(connection)}
+    query = select(tournaments).order_by(*tournaments.c["started_at", "scope_id"])
+    return [
+        Tournament(
+            scopes[row.scope_id],
+            int(row.seed),
+            row.status,
+            row.planned,
+            row.played,
+            row.started_at,
+            row.updated_at,
+            tuple(Entry(**entry) for entry in json.loads(row.entries)),
+            json.loads(row.pins),
+        )
+        for row in connection.execute(query)
+        if name in (None, scopes[row.scope_id].tournament)
+    ]
+
+
+def latest_tournament(connection: Connection, name: str) -> Tournament:
+    """The last run under this name."""
+    if runs := list_tournaments(connection, name):
+        return runs[-1]
+    names = {run.scope.tournament or "" for run in list_tournaments(connection)}
+    raise InputError(f'no tournament named "{name}" has been run. {suggest(name, names)}')
+
+
+def begin_tournament(
+    connection: Connection,
+    name: str,
+    pool: Pool,
+    seed: int,
+    entries: Sequence[Entry],
+    pins: Mapping[str, list[int]],
+    planned: int,
+) -> Scope:
+    """Record the start of a run, which makes its entrants their names' latest versions."""
+    now = time.time()
+    playing = [Entrant(e.name, e.version) for e in entries if e.version and not e.set_aside]
+    entered = dict.fromkeys(ensure_entrants(connection, playing).values(), now)
+    enter(connection, ensure_scope(connection, pool), entered, again=True)
+    scope = ensure_scope(connection, pool, name)
+    enter(connection, scope, entered, again=True)
+    connection.execute(tournaments.delete().where(tournaments.c.scope_id == scope.id))
+    connection.execute(
+        tournaments.insert().values(
+            scope_id=scope.id,
+            seed=str(seed),
+            status="running",
+            planned=planned,
+            played=0,
+            started_at=now,
+            updated_at=now,
+            entries=json.dumps([asdict(entry) for entry in entries]),
+            pins=json.dumps(pins),
+        )
+    )
+    return scope
+
+
+def note_progress(connection: Connection, scope: Scope, played: int, status: Status) -> None:
+    update = tournaments.update().where(tournaments.c.scope_id == scope.id)
+    if status == "finished":  # A schedule may finish short of the most that it could have played.
+        update = update.values(planned=played)
+    connection.execute(update.values(played=played, status=status, updated_at=time.time()))

@@ -1,0 +1,180 @@
+"""Adding matches to the log. Saving a match twice changes nothing."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from arena.core.match import Entrant, Match
+from arena.store import schema
+from arena.store.db.bulk import insert_rows, next_number, rows_with
+from arena.store.log.scopes import Scope, ensure_entrants, ensure_scope, enter, storable
+
+Row = tuple[Any, ...]
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def match_numbers(connection: Connection, ids: Sequence[str]) -> dict[str, int]:
+    """The running number of each of these matches that is stored."""
+    columns = schema.matches.c
+    return dict(rows_with(connection, select(columns.id, columns.number), columns.id, ids))
+
+
+def save_matches(connection: Connection, scope: Scope, matches: Sequence[Match]) -> list[Match]:
+    """Store matches of the scope's pool, make them part of the scope, and return the new ones."""
+    if not matches:
+        return []
+    numbers = match_numbers(connection, [match.id for match in matches])
+    last = next_number(connection, schema.matches.c.number) - 1
+    new = []
+    for match in matches:
+        if match.id not in numbers:
+            new.append(match)
+            numbers[match.id] = last + len(new)
+
+    now = time.time()
+    when = {entrant: match.played_at or now for match in matches for entrant in match.entrants}
+    ids = ensure_entrants(connection, when)
+    rows = [_match_row(numbers[match.id], scope, match) for match in new]
+    insert_rows(connection, schema.matches, rows)
+    rows = [row for match in new for row in _seat_rows(numbers[match.id], ids, match)]
+    insert_rows(connection, schema.seats, rows)
+    reported = (match for match in new if match.play.forfeits or match.play.logs)
+    rows = [row for match in reported for row in _report_rows(numbers[match.id], match)]
+    insert_rows(connection, schema.reports, rows)
+
+    entered = {ids[entrant]: moment for entrant, moment in when.items()}
+    whole_pool = ensure_scope(connection, scope.pool)
+    enter(connection, whole_pool, entered, again=False)
+    _count(connection, whole_pool, len(new))
+    if scope.tournament:
+        enter(connection, scope, entered, again=False)
+        older = [number for number in numbers.values() if number <= last]
+        _link(
+            connection,
+            scope,
+            [*unlinked(connection, scope, older), *range(last + 1, last + len(new) + 1)],
+        )
+    return new
+
+
+def adopt_matches(connection: Connection, scope: Scope, numbers: Collection[int]) -> None:
+    """Make stored matches part of a tournament."""
+    _link(connection, scope, unlinked(connection, scope, numbers))
+
+
+def unlinked(connection: Connection, scope: Scope, numbers: Collection[int]) -> list[int]:
+    """Those of these stored matches that are not yet part of the tournament."""
+    links, wanted = schema.tournament_matches.c, sorted(numbers)
+    query = select(links.match_number).where(links.scope_id == scope.id)
+    linked = {number for (number,) in rows_with(connection, query, links.match_number, wanted)}
+    return [number for number in wanted if number not in linked]
+
+
+def _link(connection: Connection, scope: Scope, numbers: Sequence[int]) -> None:
+    insert_rows(connection, schema.tournament_matches, [(scope.id, number) for number in numbers])
+    _count(connection, scope, len(numbers))
+
+
+def _count(connection: Connection, scope: Scope, added: int) -> None:
+    table = schema.scopes
+    update = table.update().where(table.c.id == scope.id)
+    connection.execute(update.values(matches=table.c.matches + added))
+
+
+def _match_row(number: int, scope: Scope, match: Match) -> Row:
+    play, moves = match.play, _moves_json(match)
+    return (
+        number,
+        match.id,
+        scope.pool_id,
+        match.played_at,
+        storable(play.termination),
+        None if match.seed is None else str(match.seed),
+        None if match.deal is None else str(match.deal),
+        match.opening,
+        match.repetition,
+        *_likeness(match, moves),
+        moves,
+        _to_json(_microseconds(play.seconds)) if play.seconds else None,
+        _to_json(play.infos) if play.infos else None,
+    )
+
+
+def _microseconds(steps: Sequence[Any]) -> list[Any]:
+    return [_microseconds(step) if type(step) is tuple else int(step * 1e6 + 0.5) for step in steps]
+
+
+def likeness(match: Match) -> tuple[int, int]:
+    """Keys for a match's sample and its game.
+
+    A table's matches from one opening or deal are one sample, since their results are not
+    independent. Move-for-move repeats between the same seating are one game.
+    """
+    return _likeness(match, _moves_json(match))
+
+
+def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
+    if match.deal is not None:
+        # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.
+        return _key(str(match.deal)), _key(match.id)
+    if moves is None and match.seed is None:  # A bare result.
+        return _key(match.id), _key(match.id)
+    seating, table = _describe(match.entrants)
+    if match.opening and match.moves:
+        sample = table + _to_json(match.moves[: match.opening])
+    elif match.seed is not None:
+        sample = f"{table}{match.seed}/{match.repetition}"
+    else:
+        sample = match.id
+    return _key(sample), _key(match.id if moves is None else seating + moves)
+
+
+@lru_cache(maxsize=1024)
+def _describe(entrants: tuple[Entrant, ...]) -> tuple[str, str]:
+    """Short texts for these entrants in this order, and in any order."""
+    return str(_key(_to_json(entrants))), f"{_key(_to_json(sorted(entrants)))}/"
+
+
+def _moves_json(match: Match) -> str | None:
+    return None if match.play.moves is None else _to_json(match.play.moves)
+
+
+def _key(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _seat_rows(number: int, ids: dict[Entrant, int], match: Match) -> list[Row]:
+    play = match.play
+    at_fault = match.at_fault if play.forfeits else ()
+    return [
+        (
+            number,
+            seat,
+            ids[entrant],
+            play.ranks[seat],
+            play.returns[seat] + 0.0,  # SQLite drops the sign of a zero, and PostgreSQL keeps it.
+            seat in at_fault,
+            play.seat_seconds[seat] if play.seat_seconds else 0.0,
+            play.seat_moves[seat] if play.seat_moves else 0,
+        )
+        for seat, entrant in enumerate(match.entrants)
+    ]
+
+
+def _report_rows(number: int, match: Match) -> list[Row]:
+    forfeits = {
+        f.seat: (storable(f.termination), storable(f.reason), storable(f.detail))
+        for f in match.play.forfeits
+    }
+    logs = match.play.logs or [""] * len(match.entrants)
+    return [
+        (number, seat, *forfeits.get(seat, (None, "", "")), storable(log))
+        for seat, log in enumerate(logs)
+        if log or seat in forfeits
+    ]

@@ -1,0 +1,204 @@
+"""Rating a scope from its matches, and storing the result."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Select, func, select
+
+from arena.ratings import elo, trueskill
+from arena.ratings.results import Results
+from arena.ratings.returns import mean_returns
+from arena.store import schema
+from arena.store.db.bulk import insert_rows, pages_of
+from arena.store.db.database import Database
+from arena.store.log.scopes import Scope, get_scope
+
+FETCH_SIZE = 20_000
+
+_MATCH = np.dtype([("number", "i8"), ("id", "S32"), ("sample", "i8"), ("game", "i8"), ("at", "f8")])
+_SEAT = np.dtype(
+    [
+        ("number", "i8"),
+        ("entrant", "i4"),
+        ("rank", "i2"),
+        ("score", "f8"),
+        ("fault", "?"),
+        ("seconds", "f8"),
+        ("moves", "i4"),
+    ]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """A scope's matches in the order that they are rated."""
+
+    entrant_ids: NDArray[np.int64]
+    """The row id behind each entrant index."""
+    results: Results
+    seats: NDArray[np.void]
+    """The rows of `seats`, as [matches, players]."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rated:
+    """The columns of `ratings` and of `pairings`, less the scope."""
+
+    ratings: list[NDArray[Any]]
+    pairings: list[NDArray[Any]]
+
+
+def refresh(database: Database, scopes: Iterable[Scope], rebuild: bool = False) -> None:
+    """Bring these scopes' stored ratings up to date. Other writers wait only for the storing."""
+    # A tournament as large as its pool is the same matches, so they are rated once.
+    done: dict[int, tuple[Scope, Rated]] = {}
+    for given in sorted(scopes, key=lambda scope: scope.tournament is not None):
+        if found := database.read(partial(_rate_if_stale, given.id, rebuild, done)):
+            scope, rated = found
+            if scope.tournament is None:
+                done = {scope.pool_id: found}
+            database.write(partial(_store, scope, rated))
+
+
+def load_log(connection: Connection, scope: Scope, among: Collection[int] | None = None) -> Log:
+    """Read a scope that has at least one match, or only its matches `among` these entrants."""
+    m, s = schema.matches.c, schema.seats.c
+    links = schema.tournament_matches.c
+    inside = (
+        select(links.match_number).where(links.scope_id == scope.id)
+        if scope.tournament
+        else select(m.number).where(m.pool_id == scope.pool_id).correlate(None)
+    )
+    query = select(m.number, m.id, m.sample_key, m.game_key, func.coalesce(m.played_at, 0.0))
+    matches = _fetch(connection, query.where(m.number.in_(inside)).order_by(m.number), _MATCH)
+    seated = select(
+        *s["match_number", "entrant_id", "rank", "score", "at_fault", "seconds", "moves"]
+    )
+    seated = seated.where(s.match_number.in_(inside)).order_by(s.match_number, s.seat)
+    seats = _fetch(connection, seated, _SEAT).reshape(len(matches), -1)
+
+    order = np.argsort(matches["id"])
+    if scope.drift is not None:
+        order = order[np.argsort(matches["at"][order], kind="stable")]
+    if among is not None:
+        order = order[np.isin(seats["entrant"][order], list(among)).all(axis=1)]
+    matches, seats = matches[order], seats[order]
+    # Entrants are numbered as they first appear. Row ids differ from one database to another,
+    # and would change the order of floating-point sums.
+    ids, first, inverse = np.unique(
+        seats["entrant"].ravel(), return_index=True, return_inverse=True
+    )
+    by_appearance = np.argsort(first)
+    results = Results(
+        entrants=len(ids),
+        seats=np.argsort(by_appearance)[inverse].reshape(seats.shape).astype(np.int32),
+        ranks=seats["rank"],
+        returns=seats["score"],
+        samples=matches["sample"].copy(),
+        games=matches["game"].copy(),
+    )
+    return Log(ids[by_appearance].astype(np.int64), results, seats)
+
+
+def rate(log: Log, drift: float | None) -> Rated:
+    results, faults = log.results, log.seats["fault"]
+
+    def total(values: NDArray[Any]) -> NDArray[Any]:
+        sums = np.bincount(results.seats.ravel(), values.ravel(), results.entrants)
+        return sums.astype(np.int64) if values.dtype == bool else sums
+
+    best = (results.ranks == 0) & ~faults
+    shared = best.sum(axis=1, keepdims=True) > 1
+    # Where every seat forfeited, all have lost and nothing was learned about who is stronger.
+    telling = results.only(faults.sum(axis=1) < faults.shape[1])
+    fit = elo.fit(telling)
+    with np.errstate(invalid="ignore"):
+        seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
+    ratings = [
+        log.entrant_ids,
+        *trueskill.rate(telling, tau=drift or 0.0),
+        *map(total, (best & ~shared, best & shared, ~best, faults)),
+        *mean_returns(results),
+        fit.elo,
+        fit.low,
+        fit.high,
+        fit.group,
+        seconds_per_move,
+    ]
+    return Rated(ratings, _pairings(log))
+
+
+def as_rows(scope: Scope, columns: list[NDArray[Any]]) -> list[tuple[Any, ...]]:
+    """Columns as rows of their table, with null for what is undefined and no sign on a zero."""
+    lists = []
+    for column in columns:
+        values = (column + 0).astype(object)
+        values[~np.isfinite(column)] = None
+        lists.append(values.tolist())
+    return [(scope.id, *row) for row in zip(*lists, strict=True)]
+
+
+def _pairings(log: Log) -> list[NDArray[Any]]:
+    """Results by entrant, opponent and the entrant's seat. A table counts as all of its pairs."""
+    results, faults = log.results, log.seats["fault"]
+    players, count = results.seats.shape[1], results.entrants
+    mine, theirs = np.nonzero(~np.eye(players, dtype=bool))
+    cells = (results.seats[:, mine].astype(np.int64) * count + results.seats[:, theirs]) * players
+    keys, cell = np.unique((cells + mine).ravel(), return_inverse=True)
+    lead = np.where(faults[:, mine], -1, results.ranks[:, theirs] - results.ranks[:, mine]).ravel()
+    first_of_its_kind = np.zeros(len(results.games), bool)
+    first_of_its_kind[np.unique(results.games, return_index=True)[1]] = True
+    tallies = lead > 0, lead == 0, lead < 0, np.repeat(first_of_its_kind, len(mine))
+    pair, seat = np.divmod(keys, players)
+    entrant_ids, opponent_ids = log.entrant_ids[pair // count], log.entrant_ids[pair % count]
+    columns = [
+        entrant_ids,
+        opponent_ids,
+        seat,
+        *(np.bincount(cell[tally], minlength=len(keys)) for tally in tallies),
+        np.bincount(cell, results.returns[:, mine].ravel(), len(keys)),
+    ]
+    in_key_order = np.lexsort((seat, opponent_ids, entrant_ids))  # The quickest way to insert.
+    return [column[in_key_order] for column in columns]
+
+
+def _fetch(
+    connection: Connection, query: Select[*tuple[Any, ...]], dtype: np.dtype[np.void]
+) -> NDArray[np.void]:
+    pages = pages_of(connection, query, FETCH_SIZE)
+    return np.concatenate([np.fromiter(map(tuple, page), dtype, len(page)) for page in pages])
+
+
+def _pool_size(connection: Connection, scope: Scope) -> int:
+    whole = select(schema.scopes.c.matches).filter_by(pool_id=scope.pool_id, tournament="")
+    return int(connection.execute(whole).scalar_one())
+
+
+def _rate_if_stale(
+    scope_id: int, rebuild: bool, done: Mapping[int, tuple[Scope, Rated]], connection: Connection
+) -> tuple[Scope, Rated] | None:
+    scope = get_scope(connection, scope_id)
+    if scope is None or not scope.matches or (scope.rated == scope.matches and not rebuild):
+        return None
+    if scope.pool_id in done:
+        pool, rated = done[scope.pool_id]
+        same = pool.matches == scope.matches == _pool_size(connection, scope)
+        if same and pool.drift == scope.drift:
+            return scope, rated
+    return scope, rate(load_log(connection, scope), scope.drift)
+
+
+def _store(scope: Scope, rated: Rated, connection: Connection) -> None:
+    now = get_scope(connection, scope.id)
+    if now is None or now.rated > scope.matches or now.drift != scope.drift:
+        return  # Meanwhile another run has stored newer ratings, or an import has set a drift.
+    connection.execute(schema.scopes.update().filter_by(id=scope.id).values(rated=scope.matches))
+    for table, arrays in ((schema.ratings, rated.ratings), (schema.pairings, rated.pairings)):
+        connection.execute(table.delete().where(table.c.scope_id == scope.id))
+        for start in range(0, len(arrays[0]), FETCH_SIZE):
+            page = [array[start : start + FETCH_SIZE] for array in arrays]
+            insert_rows(connection, table, as_rows(scope, page))

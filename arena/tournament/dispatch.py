@@ -1,0 +1,121 @@
+"""Spreading jobs over workers, whatever those workers are."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import islice, takewhile
+from operator import attrgetter
+from time import monotonic
+from typing import Any, TypeVar
+
+from arena.core.errors import MachineError
+from arena.core.model_server.timeouts import despite_delays
+from arena.hosting.host import require
+from arena.tournament.jobs import Job, Setup, Venue
+from arena.workers.dask.requirements import game_need, program_needs
+from arena.workers.pool import Role, Workers
+from arena.workers.start import start_workers
+
+SLICE_SECONDS = 0.25
+"""A worker reports this often, which is also about all that a killed run loses."""
+CLUSTER_SLICE_SECONDS = 2.0
+"""Longer on a cluster, where a worker stands idle for tens of milliseconds between slices."""
+MAX_BATCH = 1000
+MAX_LOSSES = 5
+"""A job that is lost with its worker this often is taken to be the cause."""
+ADVICE = "No agent is charged, and the same command plays what is missing."
+
+J = TypeVar("J", bound=Job)
+
+
+class WorkerError(MachineError):
+    """A failure on the workers' side, after which the database can still be written."""
+
+
+def start_executor(
+    setup: Setup, workers: int | None, scheduler: str | None = None
+) -> AbstractContextManager[Workers]:
+    """Workers that answer a batch of jobs with the results of those that they had time for."""
+    advice = ADVICE
+    if setup.isolation == "inline":
+        advice += ' An inline agent may have ended it: try isolation = "process".'
+    threads = setup.limits.threads or 1
+    if scheduler is None:
+        role = Role(partial(_open_venue, setup, SLICE_SECONDS), advice, threads=threads)
+    else:
+        role = Role(
+            partial(_open_venue, setup, CLUSTER_SLICE_SECONDS),
+            advice,
+            (game_need(setup.game), *program_needs(setup.programs)),
+            tuple(folder for program in setup.programs for folder in program.snapshots),
+            threads,
+        )
+    return start_workers(role, workers, scheduler)
+
+
+@contextmanager
+def _open_venue(setup: Setup, seconds: float) -> Iterator[Callable[[Sequence[Job]], list[Any]]]:
+    require(setup.isolation)
+    with Venue(setup) as venue:
+        yield partial(run_slice, venue, seconds)
+
+
+def run_slice(venue: Venue, seconds: float, jobs: Sequence[Job]) -> list[Any]:
+    """Run jobs in order for one slice of time: at least one, and perhaps not all."""
+    results, deadline = [], monotonic() + seconds
+    for job in jobs:
+        results.append(despite_delays(job.run, venue))
+        if monotonic() > deadline:
+            break
+    return results
+
+
+def run_jobs(
+    executor: Workers, jobs: Iterable[J], wanted: Callable[[J], bool] = lambda job: True
+) -> Iterator[list[tuple[J, Any]]]:
+    """Yield jobs with their results as they finish, and an empty list now and then meanwhile.
+
+    Quick jobs travel in large batches and slow ones singly, with no need to know which is which:
+    what a worker has no time for comes back to the queue, as does all that a lost worker held. A
+    job that is not `wanted` holds up those behind it, and ends the run if it is still not wanted
+    once all that ran have been seen.
+    """
+    source, queue = iter(jobs), list[J]()
+    sizes: dict[Hashable, int] = {}
+    running: dict[Hashable, list[J]] = {}
+    finished: list[tuple[J, Any]] = []
+    lost: list[J] = []
+    while True:
+        idle = executor.idle()
+        for place, worker in enumerate(idle):
+            size = sizes.get(worker, 1)
+            # The last jobs are shared out, in case they turn out to be slow.
+            sharers = len(idle) - place + len(running)
+            queue.extend(islice(source, max(0, size * sharers - len(queue))))
+            share = min(size, -(-len(queue) // sharers))
+            if batch := list(takewhile(wanted, islice(queue, share))):
+                del queue[: len(batch)]
+                running[worker] = batch
+                executor.send(worker, batch)
+        yield finished  # Only now, so that the workers are busy while the caller stores these.
+        if not running:
+            queue = queue or list(islice(source, 1))  # There may be no worker to have drawn one.
+            if not (queue and wanted(queue[0])):
+                return
+        try:
+            answers = executor.receive()
+        except MachineError as error:
+            raise WorkerError(*error.args) from error
+        finished, unplayed = [], []
+        for worker, answer in answers:
+            batch, results = running.pop(worker), answer or ()
+            if answer is None:
+                lost.append(batch[0])
+                if lost.count(batch[0]) == MAX_LOSSES:
+                    raise WorkerError(f"one match was lost {MAX_LOSSES} times. {ADVICE}")
+            finished += zip(batch, results, strict=False)
+            unplayed += batch[len(results) :]
+            grown = 4 * len(results) if len(results) == len(batch) else len(results)
+            sizes[worker] = min(max(grown, 1), MAX_BATCH)
+        if unplayed:
+            queue = sorted(unplayed + queue, key=attrgetter("order"))

@@ -1,0 +1,46 @@
+"""Giving each fixture its opening, its deal and its match id."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
+
+from arena.core.match import Opening, Pool
+from arena.core.rng import derive_seed
+from arena.tournament.jobs import Booking
+from arena.tournament.openings import Book
+from arena.tournament.schedule import Fixture, Lineup
+
+
+class Booker:
+    """Nothing here depends on a fixture's place in a schedule, or on who else has entered."""
+
+    def __init__(
+        self, pool: Pool, lineup: Lineup, programs: Sequence[int], book: Book | None, chance: bool
+    ) -> None:
+        self._seed, self._programs, self._book, self._chance = lineup.seed, programs, book, chance
+        self._pool = json.dumps([pool.game, pool.rules_version, pool.clock])
+        self._labels = [json.dumps(entrant) for entrant in lineup.entrants]
+        self._rotation = 0
+
+    def book(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
+        opening: Opening = ()
+        shared, deal = None, None
+        for seats, repetition in fixtures:
+            labels = [self._labels[seat] for seat in seats]
+            if shared != (shared := (sorted(labels), repetition)):
+                self._rotation += 1
+                opening, deal = self._draw("".join(shared[0]), repetition)
+            identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}"
+            programs = tuple([self._programs[seat] for seat in seats])
+            match_id = sha256(identity.encode()).hexdigest()[:32]
+            yield Booking(match_id, programs, repetition, opening, deal, self._rotation)
+
+    def _draw(self, table: str, repetition: int) -> tuple[Opening, int | None]:
+        if not (self._book or self._chance):
+            return (), None
+        # Each table has its own deals, so what an agent learns at one is no use at another.
+        seed = derive_seed(self._seed, f"table/{self._pool}{table}")
+        return (
+            self._book(seed, repetition) if self._book else (),
+            derive_seed(seed, f"deal/{repetition}") if self._chance else None,
+        )

@@ -1,0 +1,114 @@
+"""Storing an import's matches in batches, each in its pool and its tournaments."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from arena.core.errors import InputError
+from arena.core.match import Match, Pool
+from arena.records.format import LoggedMatch
+from arena.store.log import import_queries, write
+from arena.store.log.scopes import Scope, all_scopes, ensure_scope
+
+BATCH_SIZE = 5_000
+
+
+@dataclass
+class _Batch:
+    """One pool's matches that are waiting to be stored."""
+
+    matches: list[Match] = field(default_factory=list)
+    logged: list[LoggedMatch] = field(default_factory=list)
+    borrowed_ids: list[str] = field(default_factory=list)
+    """The ids that a file gave, which may be those of matches that Arena played."""
+
+
+class Intake:
+    """The match log, as one import adds to it."""
+
+    def __init__(self, connection: Connection, tournament: str | None, drift: float | None) -> None:
+        self.connection = connection
+        self.added = Counter[Pool]()
+        self.known = 0
+        self.pool_ids: set[int] = set()
+        self._tournament, self._drift = tournament, drift
+        self._batches: dict[Pool, _Batch] = defaultdict(_Batch)
+        self._waiting = 0
+        self._scopes = {_key(s.pool): s for s in all_scopes(connection) if not s.tournament}
+        self._seats = {
+            key: import_queries.seat_count(connection, scope) for key, scope in self._scopes.items()
+        }
+
+    def check_seats(self, match: Match) -> None:
+        key, seats = _key(match.pool), len(match.entrants)
+        expected = self._seats[key] = self._seats.get(key) or seats
+        if seats != expected:
+            raise InputError(
+                f"it has {seats} players, and the other matches of {match.pool} have {expected}. "
+                "Import it under another --game."
+            )
+
+    def add(self, match: Match, borrowed_id: bool, logged: LoggedMatch | None = None) -> None:
+        batch = self._batches[match.pool]
+        batch.matches.append(match)
+        if borrowed_id:
+            batch.borrowed_ids.append(match.id)
+        if logged:
+            batch.logged.append(logged)
+        self._waiting += 1
+        if self._waiting == BATCH_SIZE:
+            self.flush()
+
+    def flush(self) -> None:
+        for pool, batch in self._batches.items():
+            self._store(pool, batch)
+        self._batches.clear()
+        self._waiting = 0
+
+    def _store(self, pool: Pool, batch: _Batch) -> None:
+        connection = self.connection
+        # A stored match is left as it is, except that a full export may add it to tournaments.
+        stored = import_queries.pool_ids(connection, batch.borrowed_ids)
+        here = known.pool_id if (known := self._scopes.get(_key(pool))) else None
+        logged = [one for one in batch.logged if stored.get(one.match.id, here) == here]
+        wanted = {one.match.id for one in logged}
+        matches = [match for match in batch.matches if match.id in wanted or match.id not in stored]
+        new: list[Match] = []
+        if matches:
+            whole = self._scopes[_key(pool)] = ensure_scope(connection, pool)
+            self.pool_ids.add(whole.pool_id)
+            # A file's drift applies to a pool that it starts, and never changes one in use.
+            drift = logged[0].drift if logged and not whole.matches else None
+            if (drift := drift if self._drift is None else self._drift) is not None:
+                import_queries.set_drift(connection, whole, drift)
+            self._enter(whole, [(one.match, one.entered_at) for one in logged])
+            scope = ensure_scope(connection, pool, self._tournament)
+            new = write.save_matches(connection, scope, matches)
+            self._join_tournaments(pool, logged)
+        if new:
+            self.added[pool] += len(new)
+        self.known += len(batch.matches) - len(new)
+
+    def _join_tournaments(self, pool: Pool, logged: Sequence[LoggedMatch]) -> None:
+        members = defaultdict(list)
+        for one in logged:
+            for name, times in one.tournaments.items():
+                members[name].append((one.match, times))
+        for name, entered in members.items():
+            scope = ensure_scope(self.connection, pool, name)
+            self._enter(scope, entered)
+            numbers = write.match_numbers(self.connection, [match.id for match, _ in entered])
+            write.adopt_matches(self.connection, scope, numbers.values())
+
+    def _enter(self, scope: Scope, entered: Sequence[tuple[Match, Sequence[float]]]) -> None:
+        pairs = (
+            pair for match, times in entered for pair in zip(match.entrants, times, strict=True)
+        )
+        if when := dict(sorted(pairs, key=lambda pair: pair[1])):
+            import_queries.merge_entries(self.connection, scope, when)
+
+
+def _key(pool: Pool) -> tuple[str, str, str]:
+    return pool.game, pool.rules_version, pool.clock

@@ -1,0 +1,227 @@
+"""Boards: each pool and tournament, with its progress and its standings."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from hashlib import blake2b
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from arena.core.errors import InputError
+from arena.core.game import Scoring
+from arena.store.log.scopes import Scope, all_scopes
+from arena.store.log.tournaments import Tournament, list_tournaments
+from arena.store.ratings.ranking import Field
+from arena.store.ratings.standings import Standing, Table, read_table
+from arena.web.paging import Page, paginate
+
+QUIET_SECONDS = 900
+"""A killed run stays "running" in the database, so after this long it is shown as "quiet"."""
+ACTIVE_SECONDS = 30
+"""A run that stored a match this recently is keeping the stored ratings current."""
+FRESH_MATCHES = 20_000
+FRESH_MATCHES_DURING_A_RUN = 500
+"""Up to so many matches, a page rates a board itself if the stored ratings have fallen behind."""
+
+Sort = Literal["rank", "agent", "strength", "rating", "games", "score", "faults", "time"]
+
+
+class NotFound(InputError):
+    """An id that the database does not hold."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a tournament's latest run has got. It holds no seed, so none can be served."""
+
+    status: Literal["running", "quiet", "stopped", "finished"]
+    played: int
+    planned: int
+    started_at: float
+    updated_at: float
+
+
+@dataclass(frozen=True)
+class Board:
+    """A set of matches that is rated together: a whole pool, or one tournament in it."""
+
+    id: int
+    tournament: str | None
+    game: str
+    clock: str
+    scoring: Scoring
+    matches: int
+    progress: Progress | None
+    """The tournament's, or for a pool that of a tournament now running in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row(Standing):
+    """A standing, with the id by which its agent is asked for."""
+
+    id: int
+
+
+@dataclass(frozen=True)
+class Order:
+    """Which of a board's rows to list, and by which column."""
+
+    sort: Sort
+    reverse: bool
+    all_versions: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A strength and its 95% interval: Elo, or mean return where the score counts."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a board's figures are read from."""
+
+    connection: Connection
+    scope: Scope
+    board: Board
+    fresh: bool
+    """Whether to rate matches that the stored ratings lack, which reads all of the scope's."""
+
+    @property
+    def active(self) -> bool:
+        return _is_active(self.board)
+
+    @property
+    def unrated(self) -> int:
+        return 0 if self.fresh else self.scope.matches - self.scope.rated
+
+    def rows(self, all_versions: bool = False) -> list[Row]:
+        return as_rows(read_table(self.connection, self.scope, all_versions, self.fresh))
+
+    def rows_of(self, entrant_ids: Sequence[int]) -> list[Row]:
+        """These agents' rows, ranked among all versions."""
+        field = self.field_with(*entrant_ids)
+        ranks = field.ranks(all_versions=True)
+        rows = as_rows(field.standings({wanted: ranks[wanted] for wanted in entrant_ids}))
+        return [row for wanted in entrant_ids for row in rows if row.id == wanted]
+
+    def field_with(self, *entrant_ids: int) -> Field:
+        """The board's field, of which these agents must be part."""
+        field = Field(self.connection, self.scope, self.fresh)
+        for unknown in set(entrant_ids) - field.entrants.keys():
+            raise NotFound(f"No agent with the id {unknown} has a rating in {self.scope}.")
+        return field
+
+    def page(self, order: Order, offset: int, limit: int) -> tuple[Page[Row], bool]:
+        """Some of the standings, and whether they fall into groups that never met."""
+        field = self.field_with()
+        split = len({field.entrants[one].group for one in field.ranks(order.all_versions)}) > 1
+        if order.sort == "rank":
+            return ranked_page(field, offset, limit, order.all_versions, order.reverse), split
+        rows = as_rows(field.table(order.all_versions))
+        return paginate(_sort_rows(rows, order, self.board.scoring), offset, limit), split
+
+
+def list_sources(connection: Connection) -> list[Source]:
+    """Every board: the tournaments, the last to start first, and then the pools."""
+    runs = list_tournaments(connection)
+    by_scope = {run.scope.id: run for run in runs}
+    running = sorted((run for run in runs if run.status == "running"), key=lambda r: r.updated_at)
+    by_pool = {run.scope.pool_id: run for run in running if _progress(run).status == "running"}
+
+    def source(scope: Scope) -> Source:
+        run = by_scope.get(scope.id) if scope.tournament else by_pool.get(scope.pool_id)
+        pool, progress = scope.pool, _progress(run) if run else None
+        board = Board(
+            scope.id, scope.tournament, pool.game, pool.clock, pool.scoring, scope.matches, progress
+        )
+        limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
+        return Source(connection, scope, board, scope.matches <= limit)
+
+    def recency(scope: Scope) -> tuple[bool, float, int]:
+        run = by_scope.get(scope.id)
+        return scope.tournament is not None, run.started_at if run else 0, scope.id
+
+    return list(map(source, sorted(all_scopes(connection), key=recency, reverse=True)))
+
+
+def find_source(connection: Connection, board_id: int) -> Source:
+    for source in list_sources(connection):
+        if source.board.id == board_id:
+            return source
+    raise NotFound(f"No pool or tournament has the id {board_id}.")
+
+
+def revision(connection: Connection) -> str:
+    """A token that changes whenever a board does."""
+    state = [(source.board, source.unrated, source.active) for source in list_sources(connection)]
+    return blake2b(repr(state).encode(), digest_size=8).hexdigest()
+
+
+def ranked_page(
+    field: Field, offset: int, limit: int, all_versions: bool = False, reverse: bool = False
+) -> Page[Row]:
+    """A page in order of rank, for which no other agent's whole row is read."""
+    ranks = list(field.ranks(all_versions).items())[:: -1 if reverse else 1]
+    shown = field.standings(dict(ranks[offset : offset + limit]))
+    return Page(as_rows(shown), len(ranks), offset, limit)
+
+
+def as_rows(table: Table) -> list[Row]:
+    names = [field.name for field in fields(Standing)]
+    return [
+        Row(id=entrant_id, **{name: getattr(standing, name) for name in names})
+        for entrant_id, standing in table.items()
+    ]
+
+
+def strength(row: Standing, scoring: Scoring) -> Estimate:
+    if scoring == "score":
+        return Estimate(row.mean_return, row.return_low, row.return_high)
+    return Estimate(row.elo, row.elo_low, row.elo_high)
+
+
+def sort_value(row: Standing, sort: Sort, scoring: Scoring) -> float | str | None:
+    """What a column is sorted by. Ascending order puts the best, or the most, first."""
+    return _SORT_VALUES[sort](row, scoring)
+
+
+def _sort_rows(rows: list[Row], order: Order, scoring: Scoring) -> list[Row]:
+    """The rows, given in order of rank, in the order of a column. Those without a value go last."""
+    values = {r.id: v for r in rows if (v := sort_value(r, order.sort, scoring)) is not None}
+    known = [row for row in rows if row.id in values]
+    known.sort(key=lambda row: values[row.id], reverse=order.reverse)
+    return known + [row for row in rows if row.id not in values]
+
+
+def _negated(value: float | None) -> float | None:
+    return None if value is None else -value
+
+
+_SORT_VALUES: Mapping[Sort, Callable[[Standing, Scoring], float | str | None]] = {
+    "rank": lambda row, _: row.rank,
+    "agent": lambda row, _: row.agent.casefold(),
+    "strength": lambda row, scoring: _negated(strength(row, scoring).value),
+    "rating": lambda row, _: 3 * row.sigma - row.mu,
+    "games": lambda row, _: -row.games,
+    "score": lambda row, _: -(row.wins + row.draws / 2) / row.games,
+    "faults": lambda row, _: -row.faults,
+    "time": lambda row, _: _negated(row.seconds_per_move),
+}
+
+
+def _progress(run: Tournament) -> Progress:
+    quiet = run.status == "running" and time.time() - run.updated_at > QUIET_SECONDS
+    return Progress(
+        "quiet" if quiet else run.status, run.played, run.planned, run.started_at, run.updated_at
+    )
+
+
+def _is_active(board: Board) -> bool:
+    if board.progress is None or board.progress.status != "running":
+        return False
+    return time.time() - board.progress.updated_at < ACTIVE_SECONDS

@@ -1,0 +1,82 @@
+"""Carrying snapshots, and the values that point into them, to a machine that shares no disk."""
+
+import io
+import pickle
+import shutil
+import tarfile
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from arena.core.errors import MachineError
+from arena.hosting.packaging.snapshots import staging, take_snapshot
+from arena.workers.dask import requirements
+
+PARCEL_BYTES = 2**23
+"""Under the size at which Dask warns of a large task."""
+
+
+def pack(snapshots: Collection[Path]) -> Iterator[bytes]:
+    """One archive of these snapshots, in parcels."""
+    try:
+        with TemporaryFile() as file:
+            with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
+                for snapshot in sorted(set(snapshots)):
+                    archive.add(snapshot, snapshot.name)
+            file.seek(0)
+            yield from iter(lambda: file.read(PARCEL_BYTES), b"")
+    except OSError as error:
+        raise MachineError(f"cannot pack the agents for the cluster: {error.strerror}") from error
+
+
+def unpack(parcels: IO[bytes], root: Path) -> None:
+    """Rebuild each snapshot under `root`, where its name is again the hash of its content."""
+    with staging(root) as stage, tarfile.open(fileobj=parcels) as archive:
+        snapshots: dict[str, dict[str, Path]] = defaultdict(dict)
+        for number, member in enumerate(archive):
+            address, _, name = member.name.partition("/")
+            files = snapshots[address]
+            if content := archive.extractfile(member):
+                files[name] = stage / str(number)
+                with files[name].open("wb") as file:
+                    shutil.copyfileobj(content, file)
+                files[name].chmod(member.mode)
+        for address, files in snapshots.items():
+            if take_snapshot(files, root).folder.name != address:
+                raise MachineError(f"the files of {address} do not match their hash")
+
+
+def detach(value: object, snapshots: Collection[Path]) -> bytes:
+    """A pickle in which every path beside these snapshots, as a `Path` or as text, is relative."""
+    roots = {f"{snapshot.parent}/" for snapshot in snapshots}
+
+    class Detacher(pickle.Pickler):
+        def persistent_id(self, part: Any) -> tuple[bool, str] | None:
+            if isinstance(part, str | Path):
+                for root in roots:
+                    if str(part).startswith(root):
+                        return isinstance(part, Path), str(part).removeprefix(root)
+            return None
+
+    Detacher(buffer := io.BytesIO()).dump(value)
+    return buffer.getvalue()
+
+
+def attach(detached: bytes, root: Path) -> Any:
+    """The value that `detach` was given, with its paths leading under `root`."""
+
+    class Attacher(pickle.Unpickler):
+        def persistent_load(self, reference: tuple[bool, str]) -> Path | str:
+            is_path, name = reference
+            return root / name if is_path else str(root / name)
+
+    return Attacher(io.BytesIO(detached)).load()
+
+
+def arrive(needed: bytes, detached: bytes, root: Path) -> Any:
+    """In a worker process: check that this machine has what a role needs, and start the role."""
+    for need in pickle.loads(needed):
+        requirements.check(need)
+    return attach(detached, root)()

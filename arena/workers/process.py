@@ -1,0 +1,85 @@
+"""The parent's handle on a worker process."""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from multiprocessing.connection import Pipe
+from typing import Any
+
+from arena.core.errors import ArenaError, MachineError
+from arena.hosting.process.environment import public_environment
+
+EXIT_SECONDS = 5
+STDERR = 2
+
+
+class WorkerProcess:
+    """A plain subprocess, which ends with this process, however that ends.
+
+    `multiprocessing` would run the caller's script again, and a Dask worker may not use it.
+    Messages are pickles. The first is a role's `start`, which is answered once it has run.
+    """
+
+    def __init__(self, advice: str) -> None:
+        self.busy = False
+        self._advice = advice
+        try:
+            self.channel, theirs = Pipe()
+            lifeline, self._lifeline = Pipe(duplex=False)
+            descriptors = (theirs.fileno(), lifeline.fileno())
+            with theirs, lifeline:
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "arena.workers.main", *map(str, descriptors)],
+                    stdin=subprocess.DEVNULL,
+                    stdout=STDERR,  # An inline agent's prints must not land among the data.
+                    env=public_environment(),
+                    pass_fds=descriptors,
+                    start_new_session=True,  # Ctrl-C reaches the parent alone.
+                )
+        except OSError as error:
+            raise MachineError(f"cannot start a worker: {error.strerror}") from error
+        self.send(pickle.dumps(sys.path))
+
+    def send(self, message: bytes) -> None:
+        self.busy = True
+        with suppress(OSError):  # It has gone, and `receive` will say why.
+            self.channel.send_bytes(message)
+
+    def receive(self) -> bytes:
+        try:
+            reply = self.channel.recv_bytes()
+        except (EOFError, OSError):
+            status = self._process.wait()
+            raise MachineError(f"a worker ended with status {status}. {self._advice}") from None
+        self.busy = False
+        return reply
+
+    def dismiss(self) -> None:
+        """Tell it to end, even in mid-request. Another thread may be waiting in `receive`."""
+        if self.busy:
+            self._process.terminate()
+        else:
+            self.channel.close()
+
+    def wait(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(EXIT_SECONDS)
+        self._process.kill()
+        self._process.wait()
+        self._lifeline.close()
+
+
+def end_all(processes: Collection[WorkerProcess]) -> None:
+    for process in processes:
+        process.dismiss()
+    for process in processes:
+        process.wait()
+
+
+def read_reply(reply: bytes) -> Any:
+    """A worker's answer. If it has failed, this raises its error."""
+    if isinstance(answer := pickle.loads(reply), ArenaError):
+        raise answer
+    return answer
