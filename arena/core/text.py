@@ -1,11 +1,19 @@
 """Reading the text files that people write: UTF-8, with or without a BOM, any line ends."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from arena.core.errors import InputError
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """The text with U+FFFD for each NUL or lone surrogate, which a database may refuse."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def read_text(path: Path) -> str:
