@@ -41,7 +41,7 @@ def test_a_new_folder_appears_whole_and_never_replaces_a_full_one(tmp_path):
     with pytest.raises(OSError, match="not empty"):
         write("second")
     assert (tmp_path / "1/weights").read_text() == "first"
-    assert os.listdir(tmp_path) == ["1"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "1"]
 
 
 def test_a_link_stays_a_link_to_the_new_content(tmp_path):
@@ -62,7 +62,7 @@ def test_the_longest_name_that_the_system_allows_can_be_written(tmp_path):
 def test_an_impossible_path_is_an_os_error_with_a_reason(tmp_path, name):
     with pytest.raises(OSError, match=r"too long|NUL"), replacing(tmp_path / name) as draft:
         draft.write_text("new")
-    assert not os.listdir(tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_standard_output_is_written_to_whether_it_is_a_pipe_or_a_file(tmp_path):
