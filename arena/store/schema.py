@@ -2,7 +2,7 @@
 
 Writers take turns, so ids are simply counted up, and are the same in every kind of database.
 The tables that grow with the log declare no foreign keys, which PostgreSQL would check row by
-row at a greater cost than that of storing the row. Nothing that they refer to is ever deleted.
+row at a greater cost than that of storing the row. Deleting a match must delete its rows too.
 """
 
 from sqlalchemy import (
@@ -21,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "arena_version"
 
 # PostgreSQL is held to SQLite's ways: text sorts by its bytes, and a count has 64 bits.
@@ -77,6 +77,7 @@ tournaments = Table(
     Column("updated_at", Double, nullable=False),
     Column("entries", TEXT, nullable=False),  # JSON
     Column("pins", TEXT, nullable=False),  # JSON
+    Column("settings", TEXT),  # JSON; null if Arena 0.1.0 began the tournament
 )
 
 # When each entrant last entered a scope, which decides a name's latest version.
@@ -103,9 +104,10 @@ matches = Table(
     Column("repetition", COUNT, nullable=False),
     Column("sample_key", BigInteger, nullable=False),  # shared with the same opening or deal
     Column("game_key", BigInteger, nullable=False),  # shared with move-for-move repeats
-    Column("moves", TEXT),  # JSON, as are the next two
+    Column("moves", TEXT),  # JSON, as are the next three
     Column("microseconds", TEXT),
     Column("infos", TEXT),
+    Column("limits", TEXT),  # null if they are not known
     UniqueConstraint("id", name="one_match"),
     Index("matches_by_pool", "pool_id", "number"),
 )
@@ -151,6 +153,18 @@ tournament_matches = Table(
     Column("scope_id", Integer, primary_key=True),
     Column("match_number", COUNT, primary_key=True),
     sqlite_with_rowid=False,
+)
+
+# Matches that were taken out of the log to be played again. They count nowhere.
+void_matches = Table(
+    "void_matches",
+    metadata,
+    Column("number", COUNT, primary_key=True, autoincrement=False),
+    Column("id", TEXT, nullable=False),  # not unique, since a match can be voided again
+    Column("pool_id", Integer, nullable=False),
+    Column("voided_at", Double, nullable=False),
+    Column("record", TEXT, nullable=False),  # JSON
+    Index("void_matches_by_id", "id"),
 )
 
 # The undated results of each imported file, by which a later copy of it is recognised.

@@ -103,6 +103,7 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         moves,
         _to_json(_microseconds(play.seconds)) if play.seconds else None,
         _to_json(play.infos) if play.infos else None,
+        None,
     )
 
 

@@ -7,6 +7,8 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
+from arena.store.ratings.recompute import refresh_all
+
 
 def config(connection: Connection | None = None) -> Config:
     settings = Config(attributes={"connection": connection})
@@ -20,5 +22,7 @@ def knows(revision: str) -> bool:
 
 
 def upgrade(connection: Connection) -> None:
-    """Bring the schema up to date inside the caller's transaction."""
+    """Bring the schema and the stored ratings up to date inside the caller's transaction."""
     command.upgrade(config(connection), "head")
+    # A migration only marks ratings as stale: the code that rates needs the newest schema.
+    refresh_all(connection)

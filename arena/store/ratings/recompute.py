@@ -15,7 +15,7 @@ from arena.ratings.returns import mean_returns
 from arena.store import schema
 from arena.store.db.bulk import insert_rows, pages_of
 from arena.store.db.database import Database
-from arena.store.log.scopes import Scope, get_scope
+from arena.store.log.scopes import Scope, all_scopes, get_scope
 
 FETCH_SIZE = 20_000
 
@@ -62,6 +62,13 @@ def refresh(database: Database, scopes: Iterable[Scope], rebuild: bool = False) 
             if scope.tournament is None:
                 done = {scope.pool_id: found}
             database.write(partial(_store, scope, rated))
+
+
+def refresh_all(connection: Connection) -> None:
+    """Bring every scope's stored ratings up to date inside the caller's transaction."""
+    for scope in all_scopes(connection):
+        if found := _rate_if_stale(scope.id, False, {}, connection):
+            _store(*found, connection)
 
 
 def load_log(connection: Connection, scope: Scope, among: Collection[int] | None = None) -> Log:
