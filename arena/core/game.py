@@ -92,10 +92,18 @@ class Game(ABC):
     """Whether who won counts ("outcome"), or by how much ("score")."""
     return_bounds: tuple[float, float] = (-1.0, 1.0)
     """The worst and the best return. A forfeit costs the worst."""
+    zero_sum: bool | None = None
+    """Whether the returns always add up to 0. With None, training assumes so until they do not."""
     max_steps: int = 10_000
     """A match that runs longer is a fault of the rules."""
     encoding_shape: tuple[int, ...]
     """The shape of `encode`: (features,), or (rows, columns, planes) for a board."""
+    actions_are_cells: bool | None = None
+    """Whether action `n` acts on cell `n` of a (rows, columns, planes) encoding, row by row.
+
+    One more action may be a pass. Networks then share what they learn between cells. With None,
+    training finds out from a few random moves.
+    """
     spec: str = ""
     """The spec that names this game, with defaults filled in. `load_game` sets it."""
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from arena.core.arrays import Float32Array, Float64Array, Int64Array, UInt64Array
 
 SEAM = 1
 """The version of the signatures below. It changes whenever one of them does."""
@@ -16,10 +15,7 @@ SEAM = 1
 OVER = -2
 """What `apply` reports in place of the next actor when the game has ended."""
 
-Integers: TypeAlias = "NDArray[np.int64]"
-Floats: TypeAlias = "NDArray[np.float64]"
-Encoding: TypeAlias = "NDArray[np.float32]"
-RandomState: TypeAlias = "NDArray[np.uint64]"
+RandomState: TypeAlias = "UInt64Array"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,37 +31,37 @@ class Kernels:
     seam: int
     """The version that the kernels were written for. Write the number itself, not `SEAM`."""
 
-    options: Integers
+    options: Int64Array
     """The game's options and any tables. Every kernel is handed it, and none writes to it."""
 
-    pack: Callable[[Any], Integers]
+    pack: Callable[[Any], Int64Array]
     """Plain Python: a state as a new position, of one length throughout the game."""
 
-    legal_actions: Callable[[Integers, Integers, Integers], int]
+    legal_actions: Callable[[Int64Array, Int64Array, Int64Array], int]
     """`(position, options, out)`: write the mover's actions to `out`, and return how many."""
 
-    apply: Callable[[Integers, Integers, int], int]
+    apply: Callable[[Int64Array, Int64Array, int], int]
     """`(position, options, action)`: move in place, and return the next actor or `OVER`."""
 
-    returns: Callable[[Integers, Integers, Floats], None]
+    returns: Callable[[Int64Array, Int64Array, Float64Array], None]
     """`(position, options, out)`: write each player's return from a finished game."""
 
-    playout: Callable[[Integers, Integers, RandomState, Floats], None] | None = None
+    playout: Callable[[Int64Array, Int64Array, RandomState, Float64Array], None] | None = None
     """`(position, options, rng, out)`: play on to the end, and write each player's return.
 
     It may choose its moves better than at random, stop once the result is plain, and leave
     anything in `position`.
     """
 
-    candidates: Callable[[Integers, Integers, Integers], tuple[int, bool]] | None = None
+    candidates: Callable[[Int64Array, Int64Array, Int64Array], tuple[int, bool]] | None = None
     """`(position, options, out)`: write the legal actions worth searching, the likeliest first.
 
     Returns how many (at least one), and whether the list is complete: true only if no action
     left out can be better under perfect play. A search proves losses from complete lists alone.
     """
 
-    encode: Callable[[Integers, Integers, int, Encoding], None] | None = None
+    encode: Callable[[Int64Array, Int64Array, int, Float32Array], None] | None = None
     """`(position, options, player, out)`: `Game.encode`, flattened. `out` arrives zeroed."""
 
-    evaluate: Callable[[Integers, Integers, int], float] | None = None
+    evaluate: Callable[[Int64Array, Int64Array, int], float] | None = None
     """`(position, options, player)`: `Game.evaluate`."""

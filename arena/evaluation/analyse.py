@@ -4,7 +4,7 @@ Any agent gives its move and its `Decision.info`. A built-in one may also have, 
 
 | Attribute | |
 |---|---|
-| `findings` | a search's `Findings`, or None if it did not search |
+| `last_search` | a search's `SearchResult`, or None if it did not search |
 | `line` | the actions that it expects, its own first |
 | `priors` | its network's probability for each legal action |
 | `probabilities(turn)` | how likely it is to choose each legal action |
@@ -26,7 +26,7 @@ from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat
 from arena.hosting.host import Host
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.run_folder import snapshot_folder
-from arena.search.mcts import Findings
+from arena.search.mcts import SearchResult
 from arena.tournament.entrants import prepare_one
 
 
@@ -115,7 +115,7 @@ def _ask(
 
 def _report(game: Game, line: Line, player: int, agent: Any, action: int, info: Info) -> Analysis:
     state = line.states[-1]
-    findings: Findings | None = getattr(agent, "findings", None)
+    findings: SearchResult | None = getattr(agent, "last_search", None)
     value = info.get("value")
     value = None if isinstance(value, str | bool) else value
 
@@ -123,7 +123,7 @@ def _report(game: Game, line: Line, player: int, agent: Any, action: int, info: 
         return game.format_action(action, state, player)
 
     if findings:
-        branches = sorted(findings.branches, key=lambda branch: (-branch.visits, -branch.value))
+        branches = sorted(findings.actions, key=lambda branch: (-branch.visits, -branch.value))
         candidates = {
             each.action: Candidate(
                 name(each.action),
@@ -141,7 +141,7 @@ def _report(game: Game, line: Line, player: int, agent: Any, action: int, info: 
         }
     alone = Candidate(name(action), None, value, info.get("proven") is True)
     chosen = candidates.pop(action, alone)
-    expected = getattr(findings or agent, "line", ())
+    expected = findings.principal_variation if findings else getattr(agent, "line", ())
     later = _name_line(game, state, expected)[1:] if action in expected[:1] else []
     ranked = [chosen, *candidates.values()]
     return Analysis(player, chosen.move, value, [chosen.move, *later], info, ranked)

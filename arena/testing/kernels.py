@@ -4,8 +4,9 @@ from dataclasses import fields
 
 import numpy as np
 
+from arena.core.arrays import Int64Array
 from arena.core.game import Game, State
-from arena.core.kernels import OVER, SEAM, Integers, Kernels
+from arena.core.kernels import OVER, SEAM, Kernels
 from arena.testing.play import check_returns
 from arena.testing.walk import Walk, require
 
@@ -58,7 +59,9 @@ def _check_declarations(game: Game, kernels: Kernels) -> None:
             require(compiled, f"`{field.name}` lacks the @arena.search.kernel line")
 
 
-def _check_position(game: Game, kernels: Kernels, state: State, positions: list[Integers]) -> None:
+def _check_position(
+    game: Game, kernels: Kernels, state: State, positions: list[Int64Array]
+) -> None:
     options, legal = kernels.options, sorted(state.legal_actions(state.actors[0]))
     for position in positions:
         # Kernels check no indices, so one that writes too much is given room to do it in.
@@ -89,7 +92,7 @@ def _check_position(game: Game, kernels: Kernels, state: State, positions: list[
                 require(abs(value - guess) < 1e-6, f"`evaluate` gives {value}, the game {guess}")
 
 
-def _check_returns(game: Game, kernels: Kernels, state: State, position: Integers) -> None:
+def _check_returns(game: Game, kernels: Kernels, state: State, position: Int64Array) -> None:
     returns, expected = np.full(game.players, np.nan), list(state.returns)
     kernels.returns(position, kernels.options, returns)
     same = np.allclose(returns, expected)

@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.core.notation import replay
 from arena.search.mcts import root_policy
-from arena.search.mcts.batched import LockstepSearch
+from arena.search.mcts.batched import BatchedSearch
 
 
 def blank(encodings, actions):
@@ -16,7 +16,7 @@ def blank(encodings, actions):
 def search(spec, lines, simulations, gumbel=True, evaluator=None):
     game = arena.load_game(spec)
     states = [replay(game, line.split()).states[-1] for line in lines]
-    searches = LockstepSearch(game, len(lines), simulations, 1.5, gumbel, np.random.default_rng(1))
+    searches = BatchedSearch(game, len(lines), simulations, 1.5, gumbel, np.random.default_rng(1))
     searches.use(evaluator or (lambda encodings: blank(encodings, game.action_count)))
     positions = np.array([game.kernels().pack(state) for state in states])
     return game, searches.run(positions, np.array([state.actors[0] for state in states]))
@@ -69,7 +69,7 @@ def test_a_position_is_evaluated_once_until_the_network_changes():
         rows.extend(map(bytes, encodings))
         return blank(encodings, 7)
 
-    searches = LockstepSearch(game, 1, 7, 1.5, True, np.random.default_rng(0))
+    searches = BatchedSearch(game, 1, 7, 1.5, True, np.random.default_rng(0))
     start = game.kernels().pack(game.start())[None], np.zeros(1, np.int64)
     searches.use(evaluator)
     searches.run(*start)

@@ -7,7 +7,7 @@ import arena
 from arena.core.errors import GameError
 from arena.plugins.agents.mcts import Mcts
 from arena.plugins.agents.random import RandomAgent
-from arena.search.mcts import Branch, Findings, Settings, make_search
+from arena.search.mcts import MctsConfig, RootAction, SearchResult, make_search
 from tests.games import Bluff, Race
 from tests.search.playing import (
     BlinkeredRace,
@@ -45,8 +45,8 @@ def test_the_expected_line_of_a_solved_position_is_perfect_play_to_the_end(load,
         opening = random_line(game, seed, 5)
         decision, turn = ask(agent, game, opening, seed=seed), make_turn(game, opening)
         state = turn.state
-        assert agent.findings.line[0] == decision.action
-        for action in agent.findings.line:
+        assert agent.last_search.principal_variation[0] == decision.action
+        for action in agent.last_search.principal_variation:
             assert action in state.legal_actions(state.actors[0])
             state = state.apply(action)
             assert perfect_returns(state) == perfect_returns(turn.state)
@@ -57,7 +57,7 @@ def test_the_expected_line_stops_at_chance():
     gamble = ((arena.CHANCE,), {(0,): [1, -1], (1,): [-1, 1]}, [0.9, 0.1])
     reply = ((1,), {(0,): [1, -1], (2,): gamble})
     ask(agent := Mcts(), TreeGame(((0,), {(0,): [-1, 1], (1,): reply}), has_chance=True))
-    assert agent.findings.line == (1, 2)
+    assert agent.last_search.principal_variation == (1, 2)
 
 
 def test_it_stops_searching_once_it_has_a_proof(load):
@@ -170,18 +170,18 @@ def test_a_seed_repeats_a_match_whatever_was_played_before(load, options):
 @pytest.mark.parametrize("reuse", [True, False])
 def test_the_next_move_starts_from_the_kept_subtree(load, reuse):
     game = load("connect_four")
-    search = make_search(game, Settings(exploration=1, reuse=reuse))
+    search = make_search(game, MctsConfig(exploration=1, reuse=reuse))
     search.run(make_turn(game), 1000, inf)
     findings = search.run(make_turn(game, [3, 3]), 10, inf)
-    assert (sum(branch.visits for branch in findings.branches) > 10) == reuse
+    assert (sum(branch.visits for branch in findings.actions) > 10) == reuse
 
 
 def test_a_turn_from_another_line_of_play_inherits_no_tree(load):
     game = load("connect_four")
-    search = make_search(game, Settings(exploration=1))
+    search = make_search(game, MctsConfig(exploration=1))
     search.run(make_turn(game, [3, 3]), 1000, inf)
     findings = search.run(make_turn(game, [0, 0, 3, 3]), 10, inf)
-    assert sum(branch.visits for branch in findings.branches) == 10
+    assert sum(branch.visits for branch in findings.actions) == 10
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -193,7 +193,7 @@ def test_it_never_loses_tic_tac_toe(load, threads):
 
 def test_a_full_tree_stops_growing_and_the_search_goes_on():
     game = arena.load_game("connect_four")
-    search = make_search(game, Settings(exploration=1, memory_mb=0.1))
+    search = make_search(game, MctsConfig(exploration=1, memory_mb=0.1))
     for line in ([], [3, 3]):
         assert search.run(make_turn(game, line), 20_000, inf).simulations == 20_000
     (grower,) = search._growers
@@ -202,7 +202,7 @@ def test_a_full_tree_stops_growing_and_the_search_goes_on():
 
 def test_the_python_tree_is_bounded_too():
     game = without_kernels(arena.load_game("connect_four"))
-    search = make_search(game, Settings(exploration=1, memory_mb=0.1))
+    search = make_search(game, MctsConfig(exploration=1, memory_mb=0.1))
     assert search.run(make_turn(game), 500, inf).simulations == 500
     assert len(search.nodes) < 100
 
@@ -218,8 +218,12 @@ def test_a_budget_in_seconds_ends_the_search(load, threads):
 
 
 def test_a_much_visited_move_that_turned_out_lost_is_not_chosen():
-    branches = [Branch(0, 900, -1, True), Branch(1, 90, -0.9, False), Branch(2, 10, -0.2, False)]
-    assert Findings(branches, 1000, 5, solved=False).best((-1, 1)).action == 1
+    branches = [
+        RootAction(0, 900, -1, True),
+        RootAction(1, 90, -0.9, False),
+        RootAction(2, 10, -0.2, False),
+    ]
+    assert SearchResult(branches, 1000, 5, solved=False).best((-1, 1)).action == 1
 
 
 @dataclass(frozen=True)

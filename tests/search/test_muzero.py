@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.search.muzero.search import LearnedModel, Search, halving_schedule
+from arena.search.muzero.search import LearnedModel, MuZeroSearch, halving_schedule
 from tests.games import Race, RaceState
 
 
@@ -32,7 +32,7 @@ def scripted(nodes, discount=1.0, actions=2, logits=None):
 
 
 def searched(model, simulations, legal=(True, True)):
-    search = Search(model, np.zeros((1, 1)), np.array([legal]), simulations)
+    search = MuZeroSearch(model, np.zeros((1, 1)), np.array([legal]), simulations)
     for _ in range(simulations):
         search.simulate()
     return search
@@ -77,8 +77,8 @@ def test_a_backup_discounts_adds_rewards_and_keeps_an_extra_turn_on_the_same_sid
     # The first player's actions have been worth 0.3, -0.1, 0.175 and 0.133, the second's 0.6.
     assert trees.bounds[0] == pytest.approx(np.array([[-0.1, 0.3], [0.6, 0.6]]))
     findings = search.findings(0)
-    assert findings.branches[0][:3] == pytest.approx((0, 3, 0.1 + 0.2 / 3 / 2))
-    assert (findings.line, findings.depth, findings.simulations) == ((0, 0, 0), 3, 3)
+    assert findings.actions[0][:3] == pytest.approx((0, 3, 0.1 + 0.2 / 3 / 2))
+    assert (findings.principal_variation, findings.depth, findings.simulations) == ((0, 0, 0), 3, 3)
 
 
 def test_each_of_three_players_gets_its_own_seat_s_share():
@@ -96,11 +96,11 @@ def test_each_of_three_players_gets_its_own_seat_s_share():
 def test_a_true_model_finds_the_winning_move_in_each_of_several_games(game):
     # Leaving a multiple of three wins. With extra turns, taking two always does.
     left = [2, 4, 5, 7]
-    search = Search(true_model(game), np.float32(left)[:, None], np.ones((4, 2), bool), 200)
+    search = MuZeroSearch(true_model(game), np.float32(left)[:, None], np.ones((4, 2), bool), 200)
     for _ in range(200):
         search.simulate()
     wanted = [1 if game.again else each % 3 - 1 for each in left]
-    assert [search.findings(number).line[0] for number in range(4)] == wanted
+    assert [search.findings(number).principal_variation[0] for number in range(4)] == wanted
 
 
 def test_min_max_scaling_makes_the_search_blind_to_the_size_of_the_values():
@@ -116,11 +116,11 @@ def test_min_max_scaling_makes_the_search_blind_to_the_size_of_the_values():
 
 def test_an_illegal_root_action_is_never_tried_whatever_the_model_thinks_of_it():
     model, legal = true_model(Race()), np.array([[True, False]])
-    by_puct, by_halving = (Search(model, np.float32([[2]]), legal, 8) for _ in range(2))
+    by_puct, by_halving = (MuZeroSearch(model, np.float32([[2]]), legal, 8) for _ in range(2))
     for _ in range(8):
         by_puct.simulate()
-    improvement = by_halving.halve(8, 1.0, np.random.default_rng(0))
-    assert [branch[:2] for branch in by_puct.findings(0).branches] == [(0, 8)]
+    improvement = by_halving.run_sequential_halving(8, 1.0, np.random.default_rng(0))
+    assert [branch[:2] for branch in by_puct.findings(0).actions] == [(0, 8)]
     assert (improvement.actions.tolist(), improvement.policies.tolist()) == ([0], [[1, 0]])
 
 
@@ -137,9 +137,11 @@ def test_halving_shifts_the_prior_by_the_scaled_values_and_draws_from_the_result
         "1": (1, [0.25, -0.25], [0, 0]),
     }
     model = scripted(nodes, logits=[np.log(3), 0])
-    search = Search(model, np.zeros((2000, 1)), np.ones((2000, 2), bool), 2)
+    search = MuZeroSearch(model, np.zeros((2000, 1)), np.ones((2000, 2), bool), 2)
     # The values are a whole spread apart, so the odds move by exp((50 + 1) * scale), which is 12.
-    actions, policies, values = search.halve(2, np.log(12) / 51, np.random.default_rng(0))
+    actions, policies, values = search.run_sequential_halving(
+        2, np.log(12) / 51, np.random.default_rng(0)
+    )
     assert policies[0] == pytest.approx([0.2, 0.8])
     assert values[0] == pytest.approx([0.1, -0.1], abs=1e-6)
     assert actions.mean() == pytest.approx(0.8, abs=0.03)

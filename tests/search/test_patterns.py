@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.search.boards import actions_are_cells
+from arena.core.game_properties import actions_are_cells
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import random_state
 from arena.search.mcts import rollout_policy
@@ -20,7 +20,9 @@ def features(game, policy, line, action):
     turn = make_turn(game, line)
     *_, before, last = NO_MOVE, NO_MOVE, *line
     position = game.kernels().pack(turn.state)
-    rollout_policy.weigh(game_calls.link(game), policy, position, turn.player, last, before)
+    rollout_policy.fill_probabilities(
+        game_calls.link(game), policy, position, turn.player, last, before
+    )
     return sorted(
         policy.slots[: rollout_policy.features(policy, turn.player, action, last, before)]
     )
@@ -37,12 +39,15 @@ def features(game, policy, line, action):
     ],
 )
 def test_games_whose_actions_are_cells_are_told_from_the_rest(spec, expected):
-    assert actions_are_cells(arena.load_game(spec)) == expected
+    game = arena.load_game(spec)
+    assert game.actions_are_cells is expected
+    game.actions_are_cells = None
+    assert actions_are_cells(game) is expected
 
 
 def test_actions_numbered_in_another_order_than_the_cells_are_not_cells():
     game = arena.load_game("gomoku(size=7)")
-    encode = game.encode
+    encode, game.actions_are_cells = game.encode, None
     game.encode = lambda *view: encode(*view)[::-1, :, :4]
     assert not actions_are_cells(game)
 

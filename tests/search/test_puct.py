@@ -8,7 +8,7 @@ import pytest
 
 import arena
 from arena.plugins.agents.mcts import Mcts
-from arena.search.mcts import Settings, make_search
+from arena.search.mcts import MctsConfig, make_search
 from tests.games import Race
 from tests.search.playing import CompiledRace, ask, make_turn, play, without_kernels
 
@@ -16,7 +16,7 @@ engines = pytest.mark.parametrize("race", [Race, CompiledRace])
 
 
 def search(game, evaluator, simulations, line=(), **options):
-    settings = Settings(**{"exploration": 1.5, "evaluator": evaluator, **options})
+    settings = MctsConfig(**{"exploration": 1.5, "evaluator": evaluator, **options})
     return make_search(game, settings).run(make_turn(game, line), simulations, inf)
 
 
@@ -37,7 +37,7 @@ def knows_the_race(encodings):
 @engines
 def test_with_equal_values_visits_follow_the_priors(race):
     findings = search(race(counters=500), constant(np.log([0.2, 0.8])), 201, batch=1)
-    visits = {branch.action: branch.visits for branch in findings.branches}
+    visits = {branch.action: branch.visits for branch in findings.actions}
     assert visits == pytest.approx({0: 40, 1: 160}, abs=2)
 
 
@@ -58,7 +58,7 @@ def test_the_evaluators_values_choose_the_move(race, batch, counters, action):
 @pytest.mark.parametrize(("again", "value"), [(False, -0.5), (True, 0.5)])
 def test_a_value_changes_sign_only_when_the_mover_changes(race, again, value):
     findings = search(race(counters=50, again=again), constant([-9, 9], 0.5), 2)
-    assert findings.branches[0] == (1, 1, value, False)
+    assert findings.actions[0] == (1, 1, value, False)
 
 
 @engines
@@ -72,8 +72,8 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(race):
     findings = search(race(counters=500), evaluator, 200, batch=8)
     assert max(sizes) == 8
     assert len(sizes) < 60
-    assert sum(branch.visits for branch in findings.branches) == 199
-    assert [branch.value for branch in findings.branches] == [0, 0]
+    assert sum(branch.visits for branch in findings.actions) == 199
+    assert [branch.value for branch in findings.actions] == [0, 0]
 
 
 @engines
@@ -81,7 +81,7 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(race):
 def test_rollouts_are_mixed_in_by_weight(race, weight):
     # Alone in the race, a player always wins a playout, though the network expects nothing.
     findings = search(race(counters=9, players=1), constant([-9, 9]), 2, rollout_weight=weight)
-    assert findings.branches[0].value == weight
+    assert findings.actions[0].value == weight
 
 
 @pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
@@ -100,8 +100,8 @@ def test_it_searches_games_with_chance_and_hidden_or_simultaneous_moves(spec):
         line.append(state.chance_outcomes()[0][0])
         state = state.apply(line[-1])
     findings = search(game, constant([0] * game.action_count), 100, line)
-    assert {branch.action for branch in findings.branches} == set(state.legal_actions(0))
-    assert sum(branch.visits for branch in findings.branches) > 90
+    assert {branch.action for branch in findings.actions} == set(state.legal_actions(0))
+    assert sum(branch.visits for branch in findings.actions) > 90
 
 
 @pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
@@ -148,25 +148,25 @@ def test_a_leaf_is_valued_once_and_gets_priors_only_past_the_threshold(race, sim
     policy = counting(constant([-19, 19]), priors)
     options = {"valuer": valuer, "expansion_threshold": 3, "batch": 1}
     searcher = make_search(
-        game := race(counters=50), Settings(exploration=9, evaluator=policy, **options)
+        game := race(counters=50), MctsConfig(exploration=9, evaluator=policy, **options)
     )
     del priors[:], values[:]  # The warm-up's.
     findings = searcher.run(make_turn(game), simulations, inf)
     assert (priors, values) == (expanded, [50, 48])
-    assert findings.branches[0] == (1, simulations - 1, -0.5, False)
+    assert findings.actions[0] == (1, simulations - 1, -0.5, False)
 
 
 @engines
 def test_a_kept_leaf_keeps_its_value_for_the_next_move(race):
     game, asked = race(counters=50), []
     evaluator = counting(constant([-19, 19], 0.5), asked)
-    settings = Settings(exploration=9, evaluator=evaluator, expansion_threshold=5, batch=1)
+    settings = MctsConfig(exploration=9, evaluator=evaluator, expansion_threshold=5, batch=1)
     searcher = make_search(game, settings)
     asked.clear()
     searcher.run(make_turn(game), 8, inf)  # The root, six at 48 counters, and one at 46.
     findings = searcher.run(make_turn(game, [1]), 2, inf)
     assert asked == [50, 48, 48, 46]
-    assert findings.branches[0] == (1, 3, -0.5, False)
+    assert findings.actions[0] == (1, 3, -0.5, False)
 
 
 @engines
@@ -174,26 +174,26 @@ def test_a_kept_leaf_keeps_its_value_for_the_next_move(race):
 def test_a_heavier_virtual_loss_spreads_a_batch_and_leaves_no_trace(race, virtual_loss, second):
     asked = []
     evaluator = counting(constant([0, 1]), asked)
-    settings = Settings(exploration=1, evaluator=evaluator, batch=2, virtual_loss=virtual_loss)
+    settings = MctsConfig(exploration=1, evaluator=evaluator, batch=2, virtual_loss=virtual_loss)
     searcher = make_search(game := race(counters=50), settings)
     asked.clear()
     findings = searcher.run(make_turn(game), 3, inf)
     assert second == {counters for counters in asked if counters in (48, 49)}
-    assert sum(branch.visits for branch in findings.branches) == 2
-    assert [branch.value for branch in findings.branches] == [0, 0]
+    assert sum(branch.visits for branch in findings.actions) == 2
+    assert [branch.value for branch in findings.actions] == [0, 0]
 
 
 def test_a_forced_move_costs_no_evaluation():
     asked = []
     findings = search(CompiledRace(counters=3), counting(constant([-9, 9]), asked), 2)
     assert 1 not in asked
-    assert findings.branches[0] == (1, 1, -1, True)
+    assert findings.actions[0] == (1, 1, -1, True)
 
 
 def test_the_agents_value_option_gives_a_leaf_the_second_models_value():
     game = arena.load_game("connect_four")
     ask(agent := Mcts(simulations=2, model="a3c", value="alphazero"), game, [])
-    (tried,) = (branch for branch in agent.findings.branches if branch.visits)
+    (tried,) = (branch for branch in agent.last_search.actions if branch.visits)
     leaf = game.encode(game.start().apply(tried.action), 1)[None]
     own, second = (
         arena.models.load(m, game).evaluate(leaf).values[0] for m in ("a3c", "alphazero")

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from arena.core.arrays import Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
-from arena.core.kernels import OVER, Integers, RandomState
+from arena.core.kernels import OVER, RandomState
 from arena.core.referee import draw_chance
 from arena.learning.data.trajectory import Flags, Indices
 from arena.models.inference import Floats
@@ -60,11 +61,11 @@ class CompiledGames:
 
 @kernel
 def _advance(
-    game: game_calls.Rules,
-    start: Integers,
+    game: game_calls.CompiledRules,
+    start: Int64Array,
     opening_plies: int,
     rng: RandomState,
-    rows: Integers,
+    rows: Int64Array,
     encodings: Floats,
     legal: Flags,
     which: Indices,

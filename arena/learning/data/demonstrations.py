@@ -4,9 +4,9 @@ from math import prod
 
 import numpy as np
 
+from arena.core.arrays import Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game
-from arena.core.kernels import Integers
 from arena.learning.data.match_dataset import is_compiled
 from arena.learning.data.trajectory import Flags
 from arena.learning.trainers.alphazero.self_play import Examples
@@ -18,7 +18,7 @@ from arena.search.jit.decorators import inner_kernel, kernel
 class Demonstrations:
     """Examples whose policy is the move that was played, and whose value is how the game ended."""
 
-    def __init__(self, game: Game, actions: Integers) -> None:
+    def __init__(self, game: Game, actions: Int64Array) -> None:
         self._game, self._actions = game, actions
         self._compiled = None
         if is_compiled(game):
@@ -48,7 +48,9 @@ class Demonstrations:
 
 
 @inner_kernel
-def set_up(game: game_calls.Rules, start: Integers, line: Integers, position: Integers) -> None:
+def set_up(
+    game: game_calls.CompiledRules, start: Int64Array, line: Int64Array, position: Int64Array
+) -> None:
     """Make `position` the one that a line of play leads to."""
     game_calls.copy_position(start, position)
     for action in line:
@@ -57,9 +59,9 @@ def set_up(game: game_calls.Rules, start: Integers, line: Integers, position: In
 
 @kernel
 def _show_compiled(
-    game: game_calls.Rules,
-    start: Integers,
-    actions: Integers,
+    game: game_calls.CompiledRules,
+    start: Int64Array,
+    actions: Int64Array,
     decisions: np.ndarray,
     encodings: Floats,
     legal: Flags,

@@ -10,13 +10,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from arena.core.arrays import Int64Array
 from arena.core.errors import InputError, running_rules
 from arena.core.game import CHANCE, Game
-from arena.core.kernels import Integers
+from arena.core.game_properties import can_run_compiled
 from arena.core.match import Match, Move
 from arena.core.notation import replay
 from arena.learning.run.options import Count
-from arena.search.games import has_kernels
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import lean_kernel
 from arena.store.db.read_only import ReadOnlyDatabase
@@ -59,14 +59,14 @@ class Syllabus:
 class StoredGames(NamedTuple):
     """Games as their actions alone: a large database's encodings would not fit in memory."""
 
-    actions: Integers
+    actions: Int64Array
     training: np.ndarray
     held_out: np.ndarray
     """Arrays of `DECISION`. No game has decisions in both."""
 
 
 def is_compiled(game: Game) -> bool:
-    return has_kernels(game) and game.kernels().encode is not None
+    return can_run_compiled(game, "encode")
 
 
 def read_games(game: Game, db: str | None, syllabus: Syllabus) -> StoredGames:
@@ -113,9 +113,9 @@ def _other_rules(scope: Scope, game: Game) -> str | None:
 
 def _distinct_games(
     game: Game, matches: Iterator[Match], syllabus: Syllabus, left_out: Counter[str]
-) -> dict[bytes, tuple[Integers, np.ndarray]]:
+) -> dict[bytes, tuple[Int64Array, np.ndarray]]:
     """Each game's actions and decisions, by a hash of its moves."""
-    games: dict[bytes, tuple[Integers, np.ndarray]] = {}
+    games: dict[bytes, tuple[Int64Array, np.ndarray]] = {}
     read = _compiled_reader(game) if is_compiled(game) else _plain_reader(game)
     for match in matches:
         key = hashlib.sha256(repr(match.moves).encode()).digest()
@@ -182,7 +182,7 @@ def _compiled_reader(game: Game) -> Callable[[list[Move]], Steps]:
 
 @lean_kernel
 def _play_if_legal(
-    game: game_calls.Rules, position: Integers, action: int, scratch: Integers
+    game: game_calls.CompiledRules, position: Int64Array, action: int, scratch: Int64Array
 ) -> bool:
     for index in range(game_calls.legal_actions(game, position, scratch)):
         if scratch[index] == action:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.game_properties import actions_are_cells
 from arena.learning.data.trajectory import Batch
 from arena.learning.networks.torsos import choose_kind, choose_width, make_tower, residual_planes
 from arena.learning.run.options import Options
 from arena.models.folder import DEFAULT_SIGNATURE, NETWORK_FILE
-from arena.search.boards import actions_are_cells
 
 Tensor: TypeAlias = Any
 

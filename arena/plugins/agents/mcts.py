@@ -9,7 +9,7 @@ from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Ability, Game
 from arena.plugins.agents.rollout import load_patterns
-from arena.search.mcts import Evaluator, Findings, Settings, make_search
+from arena.search.mcts import Evaluator, MctsConfig, SearchResult, make_search
 from arena.search.time_control import Clock
 
 DEFAULT_SIMULATIONS = 1_000
@@ -50,7 +50,7 @@ class Mcts(Agent):
     """
 
     needs: tuple[Ability, ...] = ("sample_state",)
-    findings: Findings | None = None
+    last_search: SearchResult | None = None
     """What the search for the last move found, if there was one."""
 
     def __init__(
@@ -106,7 +106,7 @@ class Mcts(Agent):
         self.simulations = simulations or (UNLIMITED if seconds else DEFAULT_SIMULATIONS)
         self.seconds = seconds
         self.model, self.value, self.rollout = model, value, rollout
-        self.settings = Settings(
+        self.settings = MctsConfig(
             exploration=exploration or usual,
             solver=solver and not plain,
             reuse=reuse and not plain,
@@ -134,12 +134,12 @@ class Mcts(Agent):
         self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
-        self.findings = None
+        self.last_search = None
         if len(turn.legal_actions) == 1:
             return Decision(turn.legal_actions[0], {"nodes": 0})
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         with running_rules(turn.game, searching=True):
-            self.findings = findings = self._search.run(turn, self.simulations, deadline)
+            self.last_search = findings = self._search.run(turn, self.simulations, deadline)
         self._clock.end_move()
         best = findings.best(turn.game.return_bounds)
         info = {"value": round(best.value, 4), "depth": findings.depth}

@@ -7,7 +7,7 @@ from time import perf_counter
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game
-from arena.search.mcts import Findings
+from arena.search.mcts import SearchResult
 from arena.search.time_control import Clock
 
 SHIPPED_NAME = "muzero"
@@ -41,14 +41,14 @@ class MuZero(Agent):
             raise InputError(f"muzero: seconds should be a number above 0, not {seconds}")
         self.simulations = simulations or (MAX_SIMULATIONS if seconds else DEFAULT_SIMULATIONS)
         self.seconds, self.model = seconds, model or Path(SHIPPED_NAME)
-        self.findings: Findings | None = None
+        self.last_search: SearchResult | None = None
         """What the last move's search found."""
 
     def start(self, game: Game, player: int) -> None:
         import numpy as np
 
         from arena.models.inference import load_graphs
-        from arena.search.muzero.search import RECURRENT, LearnedModel, Search
+        from arena.search.muzero.search import RECURRENT, LearnedModel, MuZeroSearch
 
         manifest, graphs = load_graphs(self.model, game)
         if RECURRENT not in graphs:
@@ -59,24 +59,24 @@ class MuZero(Agent):
         self._model = LearnedModel.of(game, graphs, manifest.hyperparameters["discount"])
         self._clock = Clock(self.limits)
         blank = np.zeros((1, *game.encoding_shape), np.float32)
-        Search(self._model, blank, np.ones((1, game.action_count), np.bool_), 1).simulate()
+        MuZeroSearch(self._model, blank, np.ones((1, game.action_count), np.bool_), 1).simulate()
 
     def act(self, turn: Turn) -> Decision:
         import numpy as np
 
-        from arena.search.muzero.search import Search
+        from arena.search.muzero.search import MuZeroSearch
 
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         legal = np.zeros((1, turn.game.action_count), np.bool_)
         legal[0, list(turn.legal_actions)] = True
         encoding = turn.game.encode(turn.observation, turn.player)
         budget = self.simulations if len(turn.legal_actions) > 1 else 1
-        search = Search(self._model, encoding[None], legal, budget)
+        search = MuZeroSearch(self._model, encoding[None], legal, budget)
         search.simulate()
         while search.simulations < budget and perf_counter() < deadline:
             search.simulate()
         self._clock.end_move()
-        self.findings = findings = search.findings(0)
+        self.last_search = findings = search.findings(0)
         best = findings.best(turn.game.return_bounds)
         info = {"value": round(best.value, 4), "depth": findings.depth}
         return Decision(best.action, info | {"nodes": findings.simulations})

@@ -11,10 +11,10 @@ from arena.core.agent import Agent, Turn
 from arena.core.game import Game, State
 
 if TYPE_CHECKING:
-    from arena.search.mcts.rollout_policy import Patterns
+    from arena.search.mcts.rollout_policy import PatternPolicy
 
 
-def load_patterns(model: Path, game: Game) -> Callable[[], Patterns]:
+def load_patterns(model: Path, game: Game) -> Callable[[], PatternPolicy]:
     """What makes a copy of the folder's policy, for one thread to play."""
     from arena.models.pattern_table import load_table
     from arena.search.mcts import rollout_policy
@@ -42,8 +42,10 @@ class Rollout(Agent):
         return int(turn.rng.choice(self._policy.actions[:count], p=self._policy.odds[:count]))
 
     def _weigh(self, state: State, moves: list[int | None]) -> int:
-        from arena.search.mcts.rollout_policy import NO_MOVE, weigh
+        from arena.search.mcts.rollout_policy import NO_MOVE, fill_probabilities
 
         *_, before, last = NO_MOVE, NO_MOVE, *moves
         assert last is not None and before is not None
-        return weigh(self._rules, self._policy, self._pack(state), state.actors[0], last, before)
+        return fill_probabilities(
+            self._rules, self._policy, self._pack(state), state.actors[0], last, before
+        )

@@ -66,6 +66,8 @@ class Goofspiel(Game):
 
     has_chance = True
     simultaneous = True
+    actions_are_cells = False
+    zero_sum = True
 
     def __init__(self, players: int = 2, cards: int = MAX_CARDS) -> None:
         if not 2 <= players <= MAX_PLAYERS:

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from arena.core.agent import Turn
 from arena.core.game import Game
-from arena.search.games import has_kernels
+from arena.core.game_properties import can_run_compiled
 
 MAX_DEPTH = 200
 SETTLED = MAX_DEPTH + 1
@@ -46,7 +46,7 @@ class AlphaBetaSearch(Protocol):
 
 def make_search(game: Game) -> AlphaBetaSearch:
     """A search that is ready to run: compiled, unless only Python has the game's evaluation."""
-    if has_kernels(game) and (game.kernels().evaluate or not game.offers("evaluate")):
+    if can_run_compiled(game, "evaluate") if game.offers("evaluate") else can_run_compiled(game):
         from arena.search.alphabeta.compiled import CompiledAlphaBeta
 
         return CompiledAlphaBeta(game)

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.agent import Turn
+from arena.core.arrays import Float64Array, Int64Array
 from arena.core.game import Game
-from arena.core.kernels import OVER, Floats, Integers
+from arena.core.kernels import OVER
 from arena.search.alphabeta import GUESS_MARGIN, SETTLED, Iteration, Reach, deepen
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 from arena.search.jit.game_calls import (
-    Rules,
+    CompiledRules,
     apply,
     candidates,
     copy_position,
@@ -41,13 +42,13 @@ PLAYER, SALT, NODES, GUESSES, ROOT_ACTION, STOP = range(6)
 class Memory(NamedTuple):
     """One move's search. `positions` and `actions` have a row for each depth that remains."""
 
-    positions: Integers
-    actions: Integers
-    cutoffs: Integers
+    positions: Int64Array
+    actions: Int64Array
+    cutoffs: Int64Array
     """(players, actions): how useful each action has been."""
     table: NDArray[Any]
-    returns: Floats
-    registers: Integers
+    returns: Float64Array
+    registers: Int64Array
 
 
 class CompiledAlphaBeta:
@@ -69,7 +70,7 @@ class CompiledAlphaBeta:
                 memory.registers[STOP] = 1
         return work.result()
 
-    def allocate(self, position: Integers, player: int, depth: int) -> Memory:
+    def allocate(self, position: Int64Array, player: int, depth: int) -> Memory:
         game, slots = self.game, 1 << min(2 * depth + 2, MAX_TABLE_BITS)
         if len(self.table) != slots:
             self.table = np.zeros(slots, ENTRY)
@@ -98,7 +99,7 @@ class CompiledAlphaBeta:
 
 
 @inner_kernel
-def hash_position(position: Integers) -> int:
+def hash_position(position: Int64Array) -> int:
     key = 1
     for word in position:
         key = (key ^ word) * HASH_MULTIPLIER
@@ -107,13 +108,13 @@ def hash_position(position: Integers) -> int:
 
 
 @inner_kernel
-def as_guess(rules: Rules, memory: Memory, value: float) -> float:
+def as_guess(rules: CompiledRules, memory: Memory, value: float) -> float:
     memory.registers[GUESSES] += 1
     return min(max(value, rules.worst_return + GUESS_MARGIN), rules.best_return - GUESS_MARGIN)
 
 
 @inner_kernel
-def leaf_value(rules: Rules, memory: Memory, position: Integers, actor: int) -> float:
+def leaf_value(rules: CompiledRules, memory: Memory, position: Int64Array, actor: int) -> float:
     player = memory.registers[PLAYER]
     if actor == OVER:
         returns(rules, position, memory.returns)
@@ -124,7 +125,7 @@ def leaf_value(rules: Rules, memory: Memory, position: Integers, actor: int) -> 
 
 
 @inner_kernel
-def sort_actions(actions: Integers, count: int, first: int, cutoffs: Integers) -> None:
+def sort_actions(actions: Int64Array, count: int, first: int, cutoffs: Int64Array) -> None:
     """An insertion sort: `first`, and then by cutoffs. Ties stay in the game's order."""
     for end in range(1, count):
         action, place = actions[end], end
@@ -138,7 +139,7 @@ def sort_actions(actions: Integers, count: int, first: int, cutoffs: Integers) -
 
 @lean_kernel
 def search(
-    rules: Rules, memory: Memory, mover: int, depth: int, alpha: float, beta: float
+    rules: CompiledRules, memory: Memory, mover: int, depth: int, alpha: float, beta: float
 ) -> float:
     """The value of `positions[depth]` if it lies between alpha and beta, or a bound beyond them."""
     registers, position = memory.registers, memory.positions[depth]

@@ -1,8 +1,8 @@
 """Calling any game's kernels from compiled code that was built without knowing the game.
 
-`link` turns a game's kernels into `Rules`, which holds their addresses. Its Numba type is the same
-for every game, so a function that takes it is compiled once, and stays in the disk cache. Handing
-it over from Python costs about a microsecond, where each first-class function would cost dozens.
+`link` turns a game's kernels into `CompiledRules`, which holds their addresses. Its Numba type is
+the same for every game, so a function that takes it is compiled once, and stays in the disk cache.
+Passing it from Python costs about a microsecond, where each first-class function would cost dozens.
 """
 
 from collections.abc import Callable
@@ -15,9 +15,10 @@ from numba.core import cgutils
 from numba.core.errors import NumbaError, TypingError
 from numba.extending import intrinsic, is_jitted
 
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.errors import GameError
 from arena.core.game import Game
-from arena.core.kernels import OVER, SEAM, Encoding, Floats, Integers, RandomState
+from arena.core.kernels import OVER, SEAM, RandomState
 from arena.search.jit.decorators import kernel, lean_kernel, random_below
 
 _INTEGERS, _FLOATS = types.int64[::1], types.float64[::1]
@@ -32,10 +33,10 @@ _SIGNATURES = {
 }
 
 
-class Rules(NamedTuple):
+class CompiledRules(NamedTuple):
     """One game, as compiled code sees it. A kernel that the game lacks has the address 0."""
 
-    options: Integers
+    options: Int64Array
     players: int
     action_count: int
     max_steps: int
@@ -50,7 +51,7 @@ class Rules(NamedTuple):
     evaluate: int
 
 
-def link(game: Game) -> Rules:
+def link(game: Game) -> CompiledRules:
     """Compile the game's kernels, or load them from the cache. Valid in this process alone."""
     kernels = game.kernels()
     if kernels.seam != SEAM:
@@ -69,7 +70,9 @@ def link(game: Game) -> Rules:
             raise GameError(f"the `{role}` kernel of {game} does not compile: {error}") from error
     worst, best = map(float, game.return_bounds)
     options = np.array(kernels.options, np.int64)
-    return Rules(options, game.players, game.action_count, game.max_steps, worst, best, **addresses)
+    return CompiledRules(
+        options, game.players, game.action_count, game.max_steps, worst, best, **addresses
+    )
 
 
 @cache
@@ -123,25 +126,25 @@ _legal_actions, _apply, _returns, _playout, _candidates, _encode, _evaluate = ma
 
 
 @lean_kernel
-def legal_actions(rules: Rules, position: Integers, out: Integers) -> int:
+def legal_actions(rules: CompiledRules, position: Int64Array, out: Int64Array) -> int:
     """Write the mover's actions to `out`, and return how many there are."""
     return int(_legal_actions(rules.legal_actions, (position, rules.options, out)))
 
 
 @lean_kernel
-def apply(rules: Rules, position: Integers, action: int) -> int:
+def apply(rules: CompiledRules, position: Int64Array, action: int) -> int:
     """Move in place, and return the next actor or `OVER`."""
     return int(_apply(rules.apply, (position, rules.options, action)))
 
 
 @lean_kernel
-def returns(rules: Rules, position: Integers, out: Floats) -> None:
+def returns(rules: CompiledRules, position: Int64Array, out: Float64Array) -> None:
     """Write each player's return from a finished game."""
     _returns(rules.returns, (position, rules.options, out))
 
 
 @lean_kernel
-def candidates(rules: Rules, position: Integers, out: Integers) -> tuple[int, bool]:
+def candidates(rules: CompiledRules, position: Int64Array, out: Int64Array) -> tuple[int, bool]:
     """Write the actions worth searching. Return how many, and whether none better is left out."""
     if not rules.candidates:
         return legal_actions(rules, position, out), True
@@ -151,7 +154,11 @@ def candidates(rules: Rules, position: Integers, out: Integers) -> tuple[int, bo
 
 @lean_kernel
 def playout(
-    rules: Rules, position: Integers, rng: RandomState, scratch: Integers, out: Floats
+    rules: CompiledRules,
+    position: Int64Array,
+    rng: RandomState,
+    scratch: Int64Array,
+    out: Float64Array,
 ) -> None:
     """Play to the end, the game's way or else at random. `scratch` has room for every action."""
     if rules.playout:
@@ -166,7 +173,7 @@ def playout(
 
 
 @lean_kernel
-def encode(rules: Rules, position: Integers, player: int, out: Encoding) -> None:
+def encode(rules: CompiledRules, position: Int64Array, player: int, out: Float32Array) -> None:
     """Fill the flat array `out` with a network's input. The game must have the kernel."""
     for index in range(len(out)):
         out[index] = 0.0
@@ -174,13 +181,13 @@ def encode(rules: Rules, position: Integers, player: int, out: Encoding) -> None
 
 
 @lean_kernel
-def evaluate(rules: Rules, position: Integers, player: int) -> float:
+def evaluate(rules: CompiledRules, position: Int64Array, player: int) -> float:
     """A guess at `player`'s return. The game must have the kernel."""
     return float(_evaluate(rules.evaluate, (position, rules.options, player)))
 
 
 @lean_kernel
-def copy_position(source: Integers, target: Integers) -> None:
+def copy_position(source: Int64Array, target: Int64Array) -> None:
     """`target[:] = source`, without the checks and the temporary array that it would cost."""
     for index in range(len(source)):
         target[index] = source[index]

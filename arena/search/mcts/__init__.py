@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from arena.core.agent import Turn
 from arena.core.game import Game
-from arena.core.kernels import Encoding
-from arena.search.games import has_kernels
+from arena.core.game_properties import can_run_compiled
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from arena.core.arrays import BoolArray, Float32Array
+    from arena.search.mcts.rollout_policy import PatternPolicy
 
-    from arena.search.mcts.rollout_policy import Patterns
-
-Evaluator: TypeAlias = Callable[[Encoding], "tuple[NDArray[np.float32], NDArray[np.float32]]"]
+Evaluator: TypeAlias = Callable[["Float32Array"], "tuple[Float32Array, Float32Array]"]
 """Flat encodings (batch, features) to logits (batch, actions) and movers' returns (batch,)."""
 
-Valuer: TypeAlias = Callable[[Encoding], "NDArray[np.float32]"]
+Valuer: TypeAlias = Callable[["Float32Array"], "Float32Array"]
 """Flat encodings to movers' returns alone."""
 
 FIRST_PLAY_PENALTY = 0.15
@@ -28,7 +25,7 @@ FIRST_PLAY_PENALTY = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class MctsConfig:
     """How to search. The `mcts` agent documents each of these."""
 
     exploration: float
@@ -43,14 +40,14 @@ class Settings:
     rollout_weight: float = 0.0
     valuer: Valuer | None = None
     """Gives the values in place of `evaluator`, which then gives only priors."""
-    make_patterns: Callable[[], Patterns] | None = None
+    make_patterns: Callable[[], PatternPolicy] | None = None
     """Makes one thread's copy of the policy that plays the playouts."""
     expansion_threshold: int = 0
     virtual_loss: int = 1
 
     def consult(
-        self, encodings: Encoding, ripe: NDArray[np.bool_], fresh: NDArray[np.bool_], actions: int
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        self, encodings: Float32Array, ripe: BoolArray, fresh: BoolArray, actions: int
+    ) -> tuple[Float32Array, Float32Array]:
         """Logits for the rows that are `ripe`, and values for those that are `fresh`.
 
         No network sees a row that needs nothing from it. The other answers mean nothing.
@@ -70,7 +67,7 @@ class Settings:
         return logits, values
 
 
-class Branch(NamedTuple):
+class RootAction(NamedTuple):
     """What is known of one action at the root. `value` is the searching player's return."""
 
     action: int
@@ -80,25 +77,25 @@ class Branch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class SearchResult:
     """The result of one move's search."""
 
-    branches: Sequence[Branch]
+    actions: Sequence[RootAction]
     simulations: int
     depth: int
     solved: bool
     """Whether the root's value is proven, and the best proven branch attains it."""
-    line: tuple[int, ...] = ()
+    principal_variation: tuple[int, ...] = ()
     """The expected play, from the best action on. It stops at chance or a simultaneous step."""
 
-    def best(self, return_bounds: tuple[float, float]) -> Branch:
+    def best(self, return_bounds: tuple[float, float]) -> RootAction:
         """The most visited action, unless a proof says better."""
-        proofs = [branch for branch in self.branches if branch.proven]
-        guesses = [branch for branch in self.branches if not branch.proven]
+        proofs = [branch for branch in self.actions if branch.proven]
+        guesses = [branch for branch in self.actions if not branch.proven]
         surest = max(proofs, key=lambda branch: (branch.value, branch.visits), default=None)
         likeliest = max(guesses, key=lambda branch: (branch.visits, branch.value), default=None)
         if surest is None or likeliest is None or self.solved:
-            return surest or likeliest or self.branches[0]
+            return surest or likeliest or self.actions[0]
         # Anything is better than a proven loss, which may have had most visits before its proof.
         if surest.value > return_bounds[0] and surest.value >= likeliest.value:
             return surest
@@ -108,13 +105,13 @@ class Findings:
 class Search(Protocol):
     """One player's search through one match."""
 
-    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+    def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
         """Search until the simulations are run, `perf_counter` passes the deadline, or a proof."""
 
 
-def make_search(game: Game, settings: Settings) -> Search:
+def make_search(game: Game, settings: MctsConfig) -> Search:
     """A search that is ready to run: compiled if the game's kernels allow, or else in Python."""
-    if has_kernels(game) and (settings.evaluator is None or game.kernels().encode is not None):
+    if can_run_compiled(game, "encode") if settings.evaluator else can_run_compiled(game):
         from arena.search.mcts.compiled import CompiledSearch, fits_a_node
 
         if fits_a_node(game):

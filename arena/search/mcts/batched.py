@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.game import Game
-from arena.core.kernels import OVER, Encoding, Floats, Integers
-from arena.search.games import half_range
+from arena.core.game_properties import half_range
+from arena.core.kernels import OVER
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_state
-from arena.search.jit.game_calls import Rules, apply, copy_position, encode, link
+from arena.search.jit.game_calls import CompiledRules, apply, copy_position, encode, link
 from arena.search.mcts import Evaluator, root_policy
-from arena.search.mcts.puct import choose, set_priors, share_out
+from arena.search.mcts.puct import choose, fill_returns, set_priors
 from arena.search.mcts.tree import (
     MAX_DEPTH,
     NODE,
@@ -40,13 +41,13 @@ DIRICHLET_TOTAL = 10.0
 ACTOR, DEPTH, KEY = range(3)
 
 
-class Choices(NamedTuple):
+class BatchResult(NamedTuple):
     """What the searches conclude, with a row for each position."""
 
-    actions: Integers
-    policies: Encoding
+    actions: Int64Array
+    policies: Float32Array
     """(positions, actions): what the network should learn."""
-    values: Floats
+    values: Float64Array
     """The mover's return under that policy."""
     solved: NDArray[np.bool_]
 
@@ -55,25 +56,25 @@ class Forest(NamedTuple):
     """A row for each search. `nodes`, `outcomes` and `counters` make up its `Tree`."""
 
     nodes: NDArray[Any]
-    outcomes: Floats
-    counters: Integers
-    positions: Integers
-    movers: Integers
-    paths: Integers
-    leaves: Integers
+    outcomes: Float64Array
+    counters: Int64Array
+    positions: Int64Array
+    movers: Int64Array
+    paths: Int64Array
+    leaves: Int64Array
     """The ACTOR, DEPTH and cache KEY of the leaf that waits."""
-    guesses: Floats
+    guesses: Float64Array
     """The network's value for the root."""
-    gumbels: Floats
-    gammas: Floats
+    gumbels: Float64Array
+    gammas: Float64Array
     dropped: NDArray[np.bool_]
 
 
 class Cache(NamedTuple):
     """Evaluations, in the slot that a position's hash picks. Each row is the logits and a value."""
 
-    keys: Integers
-    rows: Encoding
+    keys: Int64Array
+    rows: Float32Array
 
 
 class Plan(NamedTuple):
@@ -82,7 +83,7 @@ class Plan(NamedTuple):
     gumbel: bool
 
 
-class LockstepSearch:
+class BatchedSearch:
     def __init__(
         self,
         game: Game,
@@ -123,7 +124,7 @@ class LockstepSearch:
         self._evaluator = evaluator
         self._cache.keys[:] = 0
 
-    def run(self, positions: Integers, movers: Integers) -> Choices:
+    def run(self, positions: Int64Array, movers: Int64Array) -> BatchResult:
         forest, (count, actions) = self._forest, self._forest.gumbels.shape
         forest.positions[:], forest.movers[:], forest.dropped[:] = positions, movers, False
         forest.gumbels[:] = self._rng.gumbel(size=(count, actions))
@@ -137,7 +138,7 @@ class LockstepSearch:
                 chunk = slice(first, min(first + CHUNK, rows))
                 answers[chunk, :-1], answers[chunk, -1] = self._evaluator(self._encodings[chunk])
         self.simulations_run += int(forest.nodes["visits"][:, 0].sum())
-        choices = Choices(
+        choices = BatchResult(
             np.zeros(count, np.int64),
             np.zeros((count, actions), np.float32),
             np.zeros(count),
@@ -149,15 +150,15 @@ class LockstepSearch:
 
 @lean_kernel
 def _advance(
-    rules: Rules,
+    rules: CompiledRules,
     forest: Forest,
     work: Workspace,
     plan: Plan,
-    scores: Floats,
+    scores: Float64Array,
     cache: Cache,
-    waiting: Integers,
-    answers: Encoding,
-    encodings: Encoding,
+    waiting: Int64Array,
+    answers: Float32Array,
+    encodings: Float32Array,
 ) -> int:
     """Give the `waiting` searches their `answers`, or start them if there are none.
 
@@ -195,12 +196,12 @@ def _advance(
 
 @inner_kernel
 def _descend(
-    rules: Rules,
+    rules: CompiledRules,
     forest: Forest,
     tree: Tree,
     work: Workspace,
     plan: Plan,
-    scores: Floats,
+    scores: Float64Array,
     number: int,
 ) -> bool:
     """Begin a simulation. True if its leaf needs a value, and false if its result was known."""
@@ -236,13 +237,13 @@ def _descend(
 
 @inner_kernel
 def _absorb(
-    rules: Rules,
+    rules: CompiledRules,
     forest: Forest,
     tree: Tree,
     work: Workspace,
     plan: Plan,
     number: int,
-    answer: Encoding,
+    answer: Float32Array,
 ) -> None:
     path, leaf, value = forest.paths[number], forest.leaves[number], answer[-1]
     set_priors(tree, path[leaf[DEPTH]], answer)
@@ -250,12 +251,12 @@ def _absorb(
         forest.guesses[number] = value
         if not plan.gumbel:
             root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], forest.gammas[number])
-    share_out(rules.worst_return, rules.best_return, leaf[ACTOR], value, work.returns)
+    fill_returns(rules.worst_return, rules.best_return, leaf[ACTOR], value, work.returns)
     back_up(tree, path, leaf[DEPTH], work.returns)
 
 
 @inner_kernel
-def _hash(position: Integers) -> int:
+def _hash(position: Int64Array) -> int:
     """Never 0, which marks an empty slot. Each word is mixed in as SplitMix64 would."""
     key = np.uint64(0)
     for word in position:
@@ -268,7 +269,12 @@ def _hash(position: Integers) -> int:
 
 @lean_kernel
 def _conclude(
-    rules: Rules, forest: Forest, work: Workspace, plan: Plan, logits: Floats, choices: Choices
+    rules: CompiledRules,
+    forest: Forest,
+    work: Workspace,
+    plan: Plan,
+    logits: Float64Array,
+    choices: BatchResult,
 ) -> None:
     """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
     for number, mover in enumerate(forest.movers):

@@ -12,11 +12,11 @@ from time import perf_counter
 import numpy as np
 
 from arena.core.agent import Turn
+from arena.core.arrays import Int64Array
 from arena.core.game import Game, Step
-from arena.core.kernels import Integers
-from arena.search.games import half_range
-from arena.search.jit.game_calls import Rules, link
-from arena.search.mcts import Branch, Findings, Settings, puct, uct
+from arena.core.game_properties import half_range
+from arena.search.jit.game_calls import CompiledRules, link
+from arena.search.mcts import MctsConfig, RootAction, SearchResult, puct, uct
 from arena.search.mcts.principal_variation import follow
 from arena.search.mcts.tree import (
     DEEPEST,
@@ -50,7 +50,7 @@ def fits_a_node(game: Game) -> bool:
 class CompiledSearch:
     """Root-parallel search: each thread grows its own tree, and their roots are added up."""
 
-    def __init__(self, game: Game, settings: Settings) -> None:
+    def __init__(self, game: Game, settings: MctsConfig) -> None:
         rules = link(game)
         if not settings.game_playouts:
             rules = rules._replace(playout=0)
@@ -63,7 +63,7 @@ class CompiledSearch:
         self._growers = [_Grower(game, rules, settings, start) for _ in range(settings.threads)]
         self._growers[0].warm_up(game.start().actors[0])
 
-    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+    def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
         played = self._played_since_last(turn) if self._settings.reuse else None
         position = self._pack(turn.state)
         growers = self._growers[:simulations]
@@ -90,7 +90,7 @@ class CompiledSearch:
                     done = grow(growers[0], shares[0]) + sum(others)
                 finally:
                     stop.set()
-        findings = Findings(
+        findings = SearchResult(
             _merge([grower.branches() for grower in growers]),
             done,
             max(int(grower.tree.counters[DEEPEST]) for grower in growers),
@@ -98,9 +98,9 @@ class CompiledSearch:
         )
         best = findings.best(turn.game.return_bounds)
         witness = next((grower for grower in growers if grower.solved), growers[0])
-        return replace(findings, line=witness.line(best.action))
+        return replace(findings, principal_variation=witness.line(best.action))
 
-    def _played_since_last(self, turn: Turn) -> Integers | None:
+    def _played_since_last(self, turn: Turn) -> Int64Array | None:
         """The actions that lead here from the last search's root, if this turn follows it."""
         before, self._history = self._history, turn.history
         if before is None or self._history[: len(before)] != before:
@@ -112,7 +112,9 @@ class CompiledSearch:
 class _Grower:
     """One thread's tree, and a spare into which the part worth keeping is copied for each move."""
 
-    def __init__(self, game: Game, rules: Rules, settings: Settings, start: Integers) -> None:
+    def __init__(
+        self, game: Game, rules: CompiledRules, settings: MctsConfig, start: Int64Array
+    ) -> None:
         self.rules, self.settings = rules, settings
         self.exploration = settings.exploration * half_range(game)
         node_bytes = NODE.itemsize + 8 * game.players
@@ -143,7 +145,7 @@ class _Grower:
         find_node(self.tree, self.path[:0])
         self.line(0)
 
-    def replant(self, played: Integers | None, simulations: int, deadline: float) -> None:
+    def replant(self, played: Int64Array | None, simulations: int, deadline: float) -> None:
         """Make room for a search, and keep what is known below the moves that have been played."""
         root = -1 if played is None else find_node(self.tree, played)
         keep = 0 if root < 0 else min(int(self.tree.counters[USED]), self.max_nodes // 2)
@@ -191,7 +193,7 @@ class _Grower:
         length = follow(self.tree, action, self.rules.worst_return, self.line_room)
         return tuple(self.line_room[:length].tolist())
 
-    def branches(self) -> list[Branch]:
+    def branches(self) -> list[RootAction]:
         """The root's children, with the likeliest first."""
         root = self.tree.nodes[0]
         children = self.tree.nodes[root["first"] :][: root["count"]]
@@ -199,20 +201,22 @@ class _Grower:
             children[name].tolist() for name in ("prior", "action", "visits", "mean", "flags")
         ]
         rows = sorted(zip(*columns, strict=True), key=lambda row: -row[0])
-        return [Branch(action, n, mean, bool(flags & SOLVED)) for _, action, n, mean, flags in rows]
+        return [
+            RootAction(action, n, mean, bool(flags & SOLVED)) for _, action, n, mean, flags in rows
+        ]
 
 
-def _merge(trees: Sequence[Sequence[Branch]]) -> Sequence[Branch]:
+def _merge(trees: Sequence[Sequence[RootAction]]) -> Sequence[RootAction]:
     """Add up the trees' visits. A proof in any tree outweighs the others' averages."""
     if len(trees) == 1:
         return trees[0]
-    merged: dict[int, Branch] = {}
+    merged: dict[int, RootAction] = {}
     for branch in (branch for branches in trees for branch in branches):
         if (known := merged.setdefault(branch.action, branch)) is not branch:
             visits = known.visits + branch.visits
             value = (known.value * known.visits + branch.value * branch.visits) / max(visits, 1)
             value = known.value if known.proven else branch.value if branch.proven else value
-            merged[branch.action] = Branch(
+            merged[branch.action] = RootAction(
                 branch.action, visits, value, known.proven or branch.proven
             )
     return list(merged.values())

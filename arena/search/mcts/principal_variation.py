@@ -1,13 +1,13 @@
 """The line of play that a compiled search expects: its principal variation."""
 
-from arena.core.kernels import Integers
+from arena.core.arrays import Int64Array
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 from arena.search.mcts.tree import SOLVED, Tree, best_solved_child
 
 
 @inner_kernel
 def best_child(tree: Tree, index: int, worst_return: float) -> int:
-    """The child that `Findings.best` would choose, or 0 if none has been visited."""
+    """The child that `SearchResult.best` would choose, or 0 if none has been visited."""
     node = tree.nodes[index]
     surest, likeliest, most = best_solved_child(tree, index)[0], 0, 0
     for child in range(node.first, node.first + node.count):
@@ -20,7 +20,7 @@ def best_child(tree: Tree, index: int, worst_return: float) -> int:
 
 
 @lean_kernel
-def follow(tree: Tree, action: int, worst_return: float, out: Integers) -> int:
+def follow(tree: Tree, action: int, worst_return: float, out: Int64Array) -> int:
     """Write the root's `action` and the best replies below it to `out`, and return how many."""
     root, index = tree.nodes[0], 0
     for child in range(root.first, root.first + root.count):

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.kernels import OVER, Encoding, Floats, Integers
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
+from arena.core.kernels import OVER
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import Rules, apply, copy_position, encode
+from arena.search.jit.game_calls import CompiledRules, apply, copy_position, encode
 from arena.search.mcts import FIRST_PLAY_PENALTY
-from arena.search.mcts.rollout_policy import Patterns, play_out_leaf
+from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import (
     AWAITED,
     GUESSED,
@@ -34,11 +35,11 @@ from arena.search.mcts.tree import (
 class Leaves(NamedTuple):
     """Positions that await the network, one a row."""
 
-    encodings: Encoding
-    paths: Integers
-    depths: Integers
-    actors: Integers
-    rollouts: Floats
+    encodings: Float32Array
+    paths: Int64Array
+    depths: Int64Array
+    actors: Int64Array
+    rollouts: Float64Array
     ripe: NDArray[np.bool_]
     """Whether it has just got its children, which need priors."""
     fresh: NDArray[np.bool_]
@@ -58,7 +59,7 @@ def make_leaves(batch: int, features: int, players: int) -> Leaves:
 
 
 @inner_kernel
-def choose(rules: Rules, tree: Tree, index: int, exploration: float) -> int:
+def choose(rules: CompiledRules, tree: Tree, index: int, exploration: float) -> int:
     """The unsolved child with the highest value plus a bonus for its prior."""
     node = tree.nodes[index]
     children = tree.nodes[node.first : node.first + node.count]
@@ -83,14 +84,14 @@ def choose(rules: Rules, tree: Tree, index: int, exploration: float) -> int:
 
 
 @inner_kernel
-def add_pending(tree: Tree, path: Integers, depth: int, change: int) -> None:
+def add_pending(tree: Tree, path: Int64Array, depth: int, change: int) -> None:
     for step in range(depth + 1):
         tree.nodes[path[step]].pending += change
 
 
 @lean_kernel
 def gather(
-    rules: Rules,
+    rules: CompiledRules,
     tree: Tree,
     work: Workspace,
     leaves: Leaves,
@@ -99,7 +100,7 @@ def gather(
     exploration: float,
     solver: bool,
     rollout_weight: float,
-    patterns: Patterns | None,
+    patterns: PatternPolicy | None,
     expansion_threshold: int,
     virtual_loss: int,
 ) -> tuple[int, int]:
@@ -160,7 +161,9 @@ def set_priors(tree: Tree, index: int, logits: NDArray[np.float32]) -> None:
 
 
 @inner_kernel
-def share_out(worst: float, best: float, mover: int, value: float, returns: Floats) -> None:
+def fill_returns(
+    worst: float, best: float, mover: int, value: float, returns: Float64Array
+) -> None:
     """A network speaks for the mover alone. The others share what the mover gains or loses."""
     middle = (worst + best) / 2
     for player in range(len(returns)):
@@ -170,7 +173,7 @@ def share_out(worst: float, best: float, mover: int, value: float, returns: Floa
 
 @lean_kernel
 def absorb(
-    rules: Rules,
+    rules: CompiledRules,
     tree: Tree,
     work: Workspace,
     leaves: Leaves,
@@ -193,7 +196,7 @@ def absorb(
                 tree.outcomes[leaf, 0] = guess
         elif rollout_weight < 1:
             guess = tree.outcomes[leaf, 0]
-        share_out(rules.worst_return, rules.best_return, leaves.actors[row], guess, work.returns)
+        fill_returns(rules.worst_return, rules.best_return, leaves.actors[row], guess, work.returns)
         for player, value in enumerate(work.returns):
             work.returns[player] += rollout_weight * (leaves.rollouts[row, player] - value)
         add_pending(tree, path, depth, -virtual_loss)

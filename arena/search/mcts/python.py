@@ -16,9 +16,9 @@ from time import perf_counter
 from arena.core.agent import Turn
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State
+from arena.core.game_properties import half_range
 from arena.core.referee import draw_chance
-from arena.search.games import half_range
-from arena.search.mcts import FIRST_PLAY_PENALTY, Branch, Findings, Settings
+from arena.search.mcts import FIRST_PLAY_PENALTY, MctsConfig, RootAction, SearchResult
 
 # Roughly what a node costs, with the observation that is its key.
 NODE_BYTES = 1_500
@@ -65,11 +65,13 @@ class Node:
     def best_proof(self) -> Returns:
         return max(self.proofs.values(), key=lambda outcome: outcome[self.player])
 
-    def branches(self) -> list[Branch]:
+    def branches(self) -> list[RootAction]:
         """The actions, with the likeliest first."""
         priors = self.priors or [0.0] * len(self.actions)
         return [
-            Branch(self.actions[index], self.visits[index], self.value(index), index in self.proofs)
+            RootAction(
+                self.actions[index], self.visits[index], self.value(index), index in self.proofs
+            )
             for index in sorted(range(len(priors)), key=lambda index: -priors[index])
         ]
 
@@ -91,7 +93,7 @@ class Descent:
 class PythonSearch:
     """UCT, or PUCT with an evaluator. It runs on one thread, as more would only share the GIL."""
 
-    def __init__(self, game: Game, settings: Settings) -> None:
+    def __init__(self, game: Game, settings: MctsConfig) -> None:
         self.game, self.settings = game, settings
         self.exploration = settings.exploration * half_range(game)
         self.worst, self.best = game.return_bounds
@@ -101,7 +103,7 @@ class PythonSearch:
         self.rng = Random(0)
         self.steps = self.room = 0
 
-    def run(self, turn: Turn, simulations: int, deadline: float) -> Findings:
+    def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
         root = self.replant(turn)
         batch = self.settings.batch if self.settings.evaluator else 1
         done = depth = 0
@@ -114,10 +116,12 @@ class PythonSearch:
             for descent, result in zip(descents, self.evaluate(descents, deadline), strict=True):
                 self.back_up(descent, result)
                 done, depth = done + (result is not None), max(depth, descent.depth)
-        findings = Findings(root.branches(), done, depth, root.outcome is not None)
-        return replace(findings, line=self.line(findings.best(self.game.return_bounds), turn))
+        findings = SearchResult(root.branches(), done, depth, root.outcome is not None)
+        return replace(
+            findings, principal_variation=self.line(findings.best(self.game.return_bounds), turn)
+        )
 
-    def line(self, best: Branch, turn: Turn) -> tuple[int, ...]:
+    def line(self, best: RootAction, turn: Turn) -> tuple[int, ...]:
         """Under hidden information, what follows the first action depends on the sample."""
         line = [best.action]
         if self.game.perfect_information and len(turn.state.actors) == 1:
@@ -126,7 +130,7 @@ class PythonSearch:
                 node = self.nodes.get(self.key(len(line), actor, state.observe(actor), ()))
                 if node is None or not any(node.visits):
                     break
-                below = Findings(node.branches(), 0, 0, node.outcome is not None)
+                below = SearchResult(node.branches(), 0, 0, node.outcome is not None)
                 line.append(below.best(self.game.return_bounds).action)
                 state = state.apply(line[-1])
         return tuple(line)

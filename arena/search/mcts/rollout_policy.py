@@ -18,12 +18,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.errors import GameError, InputError
 from arena.core.game import Game
-from arena.core.kernels import OVER, Encoding, Floats, Integers, RandomState
-from arena.search.games import has_kernels
+from arena.core.game_properties import can_run_compiled
+from arena.core.kernels import OVER, RandomState
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_below
-from arena.search.jit.game_calls import Rules, apply, candidates, encode, playout, returns
+from arena.search.jit.game_calls import CompiledRules, apply, candidates, encode, playout, returns
 from arena.search.mcts.tree import Tree, Workspace
 
 FEATURES_VERSION = 1
@@ -47,35 +48,35 @@ FIXED_FEATURES = 8
 DRAW_STEPS = 1 << 30
 
 
-class Patterns(NamedTuple):
+class PatternPolicy(NamedTuple):
     """The policy, and the arrays in which one thread works it out."""
 
     weights: NDArray[np.float32]
     rows: int
     columns: int
     """The board's size, or 0 and 0 where actions are not cells."""
-    encoding: Encoding
-    entries: Integers
+    encoding: Float32Array
+    entries: Int64Array
     """Where actions are not cells: how many of the encoding's entries are on, and then which."""
-    slots: Integers
+    slots: Int64Array
     """Where in `weights` one action's features are."""
-    actions: Integers
-    odds: Floats
+    actions: Int64Array
+    odds: Float64Array
     """The candidates, and the probability of each."""
 
 
 def check_game(game: Game) -> None:
-    if not has_kernels(game) or game.kernels().encode is None:
+    if not can_run_compiled(game, "encode"):
         raise InputError(
             f"a rollout policy runs in compiled playouts, and {game} has no kernels with `encode`. "
             "Search it with mcts(model=...) alone."
         )
 
 
-def make_patterns(game: Game, weights: NDArray[np.float32], on_cells: bool) -> Patterns:
+def make_patterns(game: Game, weights: NDArray[np.float32], on_cells: bool) -> PatternPolicy:
     size = prod(game.encoding_shape)
     rows, columns = game.encoding_shape[:2] if on_cells else (0, 0)
-    return Patterns(
+    return PatternPolicy(
         weights,
         rows,
         columns,
@@ -94,7 +95,9 @@ def slot(kind: int, key: int, mover: int) -> int:
 
 
 @inner_kernel
-def line_key(patterns: Patterns, planes: int, row: int, column: int, up: int, right: int) -> int:
+def line_key(
+    patterns: PatternPolicy, planes: int, row: int, column: int, up: int, right: int
+) -> int:
     """The cells on both sides of one, the same whichever end they are read from."""
     forward = backward = 0
     for step in range(1, REACH + 1):
@@ -104,7 +107,7 @@ def line_key(patterns: Patterns, planes: int, row: int, column: int, up: int, ri
 
 
 @inner_kernel
-def stone(patterns: Patterns, planes: int, row: int, column: int) -> int:
+def stone(patterns: PatternPolicy, planes: int, row: int, column: int) -> int:
     if not (0 <= row < patterns.rows and 0 <= column < patterns.columns):
         return OFF_THE_BOARD
     first = (row * patterns.columns + column) * planes
@@ -113,7 +116,7 @@ def stone(patterns: Patterns, planes: int, row: int, column: int) -> int:
 
 
 @inner_kernel
-def offset_key(patterns: Patterns, action: int, other: int) -> int:
+def offset_key(patterns: PatternPolicy, action: int, other: int) -> int:
     if not 0 <= other < patterns.rows * patterns.columns:
         return NO_MOVE
     up = min(abs(action // patterns.columns - other // patterns.columns), FAR)
@@ -122,7 +125,7 @@ def offset_key(patterns: Patterns, action: int, other: int) -> int:
 
 
 @inner_kernel
-def cell_features(patterns: Patterns, mover: int, action: int, last: int, before: int) -> int:
+def cell_features(patterns: PatternPolicy, mover: int, action: int, last: int, before: int) -> int:
     slots, planes = patterns.slots, len(patterns.encoding) // (patterns.rows * patterns.columns)
     row, column = divmod(action, patterns.columns)
     slots[0] = slot(LAST, offset_key(patterns, action, last), mover)
@@ -143,7 +146,7 @@ def cell_features(patterns: Patterns, mover: int, action: int, last: int, before
 
 
 @lean_kernel
-def features(patterns: Patterns, mover: int, action: int, last: int, before: int) -> int:
+def features(patterns: PatternPolicy, mover: int, action: int, last: int, before: int) -> int:
     """Write the action's features in the position last weighed to `slots`, and return how many."""
     if action < patterns.rows * patterns.columns:
         return cell_features(patterns, mover, action, last, before)
@@ -157,8 +160,13 @@ def features(patterns: Patterns, mover: int, action: int, last: int, before: int
 
 
 @lean_kernel
-def weigh(
-    rules: Rules, patterns: Patterns, position: Integers, mover: int, last: int, before: int
+def fill_probabilities(
+    rules: CompiledRules,
+    patterns: PatternPolicy,
+    position: Int64Array,
+    mover: int,
+    last: int,
+    before: int,
 ) -> int:
     """Fill `actions` and `odds` for a position, given its last two moves. Returns how many."""
     count, odds = candidates(rules, position, patterns.actions)[0], patterns.odds
@@ -188,18 +196,18 @@ def weigh(
 
 @lean_kernel
 def play_out(
-    rules: Rules,
-    patterns: Patterns,
-    position: Integers,
+    rules: CompiledRules,
+    patterns: PatternPolicy,
+    position: Int64Array,
     mover: int,
     last: int,
     before: int,
     rng: RandomState,
-    out: Floats,
+    out: Float64Array,
 ) -> None:
     """Play to the end with moves drawn from the policy, and write each player's return."""
     for _ in range(rules.max_steps):
-        index = weigh(rules, patterns, position, mover, last, before) - 1
+        index = fill_probabilities(rules, patterns, position, mover, last, before) - 1
         draw = random_below(rng, DRAW_STEPS) / DRAW_STEPS
         while index and draw >= patterns.odds[index]:
             draw -= patterns.odds[index]
@@ -214,14 +222,14 @@ def play_out(
 
 @inner_kernel
 def play_out_leaf(
-    rules: Rules,
-    patterns: Patterns | None,
+    rules: CompiledRules,
+    patterns: PatternPolicy | None,
     tree: Tree,
     work: Workspace,
-    path: Integers,
+    path: Int64Array,
     depth: int,
     mover: int,
-    out: Floats,
+    out: Float64Array,
 ) -> None:
     """A playout from the end of a path. Without patterns, Numba compiles the usual one alone."""
     if patterns is None:

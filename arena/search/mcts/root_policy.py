@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.kernels import Floats
+from arena.core.arrays import Float64Array
 from arena.search.jit.decorators import inner_kernel
-from arena.search.jit.game_calls import Rules
+from arena.search.jit.game_calls import CompiledRules
 from arena.search.mcts.tree import SOLVED
 
 Nodes = NDArray[Any]
@@ -46,7 +46,7 @@ def mixed_value(children: Nodes, guess: float) -> float:
 
 
 @inner_kernel
-def improve(rules: Rules, children: Nodes, guess: float, logits: Floats) -> None:
+def improve(rules: CompiledRules, children: Nodes, guess: float, logits: Float64Array) -> None:
     """Write the improved policy's logits: the prior's, plus each value by the trust it deserves."""
     most = 0
     for child in children:
@@ -68,7 +68,7 @@ def contenders_after(spent: int, simulations: int, count: int) -> int:
 
 
 @inner_kernel
-def halve(children: Nodes, scores: Floats, dropped: Flags, wanted: int) -> int:
+def halve(children: Nodes, scores: Float64Array, dropped: Flags, wanted: int) -> int:
     """Drop the worst unsolved children down to `wanted`, and return the least visited one left."""
     while True:
         count, worst, choice, reserve = 0, -1, -1, -1
@@ -94,7 +94,7 @@ def halve(children: Nodes, scores: Floats, dropped: Flags, wanted: int) -> int:
 
 
 @inner_kernel
-def add_noise(children: Nodes, gammas: Floats) -> None:
+def add_noise(children: Nodes, gammas: Float64Array) -> None:
     """Mix the priors with a Dirichlet draw, which is what normalised gamma draws are."""
     total = LEAST_PRIOR
     for index in range(len(children)):
@@ -104,7 +104,7 @@ def add_noise(children: Nodes, gammas: Floats) -> None:
 
 
 @inner_kernel
-def count_visits(rules: Rules, children: Nodes, logits: Floats) -> None:
+def count_visits(rules: CompiledRules, children: Nodes, logits: Float64Array) -> None:
     """AlphaZero's policy. A solved action gets no more visits, so a good one is credited."""
     leader = 0
     for index, child in enumerate(children):
@@ -119,7 +119,7 @@ def count_visits(rules: Rules, children: Nodes, logits: Floats) -> None:
 
 
 @inner_kernel
-def follow_proof(children: Nodes, value: float, logits: Floats) -> None:
+def follow_proof(children: Nodes, value: float, logits: Float64Array) -> None:
     """At a solved root, the actions that attain its `value`. In a lost one, the slowest lead."""
     for index, child in enumerate(children):
         attains = child.flags & SOLVED and child.mean >= value

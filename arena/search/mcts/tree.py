@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.kernels import Floats, Integers, RandomState
+from arena.core.arrays import Float64Array, Int64Array
+from arena.core.kernels import RandomState
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_below
-from arena.search.jit.game_calls import Rules, candidates, returns
+from arena.search.jit.game_calls import CompiledRules, candidates, returns
 
 NODE = np.dtype(
     [
@@ -49,20 +50,20 @@ class Tree(NamedTuple):
     """One thread's tree."""
 
     nodes: NDArray[Any]
-    outcomes: Floats
+    outcomes: Float64Array
     """(nodes, players): every player's return at the nodes that are SOLVED. The row of a node that
     is GUESSED begins with the network's value."""
-    counters: Integers
+    counters: Int64Array
     """At USED, the number of nodes. At DEEPEST, the length of the longest descent."""
 
 
 class Workspace(NamedTuple):
     """One thread's root position, and the arrays in which it runs a simulation."""
 
-    root: Integers
-    position: Integers
-    actions: Integers
-    returns: Floats
+    root: Int64Array
+    position: Int64Array
+    actions: Int64Array
+    returns: Float64Array
     rng: RandomState
 
 
@@ -84,7 +85,7 @@ def reset_node(node: Any, action: int, chooser: int) -> None:
 
 
 @inner_kernel
-def expand(rules: Rules, tree: Tree, work: Workspace, index: int, actor: int) -> bool:
+def expand(rules: CompiledRules, tree: Tree, work: Workspace, index: int, actor: int) -> bool:
     """Give a node, whose position is `work.position`, its children. False if there is no room."""
     first = tree.counters[USED]
     if first + rules.action_count > len(tree.nodes):
@@ -103,7 +104,7 @@ def expand(rules: Rules, tree: Tree, work: Workspace, index: int, actor: int) ->
 
 
 @inner_kernel
-def back_up(tree: Tree, path: Integers, depth: int, result: Floats) -> None:
+def back_up(tree: Tree, path: Int64Array, depth: int, result: Float64Array) -> None:
     """Count one simulation's result at each node of a path, for the player who chose the node.
 
     Simulations go where nothing is proven, even if a proven choice looks better. The nodes above
@@ -125,7 +126,7 @@ def back_up(tree: Tree, path: Integers, depth: int, result: Floats) -> None:
 
 @inner_kernel
 def read_end(
-    rules: Rules, tree: Tree, work: Workspace, path: Integers, depth: int, solver: bool
+    rules: CompiledRules, tree: Tree, work: Workspace, path: Int64Array, depth: int, solver: bool
 ) -> None:
     """Set `work.returns` for a path that ends at a solved node or at the end of the game."""
     leaf = path[depth]
@@ -147,7 +148,7 @@ def read_end(
 
 
 @inner_kernel
-def mark_solved(tree: Tree, index: int, outcome: Floats) -> None:
+def mark_solved(tree: Tree, index: int, outcome: Float64Array) -> None:
     node = tree.nodes[index]
     node.mean, node.doubt = outcome[node.chooser], NO_DOUBT
     node.flags |= SOLVED
@@ -156,7 +157,7 @@ def mark_solved(tree: Tree, index: int, outcome: Floats) -> None:
 
 
 @inner_kernel
-def load_outcome(tree: Tree, index: int, out: Floats) -> None:
+def load_outcome(tree: Tree, index: int, out: Float64Array) -> None:
     for player in range(len(out)):
         out[player] = tree.outcomes[index, player]
 
@@ -175,7 +176,7 @@ def best_solved_child(tree: Tree, index: int) -> tuple[int, bool]:
 
 
 @lean_kernel
-def find_node(tree: Tree, actions: Integers) -> int:
+def find_node(tree: Tree, actions: Int64Array) -> int:
     """The node that these actions lead to from the root, or -1."""
     index = 0
     for action in actions:

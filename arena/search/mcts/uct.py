@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from arena.core.kernels import OVER, Integers
+from arena.core.arrays import Int64Array
+from arena.core.kernels import OVER
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import Rules, apply, copy_position
-from arena.search.mcts.rollout_policy import Patterns, play_out_leaf
+from arena.search.jit.game_calls import CompiledRules, apply, copy_position
+from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_end
 
 # sqrt(log(visits + 1)) for the counts that most nodes have, which spares a call to `log`.
@@ -31,15 +32,15 @@ def choose(tree: Tree, index: int, exploration: float) -> int:
 
 @lean_kernel
 def simulate(
-    rules: Rules,
+    rules: CompiledRules,
     tree: Tree,
     work: Workspace,
-    path: Integers,
+    path: Int64Array,
     player: int,
     count: int,
     exploration: float,
     solver: bool,
-    patterns: Patterns | None,
+    patterns: PatternPolicy | None,
 ) -> int:
     """Run `count` simulations, or fewer if they solve the root, and return how many."""
     for done in range(count):

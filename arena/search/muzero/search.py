@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.game import Game
-from arena.search.games import half_range
-from arena.search.mcts import Branch, Findings
+from arena.core.game_properties import half_range
+from arena.search.mcts import RootAction, SearchResult
 from arena.search.muzero.tree import (
     BY_PUCT,
     HIGH,
@@ -63,7 +63,7 @@ class Improvement(NamedTuple):
     """(games, seats): the value of that policy. Seats count on from the mover."""
 
 
-class Search:
+class MuZeroSearch:
     """The trees of one move in each of several games, with room for so many simulations."""
 
     def __init__(
@@ -103,7 +103,9 @@ class Search:
         """One simulation in each game, by PUCT all the way."""
         self._simulate(self._logits, self._by_puct, 0.0)
 
-    def halve(self, considered: int, value_scale: float, rng: np.random.Generator) -> Improvement:
+    def run_sequential_halving(
+        self, considered: int, value_scale: float, rng: np.random.Generator
+    ) -> Improvement:
         """Spend every simulation on `considered` actions drawn from the prior, in knockout rounds.
 
         `value_scale` is the paper's c_scale: how far values count against the prior.
@@ -140,11 +142,11 @@ class Search:
         completed = np.where(tried[..., None], values, mixed[:, None])
         return tried * trees.visits[nodes], completed.astype(np.float32)
 
-    def findings(self, game: int) -> Findings:
+    def findings(self, game: int) -> SearchResult:
         """The line follows the most visited actions, which only the model says are legal."""
         visits, values = (each[game] for each in self.root_actions())
         branches = [
-            Branch(action, int(visits[action]), float(values[action, 0]), proven=False)
+            RootAction(action, int(visits[action]), float(values[action, 0]), proven=False)
             for action in np.flatnonzero(np.isfinite(self._logits[game])).tolist()
         ]
         children, counts = self.trees.children[game], self.trees.visits[game]
@@ -154,7 +156,9 @@ class Search:
             line.append(int(((children[node] != UNTRIED) * counts[children[node]]).argmax()))
             node = children[node, line[-1]]
         depth = int(self.trees.depths[game])
-        return Findings(branches, self.simulations, depth, solved=False, line=tuple(line))
+        return SearchResult(
+            branches, self.simulations, depth, solved=False, principal_variation=tuple(line)
+        )
 
     def _simulate(self, noisy_logits: Floats, wanted_visits: Numbers, value_scale: float) -> None:
         if self.simulations == self._capacity:  # Compiled code would write past the arrays.

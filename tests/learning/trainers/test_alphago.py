@@ -73,7 +73,7 @@ def test_mcts_plays_its_playouts_with_the_rollout_policy(rollout, monkeypatch, p
         values = []
         for seed in range(40):
             ask(agent, GAME, [0, 1, 4, 8, 6], seed=seed)
-            values += [branch.value for branch in agent.findings.branches if branch.visits]
+            values += [branch.value for branch in agent.last_search.actions if branch.visits]
         return np.mean(values)
 
     assert mean_value(rollout.version) < min(-0.9, mean_value(0) - 0.1)

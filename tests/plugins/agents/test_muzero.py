@@ -28,9 +28,11 @@ def test_the_shipped_model_sees_a_win_and_reports_its_search():
     decision = decide(agent := MuZero(simulations=30), "434343")
     assert decision.action == 3
     assert decision.info["value"] > 0.8
-    assert decision.info["nodes"] == sum(branch.visits for branch in agent.findings.branches) == 30
-    assert agent.findings.line[0] == 3
-    assert 1 <= len(agent.findings.line) <= decision.info["depth"]
+    assert (
+        decision.info["nodes"] == sum(branch.visits for branch in agent.last_search.actions) == 30
+    )
+    assert agent.last_search.principal_variation[0] == 3
+    assert 1 <= len(agent.last_search.principal_variation) <= decision.info["depth"]
 
 
 def test_the_shipped_model_blocks_a_three():
@@ -39,7 +41,7 @@ def test_the_shipped_model_blocks_a_three():
 
 def test_a_full_column_is_not_searched():
     decide(agent := MuZero(), "444444")
-    assert [branch.action for branch in agent.findings.branches] == [0, 1, 2, 4, 5, 6]
+    assert [branch.action for branch in agent.last_search.actions] == [0, 1, 2, 4, 5, 6]
 
 
 def test_the_shipped_model_beats_plain_uct():

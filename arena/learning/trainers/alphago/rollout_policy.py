@@ -9,8 +9,9 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
+from arena.core.arrays import Int64Array
 from arena.core.errors import InputError, running_rules
-from arena.core.kernels import Integers
+from arena.core.game_properties import actions_are_cells
 from arena.learning.data.demonstrations import set_up
 from arena.learning.data.match_dataset import Syllabus, read_games
 from arena.learning.run import model_writer
@@ -18,11 +19,10 @@ from arena.learning.run.options import Count, Share
 from arena.learning.run.run import Run
 from arena.models.inference import Floats
 from arena.models.pattern_table import PATTERNS_FILE, PatternTable
-from arena.search.boards import actions_are_cells
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel
 from arena.search.mcts import rollout_policy
-from arena.search.mcts.rollout_policy import NO_MOVE, Patterns, features, weigh
+from arena.search.mcts.rollout_policy import NO_MOVE, PatternPolicy, features, fill_probabilities
 
 AGENT = "rollout"
 BATCH = 2048
@@ -93,11 +93,11 @@ class Rollout(Syllabus):
 
 @kernel
 def _study(
-    game: game_calls.Rules,
-    policy: Patterns,
+    game: game_calls.CompiledRules,
+    policy: PatternPolicy,
     squares: Floats,
-    start: Integers,
-    actions: Integers,
+    start: Int64Array,
+    actions: Int64Array,
     decisions: np.ndarray,
     rate: float,
     decay: float,
@@ -112,7 +112,7 @@ def _study(
         last = line[-1] if len(line) > 0 else NO_MOVE
         before = line[-2] if len(line) > 1 else NO_MOVE
         set_up(game, start, line, position)
-        count = weigh(game, policy, position, decision.mover, last, before)
+        count = fill_probabilities(game, policy, position, decision.mover, last, before)
         right += policy.actions[policy.odds[:count].argmax()] == decision.action
         if rate and count > 1 and decision.action in policy.actions[:count]:
             for index in range(count):
@@ -124,7 +124,7 @@ def _study(
 
 @inner_kernel
 def _descend(
-    weights: Floats, squares: Floats, slots: Integers, error: float, rate: float, decay: float
+    weights: Floats, squares: Floats, slots: Int64Array, error: float, rate: float, decay: float
 ) -> None:
     for slot in slots:
         gradient = error + decay * weights[slot]

@@ -16,9 +16,9 @@ from arena.learning.data.trajectory import Flags, Indices
 from arena.models.folder import DEFAULT_SIGNATURE
 from arena.models.inference import Floats, return_scale
 from arena.search.jit.decorators import kernel
-from arena.search.mcts import Evaluator, Settings
-from arena.search.mcts.batched import DIRICHLET_TOTAL, Choices, LockstepSearch
-from arena.search.mcts.puct import share_out
+from arena.search.mcts import Evaluator, MctsConfig
+from arena.search.mcts.batched import DIRICHLET_TOTAL, BatchedSearch, BatchResult
+from arena.search.mcts.puct import fill_returns
 from arena.search.mcts.python import PythonSearch
 from arena.search.mcts.root_policy import LEAST_PRIOR, NOISE_SHARE
 
@@ -70,10 +70,10 @@ class SelfPlay:
         self._regime, self._game, self._scale = regime, game, np.float32(return_scale(game))
         self._games = make_games(game, regime.games, regime.opening_plies, rng)
         self._unfinished: list[Moves] = []
-        self.search: LockstepSearch | _PythonSearches
+        self.search: BatchedSearch | _PythonSearches
         if isinstance(self._games, CompiledGames):
             sizes = regime.games, regime.simulations
-            self.search = LockstepSearch(game, *sizes, regime.exploration, regime.gumbel, rng)
+            self.search = BatchedSearch(game, *sizes, regime.exploration, regime.gumbel, rng)
         else:
             self.search = _PythonSearches(game, regime, rng)
 
@@ -117,7 +117,7 @@ def value_targets(
     searched = np.zeros(moves.returns.shape[1])
     for index in range(len(targets) - 1, -1, -1):
         returns, mover = following[moves.games[index]], moves.movers[index]
-        share_out(worst, best, mover, moves.values[index], searched)
+        fill_returns(worst, best, mover, moves.values[index], searched)
         kept = 0.0 if moves.solved[index] else outcome_share
         for player in range(len(returns)):
             later = moves.returns[index, player] if moves.ended[index] else returns[player]
@@ -132,7 +132,7 @@ class _PythonSearches:
     def __init__(self, game: Game, regime: Regime, rng: np.random.Generator) -> None:
         self._game, self._simulations, self._rng = game, regime.simulations, rng
         batch = max(1, regime.simulations // SIMULATIONS_A_BATCHED_LEAF)
-        settings = Settings(
+        settings = MctsConfig(
             exploration=regime.exploration, reuse=False, evaluator=self._evaluate, batch=batch
         )
         self._search = PythonSearch(game, settings)
@@ -141,11 +141,11 @@ class _PythonSearches:
     def use(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
 
-    def run(self, states: Any, movers: Indices) -> Choices:
+    def run(self, states: Any, movers: Indices) -> BatchResult:
         rows = [
             self._choose(state, mover) for state, mover in zip(states, movers.tolist(), strict=True)
         ]
-        return Choices(*map(np.array, zip(*rows, strict=True)))
+        return BatchResult(*map(np.array, zip(*rows, strict=True)))
 
     def _choose(self, state: State, mover: int) -> tuple[int, Floats, float, bool]:
         game, legal = self._game, state.legal_actions(mover)
@@ -153,7 +153,7 @@ class _PythonSearches:
         self._root_actions = list(legal)
         findings = self._search.run(turn, self._simulations + 1, inf)
         best, policy = findings.best(game.return_bounds), np.zeros(game.action_count)
-        for branch in findings.branches:
+        for branch in findings.actions:
             refuted = branch.proven and branch.value < best.value
             policy[branch.action] = 0 if refuted or best.proven else branch.visits
         policy[best.action] = max(best.visits, 1)

@@ -10,7 +10,7 @@ from arena.learning.acting.delivery import Delivery, unpack
 from arena.learning.acting.vector_env import make_games
 from arena.learning.trainers.muzero.replay import Decisions, n_step_returns
 from arena.models.inference import Floats
-from arena.search.muzero.search import LearnedModel, Search
+from arena.search.muzero.search import LearnedModel, MuZeroSearch
 
 MOVES_A_REQUEST = 8
 
@@ -58,8 +58,8 @@ class SelfPlay:
     def _step(self, model: LearnedModel) -> list[Decisions]:
         """Move once in every game, and return those that ended."""
         settings, games, rng = self._settings, self._games, self._rng
-        search = Search(model, games.encodings, games.legal, settings.simulations)
-        actions, policies, values = search.halve(
+        search = MuZeroSearch(model, games.encodings, games.legal, settings.simulations)
+        actions, policies, values = search.run_sequential_halving(
             settings.considered_actions, settings.value_scale, rng
         )
         # The model learns only of moves that are played, and the search asks it about bad ones too.

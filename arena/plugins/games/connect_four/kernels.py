@@ -5,7 +5,8 @@ A position is [player 0's discs, player 1's discs, the mover].
 
 import numpy as np
 
-from arena.core.kernels import Encoding, Floats, Integers, RandomState
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
+from arena.core.kernels import RandomState
 from arena.plugins.games.connect_four.rules import (
     BOTTOM,
     COLUMNS,
@@ -24,7 +25,7 @@ CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)
 LINE_COUNT = 69
 
 
-def pack(state: ConnectFourState) -> Integers:
+def pack(state: ConnectFourState) -> Int64Array:
     return np.array([*state.discs, state.actors == (1,)], np.int64)
 
 
@@ -72,7 +73,7 @@ def safe_cells(playable: int, threats: int) -> int:
 
 
 @kernel
-def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+def legal_actions(position: Int64Array, options: Int64Array, out: Int64Array) -> int:
     playable = playable_cells(position[0] | position[1])
     count = 0
     for column in range(COLUMNS):
@@ -82,7 +83,7 @@ def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
 
 
 @kernel
-def apply(position: Integers, options: Integers, action: int) -> int:
+def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     mover: int = position[MOVER]
     taken = position[0] | position[1]
     cell = taken + BOTTOM & FIRST_COLUMN << action * STRIDE
@@ -92,13 +93,13 @@ def apply(position: Integers, options: Integers, action: int) -> int:
 
 
 @kernel
-def returns(position: Integers, options: Integers, out: Floats) -> None:
+def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
     lead = int(count_fours(position[0]) > 0) - int(count_fours(position[1]) > 0)
     out[0], out[1] = lead, -lead
 
 
 @kernel
-def candidates(position: Integers, options: Integers, out: Integers) -> tuple[int, bool]:
+def candidates(position: Int64Array, options: Int64Array, out: Int64Array) -> tuple[int, bool]:
     """A win if there is one; else the moves that do not lose at once; else one that does."""
     mover = position[MOVER]
     playable = playable_cells(position[0] | position[1])
@@ -118,7 +119,7 @@ def candidates(position: Integers, options: Integers, out: Integers) -> tuple[in
 
 
 @kernel
-def playout(position: Integers, options: Integers, rng: RandomState, out: Floats) -> None:
+def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Float64Array) -> None:
     """Random play, except that both sides take a win and never allow one that they can stop."""
     mover = position[MOVER]
     mine, theirs = position[mover], position[1 - mover]
@@ -139,7 +140,7 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
 
 
 @kernel
-def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+def encode(position: Int64Array, options: Int64Array, player: int, out: Float32Array) -> None:
     mine, theirs = position[player], position[1 - player]
     empty = FULL ^ mine ^ theirs
     threats = winning_cells(mine) & empty, winning_cells(theirs) & empty
@@ -151,7 +152,7 @@ def encode(position: Integers, options: Integers, player: int, out: Encoding) ->
 
 
 @kernel
-def evaluate(position: Integers, options: Integers, player: int) -> float:
+def evaluate(position: Int64Array, options: Int64Array, player: int) -> float:
     mine, theirs = position[player], position[1 - player]
     return (count_fours(FULL ^ theirs) - count_fours(FULL ^ mine)) / LINE_COUNT
 

@@ -108,6 +108,8 @@ class ConnectFour(Game):
 
     action_count = COLUMNS
     encoding_shape = (ROWS, COLUMNS, PLANES)
+    actions_are_cells = False
+    zero_sum = True
 
     def start(self) -> ConnectFourState:
         return ConnectFourState()

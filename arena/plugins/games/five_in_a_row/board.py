@@ -156,6 +156,9 @@ class BoardState(State):
 class BoardGame(Game):
     """Two players take turns to put a stone on a square board."""
 
+    actions_are_cells = True
+    zero_sum = True
+
     def __init__(self, size: int) -> None:
         if not FIVE <= size <= MAX_SIZE:
             raise InputError(f"size should be from {FIVE} to {MAX_SIZE}, not {size}")

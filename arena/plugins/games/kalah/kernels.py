@@ -13,7 +13,8 @@ from functools import cache
 
 import numpy as np
 
-from arena.core.kernels import Encoding, Floats, Integers, RandomState
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
+from arena.core.kernels import RandomState
 from arena.plugins.games.kalah.rules import KalahState, Pie
 from arena.search import OVER, Kernels, kernel, lowest_bit, random_below
 
@@ -29,7 +30,7 @@ PACKED_SEEDS = 127
 BYTE = 0xFF
 
 
-def pack(state: KalahState) -> Integers:
+def pack(state: KalahState) -> Int64Array:
     in_play = [sum(state.side(player)[:-1]) for player in range(2)]
     return np.array([state.actors == (1,), state.pie, *in_play, *state.pits], np.int64)
 
@@ -47,18 +48,18 @@ def sowing_table(holes: int) -> list[int]:
 
 
 @kernel
-def first_pit(options: Integers, player: int) -> int:
+def first_pit(options: Int64Array, player: int) -> int:
     return int(PITS + player * (options[HOLES] + 1))
 
 
 @kernel
-def lead_in_stores(position: Integers, options: Integers, player: int) -> int:
+def lead_in_stores(position: Int64Array, options: Int64Array, player: int) -> int:
     mine, theirs, store = first_pit(options, player), first_pit(options, 1 - player), options[HOLES]
     return int(position[mine + store] - position[theirs + store])
 
 
 @kernel
-def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+def legal_actions(position: Int64Array, options: Int64Array, out: Int64Array) -> int:
     first, count = first_pit(options, position[MOVER]), 0
     for hole in range(options[HOLES]):
         out[count] = hole
@@ -70,7 +71,7 @@ def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
 
 
 @kernel
-def apply(position: Integers, options: Integers, action: int) -> int:
+def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     mover: int = position[MOVER]
     store, opening = options[HOLES], position[PIE] == OPENING
     mine, theirs = first_pit(options, mover), first_pit(options, 1 - mover)
@@ -107,7 +108,7 @@ def apply(position: Integers, options: Integers, action: int) -> int:
 
 
 @kernel
-def bank(position: Integers, options: Integers) -> None:
+def bank(position: Int64Array, options: Int64Array) -> None:
     for player in range(2):
         first = first_pit(options, player)
         position[first + options[HOLES]] += position[IN_PLAY + player]
@@ -117,13 +118,13 @@ def bank(position: Integers, options: Integers) -> None:
 
 
 @kernel
-def returns(position: Integers, options: Integers, out: Floats) -> None:
+def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
     lead = np.sign(lead_in_stores(position, options, 0))
     out[0], out[1] = lead, -lead
 
 
 @kernel
-def pack_side(position: Integers, options: Integers, player: int) -> int:
+def pack_side(position: Int64Array, options: Int64Array, player: int) -> int:
     first, word = first_pit(options, player), 0
     for pit in range(options[HOLES], -1, -1):
         word = word << 8 | position[first + pit]
@@ -138,7 +139,7 @@ def random_hole(seeds: int, holes: int, rng: RandomState) -> int:
 
 
 @kernel
-def playout(position: Integers, options: Integers, rng: RandomState, out: Floats) -> None:
+def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Float64Array) -> None:
     """Random play, until a side is empty or a store holds most of the seeds."""
     store, total = options[HOLES], options[SEEDS]
     while position[PIE] != DONE:
@@ -174,7 +175,7 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
 
 
 @kernel
-def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+def encode(position: Int64Array, options: Int64Array, player: int, out: Float32Array) -> None:
     holes, scale = options[HOLES], options[SEEDS] / 2
     counts = 2 * holes + 3
     amounts = 2 * holes * counts
@@ -190,7 +191,7 @@ def encode(position: Integers, options: Integers, player: int, out: Encoding) ->
 
 
 @kernel
-def evaluate(position: Integers, options: Integers, player: int) -> float:
+def evaluate(position: Int64Array, options: Int64Array, player: int) -> float:
     lead = 4 * lead_in_stores(position, options, player)
     lead += position[IN_PLAY + player] - position[IN_PLAY + 1 - player]
     return float(lead / (4 * options[SEEDS]))

@@ -99,6 +99,9 @@ class KalahState(State):
 class Kalah(Game):
     """Sow seeds round two rows of holes; the larger store wins."""
 
+    actions_are_cells = False
+    zero_sum = True
+
     def __init__(self, holes: int = 7, seeds: int = 7, pie: bool = True) -> None:
         if not (1 <= holes <= MAX_HOLES and 1 <= seeds <= MAX_SEEDS):
             raise InputError(f"kalah takes 1 to {MAX_HOLES} holes of 1 to {MAX_SEEDS} seeds")

@@ -85,6 +85,8 @@ class Poker(Game):
     perfect_information = False
     has_chance = True
     scoring = "score"
+    actions_are_cells = False
+    zero_sum = True
 
     state_type: ClassVar[type[PokerState]]
     moves: ClassVar[tuple[str, ...]]

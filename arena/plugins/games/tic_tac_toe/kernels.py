@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from arena.core.kernels import Encoding, Floats, Integers
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.plugins.games.tic_tac_toe.rules import FULL, LINES, SIZE, TicTacToeState
 from arena.search import OVER, Kernels, kernel
 
 MOVER = 2
 
 
-def pack(state: TicTacToeState) -> Integers:
+def pack(state: TicTacToeState) -> Int64Array:
     return np.array([*state.marks, state.actors == (1,)], np.int64)
 
 
@@ -22,7 +22,7 @@ def has_line(marks: int) -> bool:
 
 
 @kernel
-def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+def legal_actions(position: Int64Array, options: Int64Array, out: Int64Array) -> int:
     count = 0
     for point in range(SIZE * SIZE):
         if not (position[0] | position[1]) >> point & 1:
@@ -32,7 +32,7 @@ def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
 
 
 @kernel
-def apply(position: Integers, options: Integers, action: int) -> int:
+def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     mover: int = position[MOVER]
     position[mover] |= 1 << action
     position[MOVER] = 1 - mover
@@ -41,20 +41,20 @@ def apply(position: Integers, options: Integers, action: int) -> int:
 
 
 @kernel
-def returns(position: Integers, options: Integers, out: Floats) -> None:
+def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
     lead = int(has_line(position[0])) - int(has_line(position[1]))
     out[0], out[1] = lead, -lead
 
 
 @kernel
-def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+def encode(position: Int64Array, options: Int64Array, player: int, out: Float32Array) -> None:
     for point in range(SIZE * SIZE):
         out[2 * point] = position[player] >> point & 1
         out[2 * point + 1] = position[1 - player] >> point & 1
 
 
 @kernel
-def evaluate(position: Integers, options: Integers, player: int) -> float:
+def evaluate(position: Int64Array, options: Int64Array, player: int) -> float:
     lead = 0
     for line in LINES:
         lead += int(not position[1 - player] & line) - int(not position[player] & line)

@@ -67,6 +67,8 @@ class TicTacToe(Game):
 
     action_count = SIZE * SIZE
     encoding_shape = (SIZE, SIZE, 2)
+    actions_are_cells = True
+    zero_sum = True
 
     def start(self) -> TicTacToeState:
         return TicTacToeState()

@@ -5,7 +5,7 @@ from math import tanh
 
 import numpy as np
 
-from arena.core.kernels import Encoding, Floats, Integers
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.plugins.games.five_in_a_row.board import (
     BEST_GUESS,
     FIVE,
@@ -71,7 +71,7 @@ def kernels(size: int, exact: tuple[bool, bool], restricted: bool) -> Kernels:
 
 
 @lean_kernel
-def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
+def legal_actions(position: Int64Array, options: Int64Array, out: Int64Array) -> int:
     count = 0
     for row in range(options[SIZE]):  # The rows are the first lines.
         gaps = gaps_on(position, options, row)
@@ -85,7 +85,7 @@ def legal_actions(position: Integers, options: Integers, out: Integers) -> int:
 
 
 @lean_kernel
-def apply(position: Integers, options: Integers, action: int) -> int:
+def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     mover: int = position[MOVER]
     toggle(position, options, action, mover)
     position[MOVER] = 1 - mover
@@ -103,12 +103,12 @@ def apply(position: Integers, options: Integers, action: int) -> int:
 
 
 @lean_kernel
-def returns(position: Integers, options: Integers, out: Floats) -> None:
+def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
     out[0], out[1] = position[BLACK_RETURN], -position[BLACK_RETURN]
 
 
 @lean_kernel
-def encode(position: Integers, options: Integers, player: int, out: Encoding) -> None:
+def encode(position: Int64Array, options: Int64Array, player: int, out: Float32Array) -> None:
     size = options[SIZE]
     for row in range(size):
         own, rival = stones_on(position, row, player), stones_on(position, row, 1 - player)
@@ -125,7 +125,12 @@ def encode(position: Integers, options: Integers, player: int, out: Encoding) ->
 
 @inner_kernel
 def grade_line(
-    position: Integers, options: Integers, line: int, player: int, first_plane: int, out: Encoding
+    position: Int64Array,
+    options: Int64Array,
+    line: int,
+    player: int,
+    first_plane: int,
+    out: Float32Array,
 ) -> None:
     own = stones_on(position, line, player)
     if not own:
@@ -143,7 +148,7 @@ def grade_line(
 
 
 @lean_kernel
-def evaluate(position: Integers, options: Integers, player: int) -> float:
+def evaluate(position: Int64Array, options: Int64Array, player: int) -> float:
     lead = 0
     for line in range(len(position) - LINES):
         own, rival = stones_on(position, line, player), stones_on(position, line, 1 - player)

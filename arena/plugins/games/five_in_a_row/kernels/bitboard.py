@@ -11,7 +11,7 @@ four times, and a pattern is a few shifts of one word. The options hold the rule
 
 import numpy as np
 
-from arena.core.kernels import Integers
+from arena.core.arrays import Int64Array
 from arena.plugins.games.five_in_a_row.board import (
     DIRECTIONS,
     EMPTY,
@@ -41,7 +41,7 @@ ANYWHERE = -1
 NOWHERE = -1
 
 
-def line_options(size: int, exact: tuple[bool, bool], restricted: bool) -> Integers:
+def line_options(size: int, exact: tuple[bool, bool], restricted: bool) -> Int64Array:
     """`exact` says for each player whether an overline fails to win."""
     options = np.zeros(TABLES_END, np.int64)
     options[:BITS] = size, restricted, *exact
@@ -55,7 +55,7 @@ def line_options(size: int, exact: tuple[bool, bool], restricted: bool) -> Integ
     return options
 
 
-def pack(state: BoardState) -> Integers:
+def pack(state: BoardState) -> Int64Array:
     def word(stones: str) -> int:
         return sum(
             1 << bit + HALF * STONES.index(stone)
@@ -69,7 +69,7 @@ def pack(state: BoardState) -> Integers:
 
 
 @inner_kernel
-def locate(options: Integers, point: int, way: int) -> tuple[int, int]:
+def locate(options: Int64Array, point: int, way: int) -> tuple[int, int]:
     """A point's line in one direction, and its bit there."""
     # The casts and masks tell the compiler that no index is negative.
     place: int = options[np.uint64(PLACES + WAYS * point + way)]
@@ -77,29 +77,29 @@ def locate(options: Integers, point: int, way: int) -> tuple[int, int]:
 
 
 @inner_kernel
-def point_at(options: Integers, line: int, bit: int) -> int:
+def point_at(options: Int64Array, line: int, bit: int) -> int:
     return int(options[ORIGINS + line] + bit * options[STEPS + line])
 
 
 @inner_kernel
-def stones_on(position: Integers, line: int, player: int) -> int:
+def stones_on(position: Int64Array, line: int, player: int) -> int:
     word: int = position[LINES + line]
     return word >> HALF * player & (1 << HALF) - 1
 
 
 @inner_kernel
-def gaps_on(position: Integers, options: Integers, line: int) -> int:
+def gaps_on(position: Int64Array, options: Int64Array, line: int) -> int:
     word: int = position[LINES + line]
     return int(options[BITS + line] & ~(word | word >> HALF))
 
 
 @inner_kernel
-def is_exact(options: Integers, player: int) -> bool:
+def is_exact(options: Int64Array, player: int) -> bool:
     return bool(options[BLACK_EXACT + (player & 1)])
 
 
 @inner_kernel
-def toggle(position: Integers, options: Integers, point: int, player: int) -> None:
+def toggle(position: Int64Array, options: Int64Array, point: int, player: int) -> None:
     """Put a stone on its four lines, or take it off them."""
     for way in range(WAYS):
         line, bit = locate(options, point, way)
@@ -154,7 +154,7 @@ def straighteners(own: int, gaps: int, exact: bool, starts: int) -> int:
 
 
 @inner_kernel
-def finishers_on(position: Integers, options: Integers, line: int, player: int) -> int:
+def finishers_on(position: Int64Array, options: Int64Array, line: int, player: int) -> int:
     own = stones_on(position, line, player)
     if count_bits(own) < FIVE - 1:
         return 0

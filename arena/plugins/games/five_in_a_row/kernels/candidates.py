@@ -7,7 +7,7 @@ player's stone and 2 for the rival's or the edge, and holds what a stone in the 
 
 import numpy as np
 
-from arena.core.kernels import Integers
+from arena.core.arrays import Int64Array
 from arena.plugins.games.five_in_a_row.encoding import SIDE, fives_through
 from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     ANYWHERE,
@@ -50,7 +50,7 @@ POINT_BITS = 10
 """While the list is sorted, each entry is a score above a point."""
 
 
-def worth_tables() -> Integers:
+def worth_tables() -> Int64Array:
     powers = 3 ** np.arange(2 * SIDE)
     ternary = (np.arange(BYTE + 1)[:, None] >> np.arange(2 * SIDE) & 1) @ powers
     own, free = fives_through()
@@ -61,7 +61,7 @@ def worth_tables() -> Integers:
 
 
 @lean_kernel
-def candidates(position: Integers, options: Integers, out: Integers) -> tuple[int, bool]:
+def candidates(position: Int64Array, options: Int64Array, out: Int64Array) -> tuple[int, bool]:
     point = decisive_point(position, options)
     if point != NOWHERE:
         out[0] = point
@@ -78,7 +78,7 @@ def candidates(position: Integers, options: Integers, out: Integers) -> tuple[in
 
 
 @inner_kernel
-def decisive_point(position: Integers, options: Integers) -> int:
+def decisive_point(position: Int64Array, options: Int64Array) -> int:
     """A move than which none is better: a five, the block of one, or a straight four."""
     mover = position[MOVER]
     point = find_five(position, options, mover)
@@ -94,7 +94,7 @@ def decisive_point(position: Integers, options: Integers) -> int:
 
 @inner_kernel
 def rank_points(
-    position: Integers, options: Integers, threat_line: int, threats: int, out: Integers
+    position: Int64Array, options: Int64Array, threat_line: int, threats: int, out: Int64Array
 ) -> int:
     """Write the best points near the stones, best first, and return how many there are.
 
@@ -126,7 +126,7 @@ def rank_points(
 
 
 @inner_kernel
-def near_stones(position: Integers, options: Integers, row: int) -> int:
+def near_stones(position: Int64Array, options: Int64Array, row: int) -> int:
     """The row's gaps that are within two rows and two columns of a stone."""
     taken = 0
     for other in range(max(row - 2, 0), min(row + 3, options[SIZE])):
@@ -136,7 +136,7 @@ def near_stones(position: Integers, options: Integers, row: int) -> int:
 
 
 @inner_kernel
-def worths(position: Integers, options: Integers, point: int, player: int) -> tuple[int, int]:
+def worths(position: Int64Array, options: Int64Array, point: int, player: int) -> tuple[int, int]:
     """What a stone on this point would build for the player, and what for the rival."""
     own_worth = rival_worth = 0
     for way in range(WAYS):
@@ -150,14 +150,16 @@ def worths(position: Integers, options: Integers, point: int, player: int) -> tu
 
 
 @inner_kernel
-def digits_around(options: Integers, bits: int, bit: int) -> int:
+def digits_around(options: Int64Array, bits: int, bit: int) -> int:
     """The four bits on each side of one, as a number in base three."""
     around = bits << SIDE >> bit
     return int(options[TERNARY + (around & 0x0F | around >> 1 & 0xF0)])
 
 
 @inner_kernel
-def stops_three(position: Integers, options: Integers, point: int, line: int, threats: int) -> bool:
+def stops_three(
+    position: Int64Array, options: Int64Array, point: int, line: int, threats: int
+) -> bool:
     rival = 1 - position[MOVER]
     for way in range(WAYS):
         other, bit = locate(options, point, way)
@@ -169,7 +171,7 @@ def stops_three(position: Integers, options: Integers, point: int, line: int, th
 
 
 @inner_kernel
-def insert(entries: Integers, last: int, entry: int) -> None:
+def insert(entries: Int64Array, last: int, entry: int) -> None:
     """Put an entry into a descending list, in place of the one at `last`."""
     while last > 0 and entries[last - 1] < entry:
         entries[last] = entries[last - 1]

@@ -1,6 +1,6 @@
 """Renju's forbidden points, compiled. The rule is spelt out in `renju`."""
 
-from arena.core.kernels import Integers
+from arena.core.arrays import Int64Array
 from arena.plugins.games.five_in_a_row.board import FIVE
 from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     RESTRICTED,
@@ -23,7 +23,7 @@ BLACK = 0
 
 
 @inner_kernel
-def shape_at(position: Integers, options: Integers, line: int, bit: int) -> tuple[int, int]:
+def shape_at(position: Int64Array, options: Int64Array, line: int, bit: int) -> tuple[int, int]:
     """How many fours a black stone there makes on the line; if none, its straighteners."""
     own = stones_on(position, line, BLACK) | 1 << bit
     gaps = gaps_on(position, options, line) & ~own
@@ -34,7 +34,7 @@ def shape_at(position: Integers, options: Integers, line: int, bit: int) -> tupl
 
 
 @lean_kernel
-def first_look(position: Integers, options: Integers, point: int) -> int:
+def first_look(position: Int64Array, options: Int64Array, point: int) -> int:
     """The verdict on an empty point, which is DOUBTFUL if it turns on whether threes are real."""
     fours = threes = 0
     overline = False
@@ -53,7 +53,7 @@ def first_look(position: Integers, options: Integers, point: int) -> int:
 
 
 @lean_kernel
-def has_two_real_threes(position: Integers, options: Integers, point: int) -> bool:
+def has_two_real_threes(position: Int64Array, options: Int64Array, point: int) -> bool:
     """It tries stones on `position`, and takes them off again."""
     threes = 0
     toggle(position, options, point, BLACK)
@@ -72,12 +72,12 @@ def has_two_real_threes(position: Integers, options: Integers, point: int) -> bo
 
 
 @inner_kernel
-def is_restricted(options: Integers, player: int) -> bool:
+def is_restricted(options: Int64Array, player: int) -> bool:
     return bool(options[RESTRICTED]) and player == BLACK
 
 
 @inner_kernel
-def allows(position: Integers, options: Integers, player: int, point: int) -> bool:
+def allows(position: Int64Array, options: Int64Array, player: int, point: int) -> bool:
     """Whether the player may play this empty point. In Gomoku, always."""
     if not is_restricted(options, player):
         return True

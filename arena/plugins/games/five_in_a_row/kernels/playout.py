@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from arena.core.kernels import Floats, Integers, RandomState
+from arena.core.arrays import Float64Array, Int64Array
+from arena.core.kernels import RandomState
 from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     BITS,
     MOVER,
@@ -31,7 +32,7 @@ TRIES = 24
 
 
 @kernel
-def playout(position: Integers, options: Integers, rng: RandomState, out: Floats) -> None:
+def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Float64Array) -> None:
     mover = position[MOVER]
     stones = np.empty(options[SIZE] * options[SIZE], np.int64)
     result = WIN
@@ -44,7 +45,7 @@ def playout(position: Integers, options: Integers, rng: RandomState, out: Floats
 
 @inner_kernel
 def play_out(
-    position: Integers, options: Integers, rng: RandomState, stones: Integers, threat: int
+    position: Int64Array, options: Int64Array, rng: RandomState, stones: Int64Array, threat: int
 ) -> int:
     """The result for the mover, who cannot win at once, and whose rival would win at `threat`.
 
@@ -75,7 +76,7 @@ def play_out(
 
 
 @inner_kernel
-def list_stones(position: Integers, options: Integers, out: Integers) -> int:
+def list_stones(position: Int64Array, options: Int64Array, out: Int64Array) -> int:
     count = 0
     for row in range(options[SIZE]):
         taken = options[BITS + row] ^ gaps_on(position, options, row)
@@ -88,11 +89,11 @@ def list_stones(position: Integers, options: Integers, out: Integers) -> int:
 
 @inner_kernel
 def random_point(
-    position: Integers,
-    options: Integers,
+    position: Int64Array,
+    options: Int64Array,
     rng: RandomState,
     mover: int,
-    stones: Integers,
+    stones: Int64Array,
     count: int,
 ) -> int:
     """A random neighbour of a random stone, so that a point counts once for each stone beside it.
@@ -113,7 +114,7 @@ def random_point(
 
 
 @inner_kernel
-def new_threat(position: Integers, options: Integers, player: int, point: int) -> int:
+def new_threat(position: Int64Array, options: Int64Array, player: int, point: int) -> int:
     """Where the player would now win on the lines through a point: NOWHERE, a point or SEVERAL."""
     threat = NOWHERE
     for way in range(WAYS):

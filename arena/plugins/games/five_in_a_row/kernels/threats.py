@@ -1,6 +1,6 @@
 """Searching a compiled Gomoku or Renju board for the points that decide a game."""
 
-from arena.core.kernels import Integers
+from arena.core.arrays import Int64Array
 from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     ANYWHERE,
     LINES,
@@ -24,7 +24,7 @@ from arena.search.jit.decorators import inner_kernel, lean_kernel
 
 
 @lean_kernel
-def find_allowed(position: Integers, options: Integers, player: int) -> int:
+def find_allowed(position: Int64Array, options: Int64Array, player: int) -> int:
     """The first point that the player may play, or NOWHERE."""
     for row in range(options[SIZE]):
         gaps = gaps_on(position, options, row)
@@ -37,7 +37,7 @@ def find_allowed(position: Integers, options: Integers, player: int) -> int:
 
 
 @lean_kernel
-def find_five(position: Integers, options: Integers, player: int) -> int:
+def find_five(position: Int64Array, options: Int64Array, player: int) -> int:
     """A point at which the player would win, or NOWHERE."""
     for line in range(len(position) - LINES):
         gaps = finishers_on(position, options, line, player)
@@ -47,7 +47,7 @@ def find_five(position: Integers, options: Integers, player: int) -> int:
 
 
 @inner_kernel
-def sure_straighteners(position: Integers, options: Integers, line: int, player: int) -> int:
+def sure_straighteners(position: Int64Array, options: Int64Array, line: int, player: int) -> int:
     """Where on this line the player can make a straight four, whatever is played off the line.
 
     That leaves out Black's doubtful points in Renju, on which a distant stone can have a say.
@@ -66,7 +66,7 @@ def sure_straighteners(position: Integers, options: Integers, line: int, player:
 
 
 @lean_kernel
-def find_open_three(position: Integers, options: Integers, player: int) -> tuple[int, int]:
+def find_open_three(position: Int64Array, options: Int64Array, player: int) -> tuple[int, int]:
     """A line on which the player has `sure_straighteners`, and those; or no bits."""
     for line in range(len(position) - LINES):
         gaps = sure_straighteners(position, options, line, player)
