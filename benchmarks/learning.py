@@ -31,8 +31,8 @@ from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.specs import Spec
 from arena.hosting.host import Host
+from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.prepare import prepare
-from arena.learning.rivals import Rival
 from arena.learning.run import run as training
 from arena.learning.run.evaluation import PLAIN_UCT, RANDOM, score
 from arena.models.folder import MANIFEST_FILE, read_manifest, versions
@@ -82,7 +82,7 @@ def train(algorithm, game, out, minutes, **settings):
 def play(game, player, rival, games=GAMES):
     """Points from random two-ply openings, each played from both seats. A draw is half a point."""
     game = arena.load_game(game)
-    with closing(Rival(game, player)) as ours, closing(Rival(game, rival)) as theirs:
+    with closing(InlineAgent(game, player)) as ours, closing(InlineAgent(game, rival)) as theirs:
         return score(game, ours, theirs, games, SCORING_SEED)
 
 

@@ -61,10 +61,10 @@ def check(
     from arena.core.seat import Refusal
     from arena.hosting.check import Trial, check_agent
     from arena.hosting.host import require
+    from arena.hosting.packaging.prepare import prepare_one
     from arena.hosting.packaging.run_folder import snapshot_folder
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
-    from arena.tournament.entrants import prepare_one
 
     limits = flags.as_keys(
         move_seconds=move_seconds,

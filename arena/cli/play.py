@@ -30,9 +30,9 @@ def play(
     from arena.core.rng import derive_seed
     from arena.core.seat import InlineSeat
     from arena.hosting.host import Host
+    from arena.hosting.packaging.prepare import prepare_one
     from arena.hosting.packaging.run_folder import snapshot_folder
     from arena.plugins.agents.human import Human
-    from arena.tournament.entrants import prepare_one
     from arena.tournament.jobs import try_out
 
     rules = load_game(game)

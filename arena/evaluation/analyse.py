@@ -24,10 +24,10 @@ from arena.core.notation import Line
 from arena.core.rng import derive_seed
 from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat
 from arena.hosting.host import Host
+from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.run_folder import snapshot_folder
 from arena.search.mcts import SearchResult
-from arena.tournament.entrants import prepare_one
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from typing import Any
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.registry import load_game
+from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.run_folder import snapshot_folder
 from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.tournament.config import load_config
-from arena.tournament.entrants import prepare_one
 from arena.tournament.openings import random_opening
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run

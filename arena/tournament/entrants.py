@@ -13,9 +13,9 @@ from arena.core.model_server.address import is_address
 from arena.core.registry import installed
 from arena.core.seat import storable
 from arena.core.specs import Spec, parse_spec
-from arena.hosting.packaging.prepare import prepare
+from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
-from arena.models.pins import Pins, pin
+from arena.models.pins import Pins
 from arena.records.roster import read_roster
 from arena.store.log.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
@@ -89,16 +89,6 @@ def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
     return candidates
 
 
-def prepare_one(text: str, snapshots: Path, python: str | None = None) -> Program:
-    """The program behind a spec, typed on the command line, that names a single agent."""
-    listing = _Listing(AgentKeys(use=text, python=python), text, parse_spec(text), None, False)
-    first, *others = _candidates(listing, Path(), snapshots, {}, ())
-    if others:
-        raise InputError(f"{text} is {1 + len(others)} agents; name one")
-    assert first.program is not None
-    return replace(first.program, name=first.name)
-
-
 def _list(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
     spec = parse_spec(keys.use)
     if is_address(spec.target):
@@ -139,19 +129,17 @@ def _candidates(
     blank = Candidate(
         "", str(listing.spec), listing.where, None, path, listing.globbed, keys.baseline
     )
-    found = []
     try:
-        for pinned in pin(listing.spec, folder, pins):
-            shown, runs, names = pinned
-            program = prepare(runs, folder, snapshots, keys.python, rivals, pinned.shipped, names)
-            name = str(shown) if program.entry is None else program.name
-            found.append(replace(blank, name=keys.name or name, spec=str(shown), program=program))
+        programs = prepare_all(listing.spec, folder, snapshots, pins, keys.python, rivals)
     except InputError as error:
         if not (listing.globbed and path):
             raise
         name = path.stem if path.suffix.lower() in (".py", ".zip") else path.name
         return [replace(blank, name=name, set_aside=str(error))]
-    return found
+    return [
+        replace(blank, name=keys.name or program.name, spec=shown, program=program)
+        for shown, program in programs.items()
+    ]
 
 
 def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from arena.hosting.packaging.prepare import prepare_one
 from arena.models import folder
-from arena.tournament.entrants import prepare_one
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from arena.core.errors import InputError, located
 from arena.core.model_server.address import find_pinned
 from arena.core.options import plain
 from arena.core.registry import installed
-from arena.core.specs import Spec
+from arena.core.specs import Spec, parse_spec
 from arena.hosting.packaging.engine_command import find_runtime, named_files
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.snapshots import (
@@ -31,9 +31,41 @@ from arena.hosting.packaging.static_analysis import (
     with_local_imports,
 )
 from arena.hosting.packaging.unzip import unpack
+from arena.models.pins import Pins, pin
 
 SCHEME = "v1"
 ENTRY = "agent.py"
+
+
+def prepare_all(
+    spec: Spec,
+    folder: Path,
+    snapshots: Path,
+    pins: Pins,
+    python: str | None = None,
+    rivals: Collection[Path] = (),
+) -> dict[str, Program]:
+    """Every program that a spec stands for, keyed by the spec that names it alone.
+
+    A range of a model's versions is several. A model that is not in `pins` is added to it.
+    """
+    programs = {}
+    for pinned in pin(spec, folder, pins):
+        shown = str(pinned.shown)
+        program = prepare(
+            pinned.runs, folder, snapshots, python, rivals, pinned.shipped, pinned.names
+        )
+        programs[shown] = program if program.entry else replace(program, name=shown)
+    return programs
+
+
+def prepare_one(spec: Spec | str, snapshots: Path, python: str | None = None) -> Program:
+    """The program of a spec that names one agent, with paths relative to the working folder."""
+    parsed = parse_spec(spec) if isinstance(spec, str) else spec
+    first, *others = prepare_all(parsed, Path(), snapshots, {}, python).values()
+    if others:
+        raise InputError(f"{spec} is {1 + len(others)} agents; name one")
+    return first
 
 
 def prepare(
@@ -45,8 +77,9 @@ def prepare(
     shipped: Mapping[str, int] | None = None,
     names: Mapping[str, str] | None = None,
 ) -> Program:
-    """Resolve a spec whose relative paths start at `folder`, and copy its files to `snapshots`.
+    """The program of a spec whose models are pinned, with its files copied to `snapshots`.
 
+    Relative paths start at `folder`.
     `rivals` holds the resolved paths of entrants that a lone file may not claim by importing them.
     `shipped` has versions that stand for the weights of the models that the spec only names.
     `names` says what messages should call the models in its options.

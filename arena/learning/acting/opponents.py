@@ -12,16 +12,16 @@ import numpy as np
 from arena.core.errors import located
 from arena.core.game import Game, Step
 from arena.core.seat import Fault, Seat
+from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import sample
 from arena.learning.acting.vector_env import Games, PythonGames, make_games
 from arena.learning.data.trajectory import Indices
-from arena.learning.rivals import Rival
 from arena.learning.run.options import RolloutOptions
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, versions
 from arena.models.inference import Floats, Runner
 
-Opposition: TypeAlias = Rival | Callable[[], bytes] | None
+Opposition: TypeAlias = InlineAgent | Callable[[], bytes] | None
 """An agent; or what gives a past version's network for each rollout; or, in self-play, nobody."""
 
 
@@ -61,7 +61,7 @@ def open_opposition(
         yield lambda: read(picks[options.opponent](versions(folder)))
     else:
         with located("opponent"):
-            rival = Rival(game, options.opponent)
+            rival = InlineAgent(game, options.opponent)
             rival.check()
         with closing(rival):
             yield rival
@@ -74,7 +74,7 @@ class Relayed:
         self.past = b""
         self.opposition: Opposition = None
         if programs:
-            self.opposition = Rival(game, programs[0])
+            self.opposition = InlineAgent(game, programs[0])
         elif options.opponent != "self":
             self.opposition = lambda: self.past
 
@@ -88,7 +88,7 @@ def make_table(
 ) -> tuple[Games, Opponent | None]:
     """The games that a learner plays, and its opponent in them: none in self-play."""
     setting = game, options.games, options.opening_plies, rng
-    if isinstance(opposition, Rival):
+    if isinstance(opposition, InlineAgent):
         in_python = PythonGames(*setting)  # An agent is shown states, which kernels do not keep.
         return in_python, AgentOpponent(game, in_python, opposition, rng)
     games = make_games(*setting)
@@ -138,7 +138,7 @@ class AgentOpponent:
     """Any agent, with a new instance for each match, shown only what the referee would show it."""
 
     def __init__(
-        self, game: Game, games: PythonGames, rival: Rival, rng: np.random.Generator
+        self, game: Game, games: PythonGames, rival: InlineAgent, rng: np.random.Generator
     ) -> None:
         self._game, self._games, self._rival, self._rng = game, games, rival, rng
         self._sittings: list[dict[int, _Sitting]] = [{} for _ in games.movers]

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.core.game import Game
+from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import Chooser
 from arena.learning.acting.actor import Actor
 from arena.learning.acting.actor_pool import Processes, hire_processes
 from arena.learning.acting.opponents import Opposition, Relayed
 from arena.learning.data.trajectory import Batch, Rollout
-from arena.learning.rivals import Rival
 from arena.learning.run.options import RolloutOptions
 from arena.learning.run.run import Run
 from arena.models.inference import Runner
@@ -45,7 +45,7 @@ def hire_actor(
 ) -> Iterator["RemoteActor"]:
     # A trainer's own class would bring TensorFlow with it.
     plain = RolloutOptions(**{f.name: getattr(options, f.name) for f in fields(RolloutOptions)})
-    programs = [opposition.program] if isinstance(opposition, Rival) else []
+    programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
     make_worker = partial(Shards, plain, programs, memory_width)
     with hire_processes(run, 0, make_worker, options.seed, programs) as crew:
         at_home = make_worker(run.game, np.random.default_rng([options.seed, run.steps, 2]))

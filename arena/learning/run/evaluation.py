@@ -12,7 +12,7 @@ from arena.core.game import Game
 from arena.core.referee import play_match
 from arena.core.seat import Fault
 from arena.core.specs import Spec
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.options import Options
 
 RANDOM = "random"
@@ -26,7 +26,7 @@ class Baselines:
         usual = [RANDOM, PLAIN_UCT] if game.offers("kernels") else [RANDOM]
         specs = usual if options.baselines is None else options.baselines
         with located("baselines"):
-            self._rivals = {spec: Rival(game, spec) for spec in specs if self._games}
+            self._rivals = {spec: InlineAgent(game, spec) for spec in specs if self._games}
             for rival in self._rivals.values() if options.baselines else ():
                 rival.check()
 
@@ -35,7 +35,7 @@ class Baselines:
         # A player with something to hide must mix its play.
         mixing = self._game.simultaneous or not self._game.perfect_information
         spec = Spec(str(version.resolve()), options={"temperature": 1.0} if mixing else options)
-        with closing(Rival(self._game, spec)) as model:
+        with closing(InlineAgent(self._game, spec)) as model:
             return {
                 name: score(self._game, model, rival, self._games)
                 for name, rival in self._rivals.items()
@@ -46,7 +46,7 @@ class Baselines:
             rival.close()
 
 
-def score(game: Game, player: Rival, rival: Rival, games: int, seed: int = 0) -> float:
+def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:
     """The share of points that `player` takes, or its mean return where scores count.
 
     `rival` fills the other seats. Each deal and random opening is played from every seat.

@@ -18,8 +18,8 @@ from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.seat import Fault, Refusal, Seat
 from arena.hosting.host import Host
+from arena.hosting.packaging.prepare import prepare_one
 from arena.plugins.bridges.episode import Episode, observation_shape
-from arena.tournament.entrants import prepare_one
 
 MAX_REDEALS = 1000
 LARGEST = np.finfo(np.float32).max

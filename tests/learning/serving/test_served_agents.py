@@ -25,8 +25,8 @@ from arena.core.referee import play_match
 from arena.core.specs import parse_spec
 from arena.evaluation.analyse import analyse
 from arena.hosting.host import Host
+from arena.hosting.packaging.prepare import prepare_one
 from arena.models.pins import pin
-from arena.tournament.entrants import prepare_one
 
 pytestmark = pytest.mark.service
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.learning.run.run import Budget, train
 from arena.learning.trainers.alphago.value_sampling import SampledGames, Sampling
@@ -37,7 +37,10 @@ def rollout(db, tmp_path_factory):
 
 
 def against_random(spec):
-    with closing(Rival(GAME, str(spec))) as model, closing(Rival(GAME, "random")) as rival:
+    with (
+        closing(InlineAgent(GAME, str(spec))) as model,
+        closing(InlineAgent(GAME, "random")) as rival,
+    ):
         return score(GAME, model, rival, 200)
 
 

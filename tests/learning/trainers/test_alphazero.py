@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.learning.run.run import Budget, train
 from tests.games import Race
@@ -30,8 +30,8 @@ def test_a_worker_process_and_a_gate_train_a_folder_that_is_an_agent(tmp_path):
     run = train("alphazero", game, tmp_path / "az", Budget(steps=4000), options)
     assert run.status["best version"] > 0
     assert run.status["policy_loss"] < np.log(7) - 0.2
-    with closing(Rival(game, f"{tmp_path}/az(simulations=50)")) as ours:
-        assert score(game, ours, Rival(game, "random"), 20) >= 0.9
+    with closing(InlineAgent(game, f"{tmp_path}/az(simulations=50)")) as ours:
+        assert score(game, ours, InlineAgent(game, "random"), 20) >= 0.9
 
 
 def test_the_gate_passes_55_percent_against_the_best_and_judges_the_last_version_too(

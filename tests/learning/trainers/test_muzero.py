@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.learning.run.run import Budget, train
 from arena.learning.trainers.muzero.replay import Unrolls
@@ -40,9 +40,9 @@ def test_it_learns_the_rules_of_a_race_with_extra_turns_and_wins_it(tmp_path, op
     assert two["reward"] == pytest.approx(np.outer([1, 0, 0, 0, 0], [1, -1]), abs=0.2)
     for vectors in (each["hidden_state"].reshape(5, -1, 12) for each in (roots, one, two)):
         assert np.allclose(vectors.min(-1), -1) and np.allclose(vectors.max(-1), 1)
-    with closing(Rival(game, f"{tmp_path}@1(simulations=10)")) as ours:
+    with closing(InlineAgent(game, f"{tmp_path}@1(simulations=10)")) as ours:
         # It always wins from the first seat, and a random first player is right one time in eight.
-        assert score(game, ours, Rival(game, "random"), 40) >= 0.75
+        assert score(game, ours, InlineAgent(game, "random"), 40) >= 0.75
 
 
 def test_the_losses_of_an_undecided_network_match_worked_values():

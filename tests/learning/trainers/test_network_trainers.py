@@ -7,7 +7,7 @@ import pytest
 import arena
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.learning.run.run import Budget, train
 from arena.plugins.agents.policy import Policy
@@ -22,7 +22,7 @@ def learn(algorithm, game, out, steps, **options):
 
 
 def against_random(game, spec, games):
-    with closing(Rival(game, spec)) as model, closing(Rival(game, "random")) as rival:
+    with closing(InlineAgent(game, spec)) as model, closing(InlineAgent(game, "random")) as rival:
         return score(game, model, rival, games)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import arena
 from arena.core.notation import replay
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import PLAIN_UCT, score
 from arena.plugins.agents.muzero import MuZero
 
@@ -45,8 +45,8 @@ def test_a_full_column_is_not_searched():
 
 
 def test_the_shipped_model_beats_plain_uct():
-    with closing(Rival(GAME, "muzero(simulations=30)")) as ours:
-        assert score(GAME, ours, Rival(GAME, PLAIN_UCT), 40) > 0.55
+    with closing(InlineAgent(GAME, "muzero(simulations=30)")) as ours:
+        assert score(GAME, ours, InlineAgent(GAME, PLAIN_UCT), 40) > 0.55
 
 
 @pytest.mark.parametrize(("seconds", "deadline"), [(1e-9, inf), (None, 0)])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.learning.rivals import Rival
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.plugins.agents.policy import Ppo
 
@@ -15,7 +15,7 @@ from arena.plugins.agents.policy import Ppo
 @pytest.mark.parametrize("name", ["a3c", "ppo"])
 def test_a_shipped_model_beats_random_with_no_training(name, spec):
     game = arena.load_game(spec)
-    with closing(Rival(game, name)) as model, closing(Rival(game, "random")) as rival:
+    with closing(InlineAgent(game, name)) as model, closing(InlineAgent(game, "random")) as rival:
         assert score(game, model, rival, 100) >= 0.93
 
 

@@ -20,6 +20,7 @@ import tensorflow as tf
 from pydantic import Field
 
 from arena.core.game import Game
+from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.actor import Actor
 from arena.learning.acting.actor_pool import hire_processes
@@ -31,7 +32,6 @@ from arena.learning.networks.litert_export import Template, make_templates
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
-from arena.learning.rivals import Rival
 from arena.learning.run.checkpointing import publishing
 from arena.learning.run.options import Count, Positive, RolloutOptions, Share, Weight
 from arena.learning.run.run import Run
@@ -85,7 +85,7 @@ class A3c(RolloutOptions):
         rng = np.random.default_rng([self.seed, run.steps])
         template = make_templates(network)[NETWORK_FILE]
         with open_opposition(run.game, self, run.path, rng) as opposition:
-            programs = [opposition.program] if isinstance(opposition, Rival) else []
+            programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
             make_worker = partial(_work_remotely, self, template, programs)
             with (
                 hire_processes(run, 0, make_worker, self.seed, programs) as crew,

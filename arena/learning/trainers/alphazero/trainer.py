@@ -12,13 +12,13 @@ from pydantic import Field
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.specs import Spec
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.acting.actor_pool import hire
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.ring_buffer import Window
 from arena.learning.networks.fitting import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
-from arena.learning.rivals import Rival
 from arena.learning.run.checkpointing import publishing
 from arena.learning.run.evaluation import score
 from arena.learning.run.options import Count, Options, Positive, Server, Share, Weight
@@ -127,6 +127,6 @@ class Gate:
         run.status["best version"] = best = int(self.best)
         return best
 
-    def _seat(self, version: int) -> closing[Rival]:
+    def _seat(self, version: int) -> closing[InlineAgent]:
         folder = (self._run.path / str(version)).resolve()
-        return closing(Rival(self._run.game, Spec(str(folder), options=self._agent.options)))
+        return closing(InlineAgent(self._run.game, Spec(str(folder), options=self._agent.options)))

@@ -1,4 +1,4 @@
-"""Seating any agent spec in this process, to be trained or scored against."""
+"""An agent hosted in this process with no limits, to be trained or scored against."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,21 +9,21 @@ from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.seat import Fault, Seat
-from arena.core.specs import Spec, parse_spec
+from arena.core.specs import Spec
 from arena.hosting.host import Host
-from arena.hosting.packaging.prepare import prepare
+from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
-from arena.models.pins import pin
 
 
-class Rival:
-    """An agent, as its code and weights were when this was made."""
+class InlineAgent:
+    """Makes seats for one agent, from a copy of its code and weights that lasts until `close`."""
 
     def __init__(self, game: Game, spec: Spec | str | Program) -> None:
         self._game, self._name = game, spec.spec if isinstance(spec, Program) else str(spec)
         self._host = Host(game, Limits(), "inline", 0)
-        self._snapshots = TemporaryDirectory(prefix="arena-rival-")
-        self.program = spec if isinstance(spec, Program) else self._prepare(spec)
+        self._snapshots = TemporaryDirectory(prefix="arena-agent-")
+        folder = Path(self._snapshots.name)
+        self.program = spec if isinstance(spec, Program) else prepare_one(spec, folder)
 
     def seat(self) -> Seat:
         return self._host.seat(self.program, None)
@@ -39,7 +39,7 @@ class Rival:
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """A forfeit would teach nothing about the game, so a fault stops the training."""
+        """Turn the agent's fault into an error that names it: a forfeit would teach nothing."""
         with located(self._name):
             try:
                 yield
@@ -48,9 +48,3 @@ class Rival:
 
     def close(self) -> None:
         self._snapshots.cleanup()
-
-    def _prepare(self, spec: Spec | str) -> Program:
-        first, *others = pin(parse_spec(spec) if isinstance(spec, str) else spec, Path(), {})
-        if others:
-            raise InputError(f"{spec} is {1 + len(others)} agents; name one")
-        return prepare(first.runs, Path(), Path(self._snapshots.name), names=first.names)
