@@ -47,9 +47,31 @@ class Baselines:
 
 
 def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:
-    """The share of points that `player` takes, or its mean return where scores count.
+    """The share of points that `player` takes, or its mean return where scores count."""
+    if game.scoring == "score" or game.players == 1:
+        return fmean(own for own, *_ in _play(game, player, rival, games, seed))
+    return win_share(game, player, rival, games, seed)
 
-    `rival` fills the other seats. Each deal and random opening is played from every seat.
+
+def win_share(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:
+    """`player`'s share of the points against `rival`, from 0 to 1. Equals get 0.5.
+
+    Where scores count, each game is weighted by its margin, so the share is over 0.5 only if
+    `player` has the higher mean return. In a one-player game, both play the same deals.
+    """
+    results = _play(game, player, rival, games, seed)
+    if game.players == 1:
+        theirs = _play(game, rival, player, games, seed)
+        results = [own + other for own, other in zip(results, theirs, strict=True)]
+    margins = [own - other for own, *others in results for other in others]
+    weights = list(map(abs, margins)) if game.scoring == "score" and any(margins) else None
+    return fmean([(margin > 0) + (margin == 0) / 2 for margin in margins], weights)
+
+
+def _play(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int) -> list[list[float]]:
+    """The returns of each match, `player`'s first. `rival` fills the other seats.
+
+    Each deal and random opening is played from every seat.
     """
     results = []
     for number in range(games):
@@ -62,12 +84,8 @@ def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed:
         for forfeit in play.forfeits:
             with agents[forfeit.seat].blamed():
                 raise Fault(forfeit.termination, forfeit.reason)
-        own, *others = play.returns[seat:] + play.returns[:seat]
-        if game.scoring == "score" or not others:
-            results.append(own)
-        else:
-            results.append(fmean((own > other) + (own == other) / 2 for other in others))
-    return fmean(results)
+        results.append([*play.returns[seat:], *play.returns[:seat]])
+    return results
 
 
 def _opening(game: Game, rng: Random) -> list[list[int]]:

@@ -20,8 +20,8 @@ from arena.learning.networks.fitting import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import publishing
-from arena.learning.run.evaluation import score
-from arena.learning.run.options import Count, Options, Positive, Server, Share, Weight
+from arena.learning.run.evaluation import win_share
+from arena.learning.run.options import Count, Options, Positive, Server, Share, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphazero.self_play import Examples, Regime, SelfPlay
 
@@ -50,11 +50,11 @@ class AlphaZero(Options):
     outcome_share: Share = 0.7
     """The λ of the value's target: 1 is the game's outcome, and 0 the search's value."""
     symmetries: bool = True
-    window: Count = 1_000_000
+    window: Size = 1_000_000
     """The most positions to learn from. Until the run is long, it is their newest third."""
     reuse: Positive = 3.0
     """How many times a position is learnt from, on average."""
-    batch_size: Count = 512
+    batch_size: Size = 512
     value_weight: Weight = 2.0
     gate_games: Annotated[int, Field(ge=0)] = 0
     """If above 0, a version takes over self-play only by beating the best in this many games."""
@@ -122,8 +122,9 @@ class Gate:
             self._judged = run.version
             run.flush()
             with self._seat(run.version) as challenger, self._seat(int(self.best)) as holder:
-                if score(run.game, challenger, holder, self._games, run.version) >= GATE_SCORE:
-                    self.best.assign(run.version)
+                share = win_share(run.game, challenger, holder, self._games, run.version)
+            if share >= GATE_SCORE:
+                self.best.assign(run.version)
         run.status["best version"] = best = int(self.best)
         return best
 
