@@ -65,7 +65,7 @@ def look_up(address: Address) -> tuple[Address, Manifest]:
     if address.digest is None:
         address = replace(address, version=versions(address)[-1])
     answer = _predict(address, wire.MANIFEST_SIGNATURE, {"request": np.zeros(1, np.float32)})
-    content = answer.outputs[0].value.string_val[0]
+    content = wire.read_string(answer.outputs[0].value)
     digest = hashlib.sha256(content).hexdigest()
     if address.digest not in (None, digest):
         raise MachineError(
@@ -83,7 +83,7 @@ def versions(address: Address) -> list[int]:
     request = wire.StatusRequest(model_spec={"name": address.name})
     deadline, wanted, announced = perf_counter() + patience(), address.version, False
     while True:
-        listed = _call(address, _Methods.of(address.server).status, request).model_version_status
+        listed = _call(address, _Methods.of(address.server).statuses, request)
         ready = sorted(each.version for each in listed if each.state == wire.AVAILABLE)
         if found := [number for number in ready if wanted in (None, number)]:
             return found
@@ -91,7 +91,11 @@ def versions(address: Address) -> list[int]:
             if each.version == wanted and each.state == wire.END and each.status.error_message:
                 raise InputError(f"the server cannot load {address}: {each.status.error_message}")
         known = [each.version for each in listed]
-        has = f"it has {ready[0]} to {ready[-1]}" if ready else "it has no version yet"
+        has = (
+            f"it has {ready[0]} to {ready[-1]}"
+            if ready
+            else "it has no version yet, or no such model"
+        )
         if wanted is not None and wanted not in known and wanted < max(known, default=0):
             raise InputError(f"the server has no {address}: {has}")
         if perf_counter() > deadline:
@@ -149,6 +153,15 @@ class _Methods:
     channel: Any
     predict: Callable[..., Any]
     status: Callable[..., Any]
+
+    def statuses(self, request: Any, **options: Any) -> Any:
+        """Each version's status. TensorFlow Serving answers NOT_FOUND until there is one."""
+        try:
+            return self.status(request, **options).model_version_status
+        except grpc.RpcError as error:
+            if error.code() != Code.NOT_FOUND or error.details().startswith(wire.UNKNOWN_MODEL):
+                raise
+            return []
 
     @staticmethod
     @cache

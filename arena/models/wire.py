@@ -4,6 +4,7 @@ The official stubs import TensorFlow, which would cost every agent's process ten
 hundreds of megabytes. These classes have the same field numbers, and so the same bytes.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,14 @@ MANIFEST_SIGNATURE = "arena_manifest"
 """Answers `manifest`, the text of the version's manifest, for each number in `request`."""
 DIGEST_HEADER = "arena-manifest-sha256"
 """Makes Arena's server refuse a request if the version is no longer the one that was pinned."""
+UNKNOWN_MODEL = "no model named"
+"""How Arena's server starts its answer to a wrong name. TensorFlow Serving cannot tell one."""
 
 DT_FLOAT = 1
 AVAILABLE = 30
 END = 50
+
+_VARINT = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 # Each field is a number and a type, in a list if it repeats. A map is a list of entries, an
 # enumeration is an integer, and packed floats are their bytes: so they all are on the wire.
@@ -82,3 +87,9 @@ def write_floats(tensor: Any, array: NDArray[Any]) -> None:
 def read_floats(tensor: Any) -> NDArray[np.float32]:
     flat = np.frombuffer(tensor.tensor_content or tensor.float_val, "<f4")
     return flat.reshape([dimension.size for dimension in tensor.tensor_shape.dim]).copy()
+
+
+def read_string(tensor: Any) -> bytes:
+    """The value of a tensor of one string. In `tensor_content`, its length precedes it."""
+    packed: bytes = tensor.tensor_content
+    return _VARINT.sub(b"", packed, 1) if packed else b"".join(tensor.string_val)

@@ -91,7 +91,8 @@ class Calls:
         """The model's versions, and the number of the present one that is asked for, if any."""
         if (versions := self._models.get(spec.name)) is None:
             name = spec.name[:MAX_ERROR]
-            raise Refused(f'no model named "{name}". {suggest(name, self._models)}', Code.NOT_FOUND)
+            problem = f'{wire.UNKNOWN_MODEL} "{name}". {suggest(name, self._models)}'
+            raise Refused(problem, Code.NOT_FOUND)
         if spec.version_label:
             raise Refused("versions have no labels here. Give a number, or none for the newest.")
         if not spec.HasField("version"):
