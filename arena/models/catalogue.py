@@ -1,7 +1,10 @@
 """Finding the models and versions that `arena models` shows."""
 
+# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+
 import logging
 from collections.abc import Iterator
+from os.path import isdir
 from pathlib import Path
 
 from arena.core.errors import InputError
@@ -58,7 +61,7 @@ def _shipped(names: list[str]) -> Iterator[tuple[str, Manifest]]:
 
 
 def _newest_in(folder: Path) -> Iterator[tuple[str, Manifest]]:
-    for path in filter(is_model, sorted(folder.glob("*/"))):
+    for path in filter(is_model, sorted(folder.glob("*/")) if isdir(folder) else ()):
         try:
             yield str(path), read_manifest(version_path(path))
         except InputError as error:  # One damaged model does not hide the others.

@@ -10,11 +10,14 @@ runs/ppo/
     weights.npz        what `--from` starts from
 """
 
+# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+
 import hashlib
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from os.path import exists, isdir
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -35,6 +38,7 @@ SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_VERSIONS = {"a3c": 1, "alphazero": 1, "muzero": 1, "ppo": 1}
 """Each is raised when that model changes, so that only the agents that play it are rated afresh."""
 
+_VERSION = re.compile(r"\d{1,18}")
 _NUMBER = re.compile(r"0|[1-9][0-9]*")
 
 
@@ -78,26 +82,29 @@ class Manifest:
 
 def is_model(path: Path) -> bool:
     """Whether this is a model folder or one version's folder, sound or damaged."""
-    if not path.is_dir() or (path / "agent.py").exists():
+    if not isdir(path) or exists(path / "agent.py"):
         return False
     folders = [path, *(path / str(number) for number in numbered(path))]
-    return (path / RUN_FILE).exists() or any(map(_is_version, folders))
+    return exists(path / RUN_FILE) or any(map(_is_version, folders))
 
 
 def versions(path: Path) -> list[int]:
     """The versions that a folder holds, oldest first. Refuses a folder that holds none."""
     if not is_model(path):
-        if any(path.glob(f"*/{SAVED_MODEL_FILE}")):
-            raise InputError(
-                f"{path} is an export. Serve it, or name the folder that it came from."
-            )
-        problem = "is not a model folder" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}. Make one with: arena train ALGORITHM --out {path}")
+        raise no_model(path)
     if _is_version(path):
         return [read_manifest(path).version]
     if numbers := numbered(path):
         return numbers
     raise InputError(f"the model {path} has no versions. Train it, or copy the whole folder again.")
+
+
+def no_model(path: Path) -> InputError:
+    """The error for a path that is not a model folder."""
+    if isdir(path) and any(path.glob(f"*/{SAVED_MODEL_FILE}")):
+        return InputError(f"{path} is an export. Serve it, or name the folder that it came from.")
+    problem = "is not a model folder" if exists(path) else "does not exist"
+    return InputError(f"{path} {problem}. Make one with: arena train ALGORITHM --out {path}")
 
 
 def version_path(path: Path, number: int | None = None) -> Path:
@@ -154,7 +161,7 @@ def locate(model: str | Path, game: Game) -> Path:
 def split_version(model: str) -> tuple[Path, int | None]:
     """The folder and the number in `runs/ppo@12`. The number is None if there is none."""
     folder, _, number = model.rpartition("@")
-    if folder and number.isdecimal() and not Path(model).exists():
+    if folder and _VERSION.fullmatch(number) and not exists(model):
         return Path(folder), int(number)
     return Path(model), None
 
@@ -185,7 +192,8 @@ def parse_manifest(text: str | bytes, path: object) -> Manifest:
 
 def numbered(path: Path) -> list[int]:
     """The numbers that name a folder's subfolders, in order."""
-    return sorted(int(child.name) for child in path.glob("*/") if _NUMBER.fullmatch(child.name))
+    children = path.glob("*/") if isdir(path) else ()
+    return sorted(int(child.name) for child in children if _NUMBER.fullmatch(child.name))
 
 
 def _read_unchecked(path: Path) -> Manifest:
@@ -195,7 +203,7 @@ def _read_unchecked(path: Path) -> Manifest:
 
 
 def _is_version(path: Path) -> bool:
-    return any((path / name).exists() for name in (MANIFEST_FILE, NETWORK_FILE, WEIGHTS_FILE))
+    return any(exists(path / name) for name in (MANIFEST_FILE, NETWORK_FILE, WEIGHTS_FILE))
 
 
 def _damaged(path: object, problem: str) -> InputError:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from arena.core.errors import InputError
+from arena.core.errors import GameError, InputError, MachineError
 from arena.core.game import Game
 from arena.core.model_server.address import Address, is_address, parse_address
 from arena.models.folder import (
@@ -132,6 +133,17 @@ class Model:
         """
         logits, values, memory = _evaluate(self._graph, encodings, memory)
         return Evaluation(logits, values * np.float32(self._return_scale), memory)
+
+
+def encode(game: Game, observation: Any, player: int) -> Floats:
+    """`game.encode`, flattened. An error or a wrong size raises `GameError`: no agent caused it."""
+    try:
+        return game.encode(observation, player).reshape(prod(game.encoding_shape))
+    except (MachineError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise GameError(f"the game {game} failed in `encode`: {cause}") from error
 
 
 def return_scale(game: Game) -> float:

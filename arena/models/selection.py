@@ -1,6 +1,9 @@
 """Which versions of which model `arena models export` and `arena models serve` are given."""
 
+# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+
 from dataclasses import dataclass
+from os.path import exists, isdir
 from pathlib import Path
 
 from arena.core.errors import InputError
@@ -66,6 +69,8 @@ def _find_source(model: str, game: str | None, name: str | None) -> Source:
         return Source(name or model, Path(model), select(model, game))
     spec = _split(model)
     path = Path(spec.target)
+    if not isdir(path):
+        raise folder.no_model(path)
     name = name or path.resolve().name
     if (path / SAVED_MODEL_FILE).exists():
         raise InputError(f"{path} is one exported version. Serve the folder that holds it.")
@@ -76,7 +81,7 @@ def _find_source(model: str, game: str | None, name: str | None) -> Source:
             return watched
         chosen = choose_versions(spec, list(present))
         return Source(name, path, {number: present[number] for number in chosen})
-    is_awaited = (path / folder.RUN_FILE).exists() or (path.is_dir() and not any(path.iterdir()))
+    is_awaited = (path / folder.RUN_FILE).exists() or not any(path.iterdir())
     if spec.version is None and is_awaited and not present:
         return watched
     selected = select(model, game)
@@ -86,7 +91,7 @@ def _find_source(model: str, game: str | None, name: str | None) -> Source:
 def _split(model: str) -> Spec:
     """A folder, which a shell has already unquoted, and the version or range that follows it."""
     path, _, version = model.rpartition("@")
-    if not path or Path(model).exists():
+    if not path or exists(model):
         return Spec(model)
     return Spec(path, parse_spec(f"MODEL@{version}").version)
 

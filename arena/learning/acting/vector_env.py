@@ -15,7 +15,7 @@ from arena.core.game import CHANCE, Game, State
 from arena.core.kernels import OVER, RandomState
 from arena.core.referee import draw_chance
 from arena.learning.data.trajectory import Flags, Indices
-from arena.models.inference import Floats
+from arena.models.inference import Floats, encode
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import kernel, random_below, random_state
 
@@ -169,6 +169,6 @@ class PythonGames:
     def _show(self, number: int) -> None:
         state = self.states[number]
         self.movers[number] = mover = state.actors[len(self._pending[number])]
-        self.encodings[number] = self._game.encode(state.observe(mover), mover).ravel()
+        self.encodings[number] = encode(self._game, state.observe(mover), mover)
         self.legal[number] = False
         self.legal[number, list(state.legal_actions(mover))] = True

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.core.errors import running_rules
 from arena.core.game import Game
 
 
@@ -14,7 +15,8 @@ class Symmetries:
 
     def __init__(self, game: Game, wanted: bool = True) -> None:
         identity = np.arange(prod(game.encoding_shape)), np.arange(game.action_count)
-        self.forms = game.symmetries() if wanted and game.offers("symmetries") else [identity]
+        with running_rules(game):
+            self.forms = game.symmetries() if wanted and game.offers("symmetries") else [identity]
 
     def shuffle(
         self, rng: np.random.Generator, encodings: NDArray[Any], *by_action: NDArray[Any]

@@ -10,7 +10,7 @@ from arena.core.game import Game
 from arena.learning.data.match_dataset import is_compiled
 from arena.learning.data.trajectory import Flags
 from arena.learning.trainers.alphazero.self_play import Examples
-from arena.models.inference import Floats, return_scale
+from arena.models.inference import Floats, encode, return_scale
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel
 
@@ -43,7 +43,7 @@ class Demonstrations:
             while line:
                 step, line = line[: len(state.actors)], line[len(state.actors) :]
                 state = state.apply(*step)
-            encodings[row] = self._game.encode(state.observe(mover), mover).ravel()
+            encodings[row] = encode(self._game, state.observe(mover), mover)
             legal[row, list(state.legal_actions(mover))] = True
 
 

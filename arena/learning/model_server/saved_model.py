@@ -1,18 +1,21 @@
 """A version of a model as TensorFlow functions: rebuilt from its weights, saved, and loaded."""
 
+# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+
 import inspect
 import logging
-import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from os.path import exists
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from arena.core.errors import InputError, MachineError, located
+from arena.core.files import check_path, replacing
 from arena.core.registry import installed, load_game
 from arena.core.specs import Spec
 from arena.learning.networks.litert_export import trace
@@ -80,28 +83,26 @@ def rebuild(path: Path) -> Functions:
 
 def export(path: Path, target: Path) -> bool:
     """Write a version's SavedModel, whole or not at all. False if it is already there."""
-    if target.exists():
+    if exists(target):
         held, wanted = target / SAVED_MANIFEST, path / folder.MANIFEST_FILE
         if held.is_file() and held.read_bytes() == wanted.read_bytes():
             return False
         raise InputError(f"{target} holds something else. Remove it, or choose another --out.")
     functions = rebuild(path)
     try:
+        check_path(target)
         target.parent.mkdir(parents=True, exist_ok=True)
-        stage = Path(mkdtemp(prefix=model_writer.UNFINISHED, dir=target.parent))
+        TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise InputError(f"cannot write in {target.parent}: {error.strerror}") from error
-    draft = stage / target.name
     logging.getLogger("absl").setLevel(logging.ERROR)
     try:
-        tf.saved_model.save(functions.owner, str(draft), dict(functions.signatures))
-        (draft / SAVED_MANIFEST).parent.mkdir()
-        (draft / SAVED_MANIFEST).write_bytes(functions.manifest)
-        draft.rename(target)
+        with replacing(target) as draft:
+            tf.saved_model.save(functions.owner, str(draft), dict(functions.signatures))
+            (draft / SAVED_MANIFEST).parent.mkdir()
+            (draft / SAVED_MANIFEST).write_bytes(functions.manifest)
     except (OSError, tf.errors.OpError) as error:
         raise MachineError(f"cannot write {target}: {error}") from error
-    finally:
-        shutil.rmtree(stage)
     return True
 
 

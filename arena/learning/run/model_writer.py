@@ -8,7 +8,7 @@ import os
 import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.errors import InputError, MachineError
+from arena.core.files import DRAFT_PREFIX, check_path, replacing
 from arena.core.text import read_text
 from arena.models.folder import MANIFEST_FILE, RUN_FILE, Manifest
 
 CHECKPOINT_FILE = "checkpoint.npz"
-UNFINISHED = ".unfinished-"
+_LONGEST_NAME = "x" * 200
+"""As long as any path inside a model folder. TensorBoard's logs have the host's name in theirs."""
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -30,6 +32,9 @@ Arrays = Mapping[str, NDArray[Any]]
 def claim(path: Path, identity: Mapping[str, Any]) -> Iterator[None]:
     """Hold a folder for one run: a new or empty folder, or one that holds that same run."""
     try:
+        check_path(path)
+        with suppress(FileNotFoundError):  # Refuses a path that leaves no room for its files.
+            (path / _LONGEST_NAME).stat()
         path.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(path, os.O_RDONLY)
     except OSError as error:
@@ -43,7 +48,7 @@ def claim(path: Path, identity: Mapping[str, Any]) -> Iterator[None]:
             )
             raise InputError(message) from None
         _check_identity(path, identity)
-        for leftover in path.glob(f"{UNFINISHED}*"):
+        for leftover in path.glob(f"{DRAFT_PREFIX}*"):
             _remove(leftover)
         yield
     finally:
@@ -52,7 +57,7 @@ def claim(path: Path, identity: Mapping[str, Any]) -> Iterator[None]:
 
 def write_identity(path: Path, identity: Mapping[str, Any]) -> None:
     with _atomically(path / RUN_FILE) as draft:
-        _write(draft, _to_json(identity))
+        draft.write_bytes(_to_json(identity))
 
 
 def write_version(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
@@ -61,12 +66,13 @@ def write_version(path: Path, manifest: Manifest, files: Mapping[str, bytes]) ->
     with _atomically(path / str(manifest.version)) as draft:
         draft.mkdir()
         for name, content in {**files, **described}.items():
-            _write(draft / name, content)
+            with replacing(draft / name) as file:  # Which also puts it on the disk.
+                file.write_bytes(content)
 
 
 def write_checkpoint(path: Path, arrays: Arrays) -> None:
     with _atomically(path / CHECKPOINT_FILE) as draft:
-        _write(draft, pack(arrays))
+        draft.write_bytes(pack(arrays))
 
 
 def read_checkpoint(path: Path) -> Arrays | None:
@@ -112,20 +118,11 @@ def _check_identity(path: Path, identity: Mapping[str, Any]) -> None:
 
 @contextmanager
 def _atomically(target: Path) -> Iterator[Path]:
-    draft = target.with_name(UNFINISHED + target.name)
     try:
-        yield draft
-        draft.replace(target)
+        with replacing(target) as draft:
+            yield draft
     except OSError as error:
-        _remove(draft)
         raise MachineError(f"cannot write {target}: {error.strerror}") from error
-
-
-def _write(file: Path, content: bytes) -> None:
-    with file.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
 
 
 def _remove(path: Path) -> None:

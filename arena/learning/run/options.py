@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from arena.core.game import Game
     from arena.learning.networks.policy_value import Trainable
 
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, lt=2**63)]
+Size = Annotated[int, Field(ge=1, le=10**12)]
+"""The length of an array. NumPy refuses a much longer one without trying to allocate it."""
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1)]

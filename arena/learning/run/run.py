@@ -28,6 +28,8 @@ from arena.learning.run.model_writer import Arrays
 from arena.models.folder import FORMAT, RUN_FILE, Manifest, locate, read_manifest
 
 WRITES_IN_FLIGHT = 4
+LARGEST_BUDGET = 2**53
+"""Seconds or steps. A checkpoint's floats cannot hold more exactly, so more means no limit."""
 
 _PROGRESS_KEY, _SOURCE_KEY = "run/progress", "run/source"
 _FROM = "--from"
@@ -168,6 +170,7 @@ def train(
     """Train into the folder `out`, or resume the same run there. Returns the finished run."""
     if not (budget.seconds > 0 and budget.steps > 0):
         raise InputError("--minutes and --steps must be more than 0")
+    budget = Budget(*(inf if limit > LARGEST_BUDGET else limit for limit in astuple(budget)))
     start = None if source is None else locate(source, game)
     if start is not None:
         read_manifest(start).check_game(game, source)

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, running_rules
 from arena.core.training import TrainingRun
 from arena.solvers.exploitability import score_policy
 from arena.solvers.sequence_form import Floats, GameTree
@@ -32,7 +32,8 @@ class Cfr:
     def train(self, run: TrainingRun) -> None:
         if run.source is not None:
             raise InputError("cfr cannot start --from a model. Repeat its command to resume it.")
-        tree = GameTree(run.game)
+        with running_rules(run.game):
+            tree = GameTree(run.game)
         regrets, average = np.zeros(tree.size), np.zeros(tree.size)
         if run.checkpoint is not None:
             regrets, average = run.checkpoint["regrets"], run.checkpoint["average"]

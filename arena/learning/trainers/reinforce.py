@@ -12,7 +12,7 @@ from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network, Tensor
-from arena.learning.run.options import Count, OptimiserName, Positive, RolloutOptions, Weight
+from arena.learning.run.options import OptimiserName, Positive, RolloutOptions, Size, Weight
 from arena.learning.run.run import Run
 
 
@@ -23,8 +23,8 @@ class Reinforce(RolloutOptions):
     A return runs to the end of its game, or to the baseline's value where the rollout ends first.
     """
 
-    games: Count = 64
-    rollout_steps: Count = 16
+    games: Size = 64
+    rollout_steps: Size = 16
     learning_rate: Positive = 3e-3
     optimiser: OptimiserName = "adam"
     baseline_optimiser: OptimiserName = "adam"

@@ -33,9 +33,9 @@ class Policy(Agent):
     def start(self, game: Game, player: int) -> None:
         import numpy as np
 
-        from arena.models import load
+        from arena.models.inference import encode, load
 
-        self._network = load(self.model, game)
+        self._network, self._encode = load(self.model, game), encode
         self._network.evaluate(np.zeros((1, *game.encoding_shape), np.float32))  # Off the clock.
         self._memory: Floats | None = None
 
@@ -54,7 +54,7 @@ class Policy(Agent):
         return _softmax(self._logits, 1.0)
 
     def _consider(self, turn: Turn) -> tuple[list[float], float, Floats | None]:
-        encoding = turn.game.encode(turn.observation, turn.player)
+        encoding = self._encode(turn.game, turn.observation, turn.player)
         logits, values, memory = self._network.evaluate(encoding[None], self._memory)
         self._logits: list[float] = logits[0, list(turn.legal_actions)].tolist()
         return _softmax(self._logits, self.temperature), float(values[0]), memory

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.core.errors import GameError
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.hosting.inline_agent import InlineAgent
@@ -87,3 +88,26 @@ def test_ppo_learns_a_simultaneous_game_of_three(tmp_path):
     game = arena.load_game("goofspiel(players=3, cards=4)")
     learn("ppo", game, tmp_path, 8_000, opponent="random")
     assert against_random(game, str(tmp_path), 300) > against_random(game, "random", 300) + 0.1
+
+
+class Unencodable(Race):
+    def __init__(self, result):
+        super().__init__()
+        self.result = result
+
+    def encode(self, observation, player):
+        if observation.left == self.counters:
+            return super().encode(observation, player)
+        if isinstance(self.result, Exception):
+            raise self.result
+        return self.result
+
+
+@pytest.mark.parametrize("result", [KeyError(3), arena.InputError("no"), np.zeros(1), None])
+def test_an_encode_that_fails_is_the_game_s_fault_in_training_and_in_play(tmp_path, result):
+    game = Unencodable(result)
+    with pytest.raises(GameError, match="Unencodable failed in `encode`"):
+        learn("ppo", game, tmp_path, 100, opening_plies=0)
+    seats = [InlineSeat(partial(Policy, tmp_path / "0")) for _ in range(2)]
+    with pytest.raises(GameError, match="Unencodable failed in `encode`"):
+        play_match(game, seats, [0, 0], 0)

@@ -33,7 +33,7 @@ from arena.learning.networks.losses import log_policy, mean_entropy, taken
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
 from arena.learning.run.checkpointing import publishing
-from arena.learning.run.options import Count, Positive, RolloutOptions, Share, Weight
+from arena.learning.run.options import Positive, RolloutOptions, Share, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.a3c.shared_memory import SharedArray, Team
 from arena.models.folder import NETWORK_FILE
@@ -46,9 +46,9 @@ class A3c(RolloutOptions):
     """Workers roll out `rollout_steps`, and each applies its gradient as soon as it has one."""
 
     workers: Annotated[int, Field(ge=1, le=256)] = 2
-    games: Count = 32
+    games: Size = 32
     """How many games each worker steps at once."""
-    rollout_steps: Count = 20
+    rollout_steps: Size = 20
     gae_lambda: Share = 0.8
     """Mixes the n-step returns of every length. At 1, only the longest counts, as in the paper."""
     value_weight: Weight = 0.5

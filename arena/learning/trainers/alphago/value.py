@@ -22,7 +22,7 @@ from arena.learning.networks.fitting import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import publishing
-from arena.learning.run.options import Count, Options, Positive, Weight
+from arena.learning.run.options import Count, Options, Positive, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphago.value_sampling import SampledGames, Sampling
 from arena.learning.trainers.alphazero.self_play import Examples
@@ -56,7 +56,7 @@ class Value(Options):
     detour_temperature: Temperature = 2.0
     """The same, for the move that leads to the position kept."""
     symmetries: bool = True
-    window: Count = 50_000
+    window: Size = 50_000
     """The most games to learn from. Until the run is long, it is their newest third."""
     reuse: Positive = 8.0
     """How many times a position is learnt from, on average."""

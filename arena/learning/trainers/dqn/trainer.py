@@ -15,7 +15,7 @@ from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import ILLEGAL_LOGIT, taken
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network, Tensor
-from arena.learning.run.options import Count, OptimiserName, RolloutOptions, Share
+from arena.learning.run.options import Count, OptimiserName, RolloutOptions, Share, Size
 from arena.learning.run.run import Run
 from arena.learning.trainers.dqn.replay import Replay, Transitions
 
@@ -28,15 +28,15 @@ class Dqn(RolloutOptions):
     """
 
     network: Literal["auto", "mlp", "residual"] = "auto"
-    games: Count = 256
-    rollout_steps: Count = 4
+    games: Size = 256
+    rollout_steps: Size = 4
     optimiser: OptimiserName = "adam"
     return_steps: Count = 4
     """How many decisions a return follows before it bootstraps."""
-    batch_size: Count = 512
+    batch_size: Size = 512
     updates: Count = 1
     """Steps of the optimiser after each rollout."""
-    replay_size: Count = 65_536
+    replay_size: Size = 65_536
     priority_exponent: Share = 0.5
     """0 samples the replay uniformly."""
     importance_exponent: Share = 0.5

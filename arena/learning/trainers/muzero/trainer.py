@@ -24,6 +24,7 @@ from arena.learning.run.options import (
     Positive,
     Server,
     Share,
+    Size,
     Weight,
 )
 from arena.learning.run.run import Run
@@ -75,7 +76,7 @@ class MuZero(Options):
     unroll_steps: Annotated[int, Field(ge=1, le=50)] = 3
     return_steps: Annotated[int, Field(ge=1, le=10_000)] = 4
     """How many moves a value target follows before it takes the search's value."""
-    replay_size: Count = 32_768
+    replay_size: Size = 32_768
     priority_exponent: Share = 0.5
     """0 samples the replay uniformly."""
     importance_exponent: Share = 0.5
