@@ -1,6 +1,6 @@
 """Finding the models and versions that `arena models` shows."""
 
-# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+# ruff: noqa: PTH112 (unlike pathlib, os.path does not raise for an over-long path)
 
 import logging
 from collections.abc import Iterator

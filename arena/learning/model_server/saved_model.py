@@ -1,6 +1,6 @@
 """A version of a model as TensorFlow functions: rebuilt from its weights, saved, and loaded."""
 
-# ruff: noqa: PTH110, PTH112 (unlike pathlib, os.path does not raise for an over-long path)
+# ruff: noqa: PTH110 (unlike pathlib, os.path does not raise for an over-long path)
 
 import inspect
 import logging
