@@ -69,6 +69,6 @@ def test_a_bad_roster_names_its_fault(roster, text, message):
         roster(text)
 
 
-def test_a_roster_in_another_encoding_is_refused_with_the_fix(roster):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        roster("name,id\nétudiant,1\n", "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_roster_reads_the_same_in_another_encoding(roster, encoding):
+    assert roster("name,id\nétudiant,1\n", encoding).students[0].name == "étudiant"

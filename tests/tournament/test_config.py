@@ -45,9 +45,8 @@ def test_a_mistake_names_the_file_the_key_and_the_fix(tmp_path, text, message):
     assert message in str(error.value)
 
 
-def test_another_encoding_is_refused_with_the_fix(tmp_path):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        load(tmp_path, CLEAN, "utf-16")
+def test_utf_16_reads_as_utf_8_does(tmp_path):
+    assert load(tmp_path, CLEAN, "utf-16") == load(tmp_path, CLEAN)
 
 
 @pytest.mark.parametrize(
