@@ -68,6 +68,19 @@ def test_a_three_is_false_if_its_straight_four_is_forbidden_and_so_on_down(forbi
     assert "h8" in forbidden(position(RENJU, black))
 
 
+def test_a_three_is_false_if_its_straight_four_would_make_five_as_well(forbidden):
+    # h8 makes threes on column h and row 8, and only g8 straightens the one on the row.
+    assert "h8" in forbidden(position(RENJU, "h10 h11 e8 f8"))
+    assert not {"h8", "g8"} & forbidden(position(RENJU, "h10 h11 e8 f8 g7 g6 g5 g4"))
+
+
+def test_a_three_that_is_false_by_a_five_makes_a_three_that_rested_on_it_real(forbidden):
+    # As above, g8 would make two threes, and only f7 straightens the diagonal one.
+    black = "h10 h11 e8 f8 g6 g5 e6 d5"
+    assert "h8" not in forbidden(position(RENJU, black))
+    assert "h8" in forbidden(position(RENJU, black + " b7 c7 d7 e7", "a7 e9"))
+
+
 def test_white_wins_with_an_overline_and_black_with_five():
     assert outcome(RENJU, position(RENJU, white="e8 f8 g8 i8 j8", mover=1), "h8") == (-1, 1)
     assert outcome(RENJU, position(RENJU, "d8 e8 f8 g8 h5 h6 h7 h9 h10"), "h8") == (1, -1)

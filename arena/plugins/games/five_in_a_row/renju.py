@@ -6,7 +6,7 @@ and a *three* is one stone short of that. Black's stones, with the new one as `x
     X X x X X X       an overline
     X . X x X . X     two fours on one line
     . X X x X .       a straight four, which counts as one four
-    . X . x X .       a three, if Black may play the gap
+    . X . x X .       a three, if Black may play the gap and makes no five by it
 """
 
 from __future__ import annotations
@@ -55,9 +55,16 @@ def is_forbidden(board: str, point: int) -> bool:
     after = place(board, point, BLACK)
 
     def is_three(line: Line, steps: tuple[int, ...]) -> bool:
-        return any(not is_forbidden(after, point + step * line.points.step) for step in steps)
+        ends = (point + step * line.points.step for step in steps)
+        return any(not (black_wins(after, end) or is_forbidden(after, end)) for end in ends)
 
     return sum(map(is_three, lines, straighteners)) > 1
+
+
+def black_wins(board: str, point: int) -> bool:
+    """Whether a black stone on this empty point makes exactly five."""
+    lines = lines_through(isqrt(len(board)))[point]
+    return any(shape_of(board[line.points], line.centre).length == FIVE for line in lines)
 
 
 @lru_cache(maxsize=1 << 16)

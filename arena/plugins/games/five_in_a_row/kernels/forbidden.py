@@ -18,7 +18,8 @@ from arena.plugins.games.five_in_a_row.kernels.bitboard import (
 from arena.search import count_bits, lowest_bit
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 
-ALLOWED, FORBIDDEN, DOUBTFUL = range(3)
+WINS, ALLOWED, FORBIDDEN, DOUBTFUL = range(4)
+"""A point that WINS is legal too, but a three that it would straighten does not count."""
 BLACK = 0
 
 
@@ -44,7 +45,7 @@ def first_look(position: Int64Array, options: Int64Array, point: int) -> int:
         if count_bits(own & covering(bit + FIVE - 1, 2 * FIVE - 1)) < 3:
             continue
         if fives(own, True) & covering(bit, FIVE):
-            return ALLOWED
+            return WINS
         overline |= fives(own, False) & covering(bit, FIVE) != 0
         line_fours, gaps = shape_at(position, options, line, bit)
         fours += line_fours
@@ -84,4 +85,4 @@ def allows(position: Int64Array, options: Int64Array, player: int, point: int) -
     verdict = first_look(position, options, point)
     if verdict == DOUBTFUL:
         return not has_two_real_threes(position, options, point)
-    return verdict == ALLOWED
+    return verdict != FORBIDDEN

@@ -14,7 +14,8 @@ from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     straighteners,
 )
 from arena.plugins.games.five_in_a_row.kernels.forbidden import (
-    ALLOWED,
+    DOUBTFUL,
+    FORBIDDEN,
     allows,
     first_look,
     is_restricted,
@@ -59,7 +60,7 @@ def sure_straighteners(position: Int64Array, options: Int64Array, line: int, pla
     untried = sure if is_restricted(options, player) else 0
     while untried:
         bit = lowest_bit(untried)
-        if first_look(position, options, point_at(options, line, bit)) != ALLOWED:
+        if first_look(position, options, point_at(options, line, bit)) in (FORBIDDEN, DOUBTFUL):
             sure ^= 1 << bit
         untried &= untried - 1
     return sure
