@@ -1,5 +1,6 @@
 """Monte Carlo tree search, for every game, with or without a network."""
 
+import os
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -113,7 +114,7 @@ class Mcts(Agent):
             game_playouts=playouts == "game" and not plain,
             game_candidates=candidates and not plain,
             threads=threads,
-            memory_mb=memory_mb,
+            memory_mb=min(memory_mb, _installed_megabytes()),
             batch=batch,
             rollout_weight=rollout_weight,
             expansion_threshold=expansion_threshold,
@@ -146,6 +147,11 @@ class Mcts(Agent):
         info = info if best.visits else {}
         info["nodes"] = findings.simulations
         return Decision(best.action, info | {"proven": True} if findings.solved else info)
+
+
+def _installed_megabytes() -> int:
+    """This machine's memory. The system would refuse to reserve room for a larger tree."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20
 
 
 def _load_evaluator(path: Path, game: Game) -> Evaluator:

@@ -5,7 +5,7 @@ from pathlib import Path
 from time import perf_counter
 
 from arena.core.agent import Agent, Decision, Turn
-from arena.core.errors import InputError
+from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
 from arena.search.mcts import SearchResult
 from arena.search.time_control import Clock
@@ -68,8 +68,10 @@ class MuZero(Agent):
 
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         legal = np.zeros((1, turn.game.action_count), np.bool_)
-        legal[0, list(turn.legal_actions)] = True
-        encoding = turn.game.encode(turn.observation, turn.player)
+        with running_rules(turn.game, searching=True):
+            legal[0, list(turn.legal_actions)] = True
+            encoding = turn.game.encode(turn.observation, turn.player)
+            encoding = encoding.reshape(turn.game.encoding_shape)
         budget = self.simulations if len(turn.legal_actions) > 1 else 1
         search = MuZeroSearch(self._model, encoding[None], legal, budget)
         search.simulate()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.core.agent import Agent, Turn
+from arena.core.errors import running_rules
 from arena.core.game import Game, State
 
 if TYPE_CHECKING:
@@ -34,11 +35,13 @@ class Rollout(Agent):
         from arena.search.jit.game_calls import link
 
         self._policy = load_patterns(self.model, game)()
-        self._rules, self._pack = link(game), game.kernels().pack
-        self._weigh(game.start(), [])  # Off the clock.
+        with running_rules(game, searching=True):
+            self._rules, self._pack = link(game), game.kernels().pack
+            self._weigh(game.start(), [])  # Off the clock.
 
     def act(self, turn: Turn) -> int:
-        count = self._weigh(turn.state, [step.actions[0] for step in turn.history[-2:]])
+        with running_rules(turn.game, searching=True):
+            count = self._weigh(turn.state, [step.actions[0] for step in turn.history[-2:]])
         return int(turn.rng.choice(self._policy.actions[:count], p=self._policy.odds[:count]))
 
     def _weigh(self, state: State, moves: list[int | None]) -> int:
