@@ -53,7 +53,9 @@ def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed:
     return win_share(game, player, rival, games, seed)
 
 
-def win_share(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:
+def win_share(
+    game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0
+) -> float:
     """`player`'s share of the points against `rival`, from 0 to 1. Equals get 0.5.
 
     Where scores count, each game is weighted by its margin, so the share is over 0.5 only if
@@ -68,7 +70,9 @@ def win_share(game: Game, player: InlineAgent, rival: InlineAgent, games: int, s
     return fmean([(margin > 0) + (margin == 0) / 2 for margin in margins], weights)
 
 
-def _play(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int) -> list[list[float]]:
+def _play(
+    game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int
+) -> list[list[float]]:
     """The returns of each match, `player`'s first. `rival` fills the other seats.
 
     Each deal and random opening is played from every seat.
