@@ -10,21 +10,30 @@ from typing import NoReturn
 
 from arena.cli.app import app
 from arena.cli.db import without_urls
-from arena.cli.output import printable
+from arena.cli.output import note, printable
 from arena.core.errors import ArenaError, InputError
+from arena.core.paths import checking_paths
 
 EXIT_BAD_INPUT = 2
 EXIT_FAILURE = 4
 EXIT_BROKEN_PIPE = 141
 
 
+class _WarningFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return f"warning: {printable(super().format(record))}"
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    logging.basicConfig(format="warning: %(message)s")
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(_WarningFormatter())
+    logging.basicConfig(handlers=[warnings])
     try:
         try:
-            app(without_urls(sys.argv[1:]), prog_name="arena")
+            with checking_paths():
+                app(without_urls(sys.argv[1:]), prog_name="arena")
         except SystemExit as ending:
             # Typer and Rich turn a closed pipe into status 1, which `compare` gives a meaning.
             if isinstance(ending.__context__, BrokenPipeError):
@@ -41,12 +50,12 @@ def main() -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             _drop_output()
             _fail(f"cannot write {error.filename or 'the output'}: the disk is full", EXIT_FAILURE)
-        traceback.print_exc()
+        note(traceback.format_exc().rstrip())
         sys.exit(EXIT_FAILURE)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"error: {printable(message)}", file=sys.stderr)
+    note(f"error: {message}")
     sys.exit(status)
 
 

@@ -37,7 +37,12 @@ def print_rows(
             opener = ","
         print("[]" if opener == "[" else "\n]")
     elif format is Format.CSV:
-        write_csv(sys.stdout, columns, ([_flat(row[key]) for key in columns] for row in rows))
+        cell = _flat_and_printable if sys.stdout.isatty() else _flat
+        write_csv(
+            sys.stdout,
+            list(map(cell, columns)),
+            ([cell(row[key]) for key in columns] for row in rows),
+        )
     elif format is Format.MARKDOWN:
         if title:
             print(f"**{_escape_markdown(title)}**\n")
@@ -113,6 +118,10 @@ def _flat(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return ", ".join(" ".join(v) if isinstance(v, list | tuple) else _cell(v) for v in value)
     return value
+
+
+def _flat_and_printable(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) else _flat(value)
 
 
 def _cell(value: Any) -> str:

@@ -1,15 +1,30 @@
 """Checking a spec's options against the signature of what it names."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from enum import EnumType
+from typing import Any, NamedTuple
 
-from arena.core.errors import InputError, suggest
+from arena.core.errors import InputError, located, suggest
 from arena.core.specs import Spec
 
 
+class Conversion(NamedTuple):
+    """What `convert` made of an option, for a process that may lack Pydantic."""
+
+    key: str
+    annotation: Any
+    value: Any = None
+    problem: str | None = None
+
+
 def bind_options(
-    name: str, factory: Callable[..., Any], given: Mapping[str, Any]
+    name: str,
+    factory: Callable[..., Any],
+    given: Mapping[str, Any],
+    conversions: Sequence[Conversion] = (),
 ) -> dict[str, Any]:
     """All of `factory`'s keyword arguments: those given, checked and converted, and the defaults.
 
@@ -25,7 +40,8 @@ def bind_options(
     options = {}
     for key, parameter in named.items():
         if key in given:
-            options[key] = _convert(f"{name}: {key}", _annotation(factory, parameter), given[key])
+            with located(f"{name}: {key}"):
+                options[key] = _bind(key, _annotation(factory, parameter), given[key], conversions)
         elif parameter.default is parameter.empty:
             raise InputError(f'{name} needs the option "{key}": write {name}({key}=...)')
         else:
@@ -51,12 +67,33 @@ def _annotation(factory: Callable[..., Any], parameter: inspect.Parameter) -> An
         return Any
 
 
-def _convert(where: str, annotation: Any, value: Any) -> Any:
+def _bind(key: str, annotation: Any, value: Any, conversions: Sequence[Conversion]) -> Any:
+    for known in conversions:
+        if (known.key, known.annotation) == (key, annotation):
+            if known.problem:
+                raise InputError(known.problem)
+            return deepcopy(known.value)
+    try:
+        return convert(annotation, value)
+    except ImportError:  # An entrant's own Python, and a type that the entrant defines.
+        if not isinstance(annotation, EnumType):
+            logging.getLogger("arena").warning(
+                "%s is passed as written: install Pydantic to convert it to %s", key, annotation
+            )
+            return value
+    try:
+        return annotation(value)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def convert(annotation: Any, value: Any) -> Any:
+    """An option's value as the type that it is annotated with."""
     value = plain(value)
     if annotation is Any or type(value) is annotation:
         return value
     if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
-        raise InputError(f"{where}: should be a number, not {str(value).lower()}")
+        raise InputError(f"should be a number, not {str(value).lower()}")
     # Imported late: it takes longer than all the rest of a quick command.
     from pydantic import TypeAdapter, ValidationError
 
@@ -64,4 +101,4 @@ def _convert(where: str, annotation: Any, value: Any) -> Any:
         return TypeAdapter(annotation).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]["msg"].removeprefix("Input ").removeprefix("Value error, ")
-        raise InputError(f"{where}: {problem}, not {value!r}") from error
+        raise InputError(f"{problem}, not {value!r}") from error

@@ -12,6 +12,8 @@ from typing import Any
 from arena.core.errors import InputError
 
 MAX_DEPTH = 16
+MAX_INTEGER_BITS = 1000
+"""A little under the most that a float can hold."""
 
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""")
 _TARGET = re.compile(r"[^(@]+")
@@ -83,6 +85,8 @@ def _scalar(text: str) -> Any:
         value = tomllib.loads(f"value = {text}")["value"]
     except ValueError:
         return None
+    if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
+        raise InputError(f"the number {text[:20]}... is past the limit of 2^{MAX_INTEGER_BITS}")
     return value if isinstance(value, str | int | float) else None
 
 

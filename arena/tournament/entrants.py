@@ -2,16 +2,17 @@
 
 import glob
 import logging
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from os.path import expanduser
+from os.path import expanduser, realpath
 from pathlib import Path
 
 from arena.core.errors import InputError, located
 from arena.core.match import Entrant
 from arena.core.model_server.address import is_address
+from arena.core.paths import checking_paths
 from arena.core.registry import installed
-from arena.core.seat import storable
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
@@ -21,6 +22,9 @@ from arena.store.log.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+"""Control characters, and the stand-ins for the bytes of a file's name that are not UTF-8."""
 
 _log = logging.getLogger("arena")
 
@@ -50,7 +54,8 @@ class Candidate:
     @property
     def entry(self) -> Entry:
         version = self.program.version if self.program else None
-        return Entry(self.name, version, self.spec, self.student_id, self.set_aside, self.detail)
+        spec, reason = _escape(self.spec), self.set_aside and _escape(self.set_aside)
+        return Entry(self.name, version, spec, self.student_id, reason, self.detail)
 
 
 @dataclass(frozen=True)
@@ -71,20 +76,25 @@ def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
     listings = []
     for index, keys in enumerate(config.keys.agents):
         where = config.where(f"agents[{index}].use") if config.file else "--agent"
-        with located(where):
+        with located(where), checking_paths():
             listings += [
                 one for one in _list(keys, where, folder) if not roster or one.path != roster
             ]
     # In a sandbox, importing a neighbour must not bring a rival's code along.
     sandboxed = config.keys.isolation == "sandbox"
-    rivals = {one.path.resolve() for one in listings if one.path and sandboxed}
+    rivals = set[Path]()
+    for listing in listings:
+        if listing.path and sandboxed:
+            with located(listing.where), checking_paths():
+                rivals.add(Path(realpath(listing.path)))
     candidates = []
     for listing in listings:
         with located(listing.where):
             candidates += _candidates(listing, folder, snapshots, pins, rivals)
     if roster:
-        with located(config.where("roster")):
+        with located(config.where("roster")), checking_paths():
             candidates = _enrol(candidates, roster)
+    candidates = [_with_fit_name(candidate) for candidate in candidates]
     _check_names(candidates)
     return candidates
 
@@ -176,13 +186,29 @@ def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:
     ]
 
 
+def _with_fit_name(candidate: Candidate) -> Candidate:
+    """Set aside a globbed submission whose name cannot be stored or shown, and refuse any other."""
+    name = candidate.name
+    if found := _UNPRINTABLE.search(name):
+        problem = "is not UTF-8 text" if found.group() >= "\ud800" else "holds a control character"
+    elif not any(character.isprintable() for character in name.replace(" ", "")):
+        problem = "is blank"
+    else:
+        return candidate
+    reason = f"the name {name!r} {problem}. Rename it."
+    if not candidate.globbed:
+        raise InputError(f"{candidate.where}: {reason}")
+    # It goes by its path, which no other has.
+    return replace(candidate, name=_escape(candidate.spec), program=None, set_aside=reason)
+
+
+def _escape(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
 def _check_names(candidates: list[Candidate]) -> None:
     seen: dict[str, Candidate] = {}
     for candidate in candidates:
-        if storable(candidate.name) != candidate.name:
-            raise InputError(
-                f"{candidate.where}: the name {candidate.name!r} is not UTF-8 text. Rename it."
-            )
         first = seen.setdefault(candidate.name, candidate)
         if first is not candidate:
             raise InputError(

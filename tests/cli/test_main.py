@@ -22,3 +22,17 @@ def test_a_closed_pipe_ends_a_command_quietly_as_sigpipe_would(tmp_path, rows):
             stderr=subprocess.PIPE,
         )
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check {}", "import {}", "leaderboard --db {}", "models list {}", "tournament run {}"],
+)
+def test_a_path_that_is_too_long_is_bad_input(cli, command):
+    assert "too long" in cli(*command.format("./" + "a" * 5000).split(), status=2).stderr
+
+
+def test_a_warning_spells_out_control_characters(cli, tmp_path):
+    (tmp_path / "net\x1b[2J").touch()
+    done = cli("check", 'engine(command=["true", "--net=net\\u001b[2J"])', status=1)
+    assert r"net\x1b[2J, so" in done.stderr and "\x1b" not in done.stderr

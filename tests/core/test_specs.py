@@ -97,3 +97,9 @@ def test_a_wrong_name_or_option_says_how_to_fix_it(spec, message):
     with pytest.raises(InputError) as error:
         load_game(spec)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("number", ["9" * 400, "0x" + "f" * 5000], ids=["decimal", "hex"])
+def test_a_number_too_large_for_a_float_is_refused(number):
+    with pytest.raises(InputError, match=r"past the limit of 2\^1000"):
+        parse_spec(f"mcts(seconds={number})")

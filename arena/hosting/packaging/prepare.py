@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 from collections.abc import Callable, Collection, Mapping
@@ -13,8 +14,10 @@ from typing import Any
 from arena.core.errors import InputError, located
 from arena.core.model_server.address import find_pinned
 from arena.core.options import plain
+from arena.core.paths import checking_paths
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
+from arena.hosting.packaging.annotations import convert_options
 from arena.hosting.packaging.engine_command import find_runtime, named_files
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.snapshots import (
@@ -30,13 +33,22 @@ from arena.hosting.packaging.static_analysis import (
     read_signature,
     with_local_imports,
 )
+from arena.hosting.packaging.untracked import (
+    embedded_paths,
+    is_interpreter,
+    replace_part,
+    started_files,
+)
 from arena.hosting.packaging.unzip import unpack
 from arena.models.pins import Pins, pin
 
 SCHEME = "v1"
 ENTRY = "agent.py"
+MAX_UNTRACKED_MB = 256
+"""A larger file or folder inside a word of a command, such as a tablebase, is not copied."""
 
 
+@checking_paths()
 def prepare_all(
     spec: Spec,
     folder: Path,
@@ -87,7 +99,7 @@ def prepare(
     copier = _Copier(folder.absolute(), snapshots.absolute(), rivals, shipped or None)
     interpreter = None if python is None else _find_python(python, copier.folder)
     if spec.is_path:
-        program = _submission(spec, copier, check_syntax=python is None)
+        program = _submission(spec, copier, own_python=python is not None)
     else:
         program = _installed_agent(spec, copier)
     aliases = [
@@ -118,6 +130,8 @@ class _Copier:
         self.snapshots = snapshots
         self.rivals = rivals
         self.taken: list[Path] = []
+        self.originals = set[Path]()
+        """The files that have been copied, with links followed."""
         self.given: dict[Path, str] = {}
         """What the agent is given for each path or address in its options."""
         self.server: str | None = None
@@ -128,6 +142,7 @@ class _Copier:
         """The copy of the file called `main`, or without one the folder of copies."""
         snapshot = take_snapshot(files, self.snapshots)
         self.taken.append(snapshot.folder)
+        self.originals.update(path.resolve() for path in files.values())
         # What the main file is called is left out, so that renaming it changes no version.
         self._contents[str(snapshot.folder / main)] = {
             "" if name == main else name: digest for name, digest in snapshot.fingerprints.items()
@@ -179,7 +194,7 @@ class _Copier:
         return self._contents.get(str(value), value) if isinstance(value, str | Path) else value
 
 
-def _submission(spec: Spec, copier: _Copier, check_syntax: bool) -> Program:
+def _submission(spec: Spec, copier: _Copier, own_python: bool) -> Program:
     path = copier.folder / os.path.expanduser(spec.target)  # noqa: PTH111
     if spec.version is not None:
         raise InputError(f'{spec}: only a model folder has versions; drop "@{spec.version}"')
@@ -203,7 +218,7 @@ def _submission(spec: Spec, copier: _Copier, check_syntax: bool) -> Program:
     try:
         signature = read_signature(parse_source(entry, shown))
     except InputError:
-        if check_syntax:
+        if not own_python:
             raise
         signature = Signature({}, frozenset())  # Its own Python may be newer than this one.
     with located(spec.target):
@@ -214,7 +229,8 @@ def _submission(spec: Spec, copier: _Copier, check_syntax: bool) -> Program:
     # The defaults are in the code, so spelling one out changes nothing.
     changed = {key: value for key, value in options.items() if value != signature.defaults.get(key)}
     version = copier.version(code=entry, options=changed)
-    return Program(name, version, str(spec), entry=entry, options=options)
+    conversions = tuple(convert_options(entry, options)) if own_python and options else ()
+    return Program(name, version, str(spec), entry=entry, options=options, conversions=conversions)
 
 
 def _agent_files(folder: Path, shown: str) -> Files:
@@ -264,12 +280,61 @@ def _installed_agent(spec: Spec, copier: _Copier) -> Program:
             program = replace(program, runtime=runtime, takes_openings=takes_openings)
             if runtime and not copier.taken:  # The installed program is all there is to it.
                 identity["runtime"] = fingerprint(runtime)
+                copier.originals.add(runtime.resolve())
         else:
             program = replace(program, cache=copier.snapshots / "compiled" / spec.target)
     version = copier.version(**identity, options=options)
     if program.runtime:  # Only now: where it is installed is no part of the version.
         options["command"][0] = str(program.runtime)
-    return replace(program, version=version, options=options)
+    program = replace(program, version=version, options=options)
+    return program if program.cache else _with_untracked(program, given, copier)
+
+
+def _with_untracked(program: Program, given: Mapping[str, Any], copier: _Copier) -> Program:
+    """An engine with copies of the files that its version leaves out, which a warning names."""
+    start, words = copier.folder / (given["folder"] or ""), given["command"]
+    found = list(started_files(words[1:] if program.runtime else words, start))
+    if program.runtime and not is_interpreter(program.runtime):
+        found += [program.runtime, *started_files([str(program.runtime)], start)]
+    missed = [path for path in found if path.resolve() not in copier.originals]
+    command, copies = list(program.options["command"]), {}
+    for index, word in enumerate(command[1:], 1):
+        for part, path in embedded_paths(word, start).items():
+            in_folder = given["folder"] and path.is_relative_to(os.path.normpath(start))
+            if path.is_relative_to(copier.snapshots) or (in_folder and not part.startswith("/")):
+                continue
+            if path.resolve() not in copier.originals:
+                missed.append(path)
+            # A bare word may not be meant as a path. Others start at the tournament file.
+            is_elsewhere = given["folder"] or path != Path(os.path.normpath(Path.cwd() / part))
+            if is_elsewhere and not part.isalnum():
+                command[index] = replace_part(command[index], part, path)
+                part = f"{path}/" if part.endswith("/") else str(path)
+            if _can_copy(path, copier):
+                copies[part] = copier.copy(path)
+    if missed:
+        logging.getLogger("arena").warning(
+            "%s: its version does not track %s, so a change there keeps the old results. Make "
+            "each a word of the command by itself, or put it in the engine's folder=...",
+            program.spec,
+            ", ".join(map(str, dict.fromkeys(missed))),
+        )
+    options = {**program.options, "command": command}
+    return replace(program, options=options, untracked=tuple(copies.items()))
+
+
+def _can_copy(path: Path, copier: _Copier) -> bool:
+    """Whether a path is readable and small, and holds neither the tournament nor its entrants."""
+    if any(
+        own.resolve().is_relative_to(path.resolve()) for own in (copier.folder, copier.snapshots)
+    ):
+        return False
+    try:
+        files = list(list_folder(path).values()) if path.is_dir() else [path]
+    except InputError:
+        return False
+    size = sum(file.stat().st_size for file in files)
+    return size <= MAX_UNTRACKED_MB * 2**20 and all(os.access(file, os.R_OK) for file in files)
 
 
 def _copy_command(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.agent import Agent
+from arena.core.options import Conversion
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Program:
     """The address of a model that it asks a server to run."""
     aliases: tuple[tuple[str, str], ...] = ()
     """Each model as the agent is given it, and as the user knows it."""
+    conversions: tuple[Conversion, ...] = field(default=(), compare=False)
+    """Its options as the types that it asks for, if it has a Python of its own."""
+    untracked: tuple[tuple[str, Path], ...] = ()
+    """Each path inside a word of its command, and a copy for where that path is out of reach."""
 
     @property
     def is_built_in(self) -> bool:

@@ -44,7 +44,10 @@ def require_sandbox() -> None:
     if trial.returncode:
         raise InputError(
             f"bubblewrap cannot make a sandbox here ({trial.stderr.strip()}). It needs version 0.7 "
-            f"or newer, and unprivileged user namespaces. Allow those, {_ADVICE}"
+            "or newer, and unprivileged user namespaces, which Ubuntu 24.04 and later restrict. "
+            "There, give bwrap an AppArmor profile that allows them, or run `sudo sysctl -w "
+            "kernel.apparmor_restrict_unprivileged_userns=0` to allow them to every program. "
+            f"Allow them, {_ADVICE}"
         )
 
 
@@ -60,6 +63,8 @@ def wrap(
     arguments = _walls()
     for path in dict.fromkeys(visible):
         arguments += ["--ro-bind", str(path), str(path)]
+    for part, copy in program.untracked:  # Where the engine's command says that they are.
+        arguments += ["--ro-bind", str(copy), os.path.normpath(Path(SCRATCH, part))]
     # Numba ignores a cache that it cannot write to.
     environment = {**_ENVIRONMENT, **settings, "NUMBA_CACHE_DIR": f"{SCRATCH}/numba"}
     if program.cache:

@@ -72,9 +72,8 @@ class Loader:
         if options or not self._checked:
             if callable(act):
                 _check_takes_turn(act, entry.name)
-            with suppress(ImportError):  # Its own Python may lack Pydantic, which converts them.
-                bound = bind_options(self.program.name, factory, options)
-                options = {key: bound[key] for key in options}
+            bound = bind_options(self.program.name, factory, options, self.program.conversions)
+            options = {key: bound[key] for key in options}
             self._checked = True
         if not callable(act):
             return factory(**options)  # type: ignore[no-any-return]

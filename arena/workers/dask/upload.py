@@ -1,6 +1,8 @@
 """Carrying snapshots, and the values that point into them, to a machine that shares no disk."""
 
+import copy
 import io
+import os
 import pickle
 import shutil
 import tarfile
@@ -11,7 +13,9 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from arena.core.errors import MachineError
+from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.snapshots import staging, take_snapshot
+from arena.hosting.packaging.untracked import with_copies
 from arena.workers.dask import requirements
 
 PARCEL_BYTES = 2**23
@@ -53,12 +57,19 @@ def detach(value: object, snapshots: Collection[Path]) -> bytes:
     roots = {f"{snapshot.parent}/" for snapshot in snapshots}
 
     class Detacher(pickle.Pickler):
-        def persistent_id(self, part: Any) -> tuple[bool, str] | None:
+        def persistent_id(self, part: Any) -> tuple[bool, tuple[bytes, ...]] | None:
             if isinstance(part, str | Path):
                 for root in roots:
-                    if str(part).startswith(root):
-                        return isinstance(part, Path), str(part).removeprefix(root)
+                    if root in str(part):  # It may follow a flag, as in `--net=PATH`.
+                        return isinstance(part, Path), tuple(
+                            map(os.fsencode, str(part).split(root))
+                        )
             return None
+
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, Program) and part.untracked:
+                return copy.copy, (with_copies(part),)
+            return NotImplemented
 
     Detacher(buffer := io.BytesIO()).dump(value)
     return buffer.getvalue()
@@ -68,9 +79,10 @@ def attach(detached: bytes, root: Path) -> Any:
     """The value that `detach` was given, with its paths leading under `root`."""
 
     class Attacher(pickle.Unpickler):
-        def persistent_load(self, reference: tuple[bool, str]) -> Path | str:
-            is_path, name = reference
-            return root / name if is_path else str(root / name)
+        def persistent_load(self, reference: tuple[bool, tuple[bytes, ...]]) -> Path | str:
+            is_path, pieces = reference
+            text = f"{root}/".join(map(os.fsdecode, pieces))
+            return Path(text) if is_path else text
 
     return Attacher(io.BytesIO(detached)).load()
 
