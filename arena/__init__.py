@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arena.core.agent import Agent, Decision, Turn
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match
 
@@ -38,6 +38,7 @@ __all__ = [
     "Step",
     "TrainingRun",
     "Turn",
+    "Unavailable",
     "gymnasium_env",
     "hookimpl",
     "leaderboard",

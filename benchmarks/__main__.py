@@ -4,7 +4,8 @@ import argparse
 from importlib import import_module
 
 GROUPS = ("search", "runner", "hosting", "long_runs", "learning", "alphazero", "muzero", "alphago")
-GROUPS += ("families", "serving", "games", "ratings", "web", "cluster", "databases")
+GROUPS += ("machine_faults", "families", "serving", "games", "ratings", "web", "cluster")
+GROUPS += ("databases",)
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

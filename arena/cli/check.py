@@ -41,8 +41,9 @@ def check(
     threads: flags.Threads = None,
     python: Annotated[str | None, typer.Option(metavar="PATH", help="Its own Python.")] = None,
     seconds: Annotated[
-        float, typer.Option(min=0, help="Stop a trial after this much thinking.")
-    ] = 3.0,
+        float | None,
+        typer.Option(min=0, help="Stop after this much thinking, even with a seat untried."),
+    ] = None,
     repeat: Annotated[bool, typer.Option(help="Check that it repeats under one seed.")] = True,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the matches.")] = 0,
     format: flags.OutputFormat = Format.TABLE,
@@ -88,8 +89,8 @@ def check(
                 print(printable(refusal.detail))
             raise InputError(f"{spec} cannot play {rules}: {refusal}") from refusal
     _print_findings(findings, format, title=f"{program.name} in {rules}")
-    if any(finding.passed is False for finding in findings):
-        if game is None:
+    if not all(finding.passed for finding in findings):
+        if game is None and any(finding.passed is False for finding in findings):
             note(f"If it is not meant for {rules}, name its game with --game.")
         raise typer.Exit(EXIT_FAILED)
 

@@ -41,7 +41,7 @@ def play(
     with snapshot_folder() as snapshots, Host(rules, NO_LIMITS, "process", len(specs)) as host:
         programs = {spec: prepare_one(spec, snapshots) for spec in specs if spec != "human"}
         for spec, program in programs.items():
-            if fault := try_out(host.seat(program, None), rules):
+            if fault := try_out(host, program, rules):
                 raise InputError(f"{spec} cannot play: {fault.reason}")
         seats = [
             host.seat(programs[spec], None) if spec in programs else InlineSeat(Human)

@@ -21,6 +21,16 @@ class MachineError(ArenaError):
     """The machine failed, as with a full disk. It stops the run, and is no agent's loss."""
 
 
+class Unavailable(MachineError):
+    """An agent cannot play just now, as when a service that it needs is down.
+
+    Nothing is stored, and the match is tried again later. In the sandbox it is a crash.
+    """
+
+    player: int | None = None
+    """The seat whose agent raised it, which the referee fills in."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "no such name": the nearest known name, or all of them."""
     names = sorted(known)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import inf
 
+from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match, Move
@@ -18,9 +20,13 @@ class Line:
     def history(self, game: Game, player: int) -> list[Step]:
         """The steps as `player` saw them."""
         steps = zip(self.states, self.actions, strict=False)
-        if game.perfect_information:
-            return [Step(state.actors, actions) for state, actions in steps]
-        return [step for state, actions in steps if (step := state.observe_step(player, *actions))]
+        return [
+            step for state, actions in steps if (step := seen_step(game, state, player, actions))
+        ]
+
+    def request(self, game: Game, player: int, seconds: float = inf) -> Request:
+        """What `player` is asked in the last position."""
+        return make_request(game, self.states[-1], player, self.history(game, player), seconds)
 
 
 def replay(game: Game, moves: Iterable[Move]) -> Line:

@@ -1,174 +1,166 @@
-"""The referee: plays one match between seats, and says how it ended."""
+"""The referee: plays one match between seats, keeps its clocks, and says how it ended."""
 
 from collections.abc import Sequence
 from itertools import repeat
 from math import inf
 from random import Random
-from time import perf_counter
 from typing import Any
 
-from arena.core.errors import GameError, running_rules
-from arena.core.fault_attribution import examine
-from arena.core.game import CHANCE, Game, State, Step
+from arena.core.episode import Episode, Request, draw_chance
+from arena.core.errors import Unavailable, running_rules
+from arena.core.fault_attribution import bounded_returns, check_declares_chance, examine
+from arena.core.game import CHANCE, Game
 from arena.core.limits import Limits
 from arena.core.match import Forfeit, Move, Play, forfeit_returns, rank
-from arena.core.seat import Fault, Info, Seat
+from arena.core.seat import Fault, Reply, Seat, check_reply
+
+__all__ = ["NO_LIMITS", "Referee", "draw_chance", "play_match"]
 
 NO_LIMITS = Limits()
-
-_new_tuple = tuple.__new__  # Makes a `Step` in a third of the time that its constructor takes.
 
 
 def play_match(
     game: Game,
     seats: Sequence[Seat],
     seeds: Sequence[int],
-    deal: int = 0,
+    deal: int | None = 0,
     opening: Sequence[Sequence[int]] = (),
     limits: Limits = NO_LIMITS,
 ) -> Play:
-    """Play one match. `seeds` seed the agents, and `deal` seeds chance.
+    """Play one match. `seeds` seed the agents, and `deal` seeds chance, if the game declares any.
 
     `opening` holds the actions of the steps that are given. An agent's fault ends the match as
     a forfeit; a fault of the game raises `GameError`.
     """
-    referee = _Referee(game, seats, deal, limits)
-    try:
-        with running_rules(game):
-            referee.start_agents(seeds)
-            state = game.start() if referee.forfeits else referee.play(opening)
-            returns = referee.score(state)
-    finally:
-        logs = [seat.finish(seen) for seat, seen in zip(seats, referee.histories, strict=True)]
-    return Play(
-        returns,
-        rank(returns, referee.forfeits),
-        referee.moves,
-        referee.seconds,
-        referee.infos if any(referee.infos) else (),
-        referee.seat_seconds,
-        referee.seat_moves,
-        referee.forfeits[0].termination if referee.forfeits else "normal",
-        tuple(referee.forfeits),
-        logs if any(logs) else (),
-    )
+    with running_rules(game):
+        referee = Referee(game, seats, deal, opening, limits)
+        try:
+            referee.start(seeds)
+            while actors := referee.advance():
+                referee.record(actors, list(map(referee.ask, actors)))
+        finally:
+            logs = referee.finish()
+        return referee.result(logs)
 
 
-def draw_chance(state: State, rng: Random) -> int:
-    """One of the state's chance outcomes. It takes one number from `rng`, whatever the odds."""
-    actions, probabilities = zip(*state.chance_outcomes(), strict=True)
-    return int(rng.choices(actions, probabilities)[0])
+class Referee:
+    """The clocks and the record of one match, which its caller steps as `play_match` does."""
 
-
-class _Referee:
-    """The running record of one match."""
-
-    def __init__(self, game: Game, seats: Sequence[Seat], deal: int, limits: Limits) -> None:
-        self.game = game
+    def __init__(
+        self,
+        game: Game,
+        seats: Sequence[Seat],
+        deal: int | None,
+        opening: Sequence[Sequence[int]],
+        limits: Limits,
+    ) -> None:
         self.seats = seats
-        self.deal = deal
-        self.limits = limits
-        self.hidden = not game.perfect_information
-        count = len(seats)
-        # With nothing hidden, every player shares one history.
-        self.histories: list[list[Step]] = [[] for _ in seats] if self.hidden else [[]] * count
-        self.clocks = [limits.game_seconds] * count
-        self.seat_seconds = [0.0] * count
-        self.seat_moves = [0] * count
-        self.moves: list[Move] = []
-        self.seconds: list[Any] = []
-        self.infos: list[Any] = []
-        self.forfeits: list[Forfeit] = []
+        self.episode = Episode(game)
+        self._game, self._deal, self._opening, self._limits = game, deal, opening, limits
+        self._dice: Random | None = None
+        self._clocks = [limits.game_seconds] * len(seats) if limits.game_seconds < inf else []
+        self._seat_seconds = [0.0] * len(seats)
+        self._seat_moves = [0] * len(seats)
+        self._moves: list[Move] = []
+        self._seconds: list[Any] = []
+        self._infos: list[Any] = []
+        self._forfeits: list[Forfeit] = []
 
-    def start_agents(self, seeds: Sequence[int]) -> None:
+    def start(self, seeds: Sequence[int]) -> None:
         # Every seat is tried, so that an agent that could not have started is never the winner.
         for player, seat in enumerate(self.seats):
             try:
-                seat.start(self.game, player, seeds[player])
-            except Fault as fault:
-                self.charge(player, fault)
+                seat.start(self._game, player, seeds[player])
+            except (Fault, Unavailable) as failure:
+                self.charge(player, failure)
 
-    def play(self, opening: Sequence[Sequence[int]]) -> State:
-        """Play to the end or to a forfeit. Every move of every match passes through this loop."""
-        game, ask, hidden = self.game, self.ask, self.hidden
-        name, shared_history = game.format_action, self.histories[0]
-        given, dice, state = len(opening), None, game.start()
-        seconds: Any
-        info: Any
-        for step in range(game.max_steps + 1):
-            if not (actors := state.actors):
-                return state
-            if step < given:
-                actions, seconds, info = tuple(opening[step]), 0.0, None
-            elif len(actors) > 1:
-                answers = map(ask, repeat(state), actors)
-                actions, seconds, info = zip(*answers, strict=True)
-                info = info if any(info) else None
+    def advance(self) -> tuple[int, ...]:
+        """Play the opening's steps and chance's. Returns who is to be asked: nobody at the end."""
+        episode = self.episode
+        while not self._forfeits and (actors := episode.state.actors):
+            if len(self._moves) < len(self._opening):
+                actions = tuple(self._opening[len(self._moves)])
             elif actors[0] == CHANCE:
-                dice = dice or Random(self.deal)
-                actions, seconds, info = (draw_chance(state, dice),), 0.0, None
+                if self._deal is None:
+                    check_declares_chance(self._game)
+                self._dice = self._dice or Random(self._deal)
+                actions = (draw_chance(episode.state, self._dice),)
             else:
-                action, seconds, info = ask(state, actors[0])
-                actions = (action,)
-            if self.forfeits:
-                return state
+                return actors
+            self._step(actors, actions, 0.0, None)
+        return ()
 
-            if len(actors) == 1:
-                self.moves.append(name(actions[0], state, actors[0]))
-            else:
-                self.moves.append(tuple(map(name, actions, repeat(state), actors)))
-            self.seconds.append(seconds)
-            self.infos.append(info)
-            if hidden:
-                self.tell_each(state, actions)
-            else:
-                shared_history.append(_new_tuple(Step, (actors, actions)))
-            state = state.apply(*actions)
-        raise GameError(f"the game {game} did not end within {game.max_steps} steps")
+    def request(self, player: int) -> Request:
+        seconds = self._limits.move_seconds
+        if clocks := self._clocks:
+            return self.episode.request(player, min(seconds, clocks[player]), tuple(clocks))
+        return self.episode.request(player, seconds)
 
-    def ask(self, state: State, player: int) -> tuple[int, float, Info | None]:
-        """One player's action, time and notes. They mean nothing if the player forfeits."""
-        legal = tuple(state.legal_actions(player))
-        if not legal:
-            raise GameError(f"the game {self.game} gave player {player} no legal action")
-        observation = state.observe(player)
-        limits, clock = self.limits, self.clocks[player]
-        budget = clock if clock < limits.move_seconds else limits.move_seconds
-        began = perf_counter()
+    def ask(self, player: int) -> Reply | None:
+        """One player's reply, or None if it forfeits."""
+        request = self.request(player)
         try:
-            action, info = self.seats[player].act(
-                None if self.hidden else state, observation, legal, self.histories[player], budget
-            )
-            if action not in legal:
-                raise _illegal(action, legal)
-        except Fault as fault:
-            examine(self.game, state, fault)
-            self.charge(player, fault)
-            return 0, 0.0, None
-        seconds = perf_counter() - began
-        if clock < inf:
-            self.clocks[player] = max(0.0, clock - seconds) + limits.increment_seconds
-        self.seat_seconds[player] += seconds
-        self.seat_moves[player] += 1
-        return action, seconds, info
+            return check_reply(request, self.seats[player].act(request))
+        except (Fault, Unavailable) as failure:
+            self.charge(player, failure)
+            return None
 
-    def tell_each(self, state: State, actions: tuple[int, ...]) -> None:
-        for player, history in enumerate(self.histories):
-            if step := state.observe_step(player, *actions):
-                history.append(step)
+    def charge(self, player: int, failure: Fault | Unavailable) -> None:
+        """Record a forfeit, unless the failure is nobody's or turns out to be the game's."""
+        if isinstance(failure, Unavailable):
+            failure.player = player
+            raise failure
+        examine(self.episode, player, failure)
+        self._forfeits.append(Forfeit(player, failure.termination, failure.reason, failure.detail))
 
-    def charge(self, player: int, fault: Fault) -> None:
-        self.forfeits.append(Forfeit(player, fault.termination, fault.reason, fault.detail))
+    def record(self, actors: tuple[int, ...], replies: Sequence[Any]) -> None:
+        """Take the step that the actors' replies make, unless one of them has forfeited."""
+        if self._forfeits:
+            return
+        for player, (_, _, seconds) in zip(actors, replies, strict=False):
+            self._seat_seconds[player] += seconds
+            self._seat_moves[player] += 1
+            if self._clocks:
+                left = max(0.0, self._clocks[player] - seconds)
+                self._clocks[player] = left + self._limits.increment_seconds
+        if len(replies) == 1:
+            action, info, seconds = replies[0]
+            self._step(actors, (action,), seconds, info)
+        else:
+            actions, infos, times = zip(*replies, strict=True)
+            self._step(actors, actions, times, infos if any(infos) else None)
 
-    def score(self, state: State) -> tuple[float, ...]:
-        if self.forfeits:
-            return forfeit_returns(self.game, {forfeit.seat for forfeit in self.forfeits})
-        returns, count = tuple(map(float, state.returns)), len(self.seats)
-        if len(returns) != count or not abs(sum(returns)) < inf:
-            raise GameError(f"the game {self.game} returned {returns} to {count} players")
-        return returns
+    def finish(self) -> list[str]:
+        """Release every seat, however far the match got. Returns what each printed."""
+        histories = self.episode.histories
+        return [seat.finish(seen) for seat, seen in zip(self.seats, histories, strict=True)]
 
+    def result(self, logs: Sequence[str]) -> Play:
+        if forfeits := self._forfeits:
+            returns = forfeit_returns(self._game, {forfeit.seat for forfeit in forfeits})
+        else:
+            returns = bounded_returns(self.episode)
+        return Play(
+            returns,
+            rank(returns, forfeits),
+            self._moves,
+            self._seconds,
+            self._infos if any(self._infos) else (),
+            self._seat_seconds,
+            self._seat_moves,
+            forfeits[0].termination if forfeits else "normal",
+            tuple(forfeits),
+            logs if any(logs) else (),
+        )
 
-def _illegal(action: int, legal: Sequence[int]) -> Fault:
-    shown = action if abs(action) < 2**63 else "a huge number"
-    return Fault("illegal", f"chose {shown}, but the legal actions were {list(legal)}")
+    def _step(
+        self, actors: tuple[int, ...], actions: tuple[int, ...], seconds: Any, info: Any
+    ) -> None:
+        state, name = self.episode.state, self._game.format_action
+        if len(actors) == 1:
+            self._moves.append(name(actions[0], state, actors[0]))
+        else:
+            self._moves.append(tuple(map(name, actions, repeat(state), actors)))
+        self._seconds.append(seconds)
+        self._infos.append(info)
+        self.episode.apply(actions)

@@ -12,20 +12,16 @@ Any agent gives its move and its `Decision.info`. A built-in one may also have, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
-from pkgutil import resolve_name
 from typing import Any
 
-from arena.core.agent import Turn
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, State
 from arena.core.limits import Limits
 from arena.core.notation import Line
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat
+from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, check_reply, make_turn
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
-from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.run_folder import snapshot_folder
 from arena.search.mcts import SearchResult
 
@@ -62,7 +58,7 @@ def analyse(
     has_moves = line.states[0] == game.start()
     with snapshot_folder() as snapshots:
         program = prepare_one(spec, snapshots)
-        is_engine = _is_engine(program)
+        is_engine = program.is_external
         if is_engine and not has_moves:
             raise InputError(f"{spec} is told of a position by its moves. Give them with --moves.")
         if line.actions and not program.takes_openings:
@@ -95,22 +91,12 @@ def _choose_player(state: State, player: int | None) -> int:
     return state.actors[0] if player is None else player
 
 
-def _is_engine(program: Program) -> bool:
-    factory = resolve_name(program.factory) if ":" in program.factory else None
-    return isinstance(factory, type) and issubclass(factory, External)
-
-
 def _ask(
     seat: Seat, game: Game, line: Line, player: int, seconds: float, seed: int
 ) -> tuple[int, Info | None]:
-    state = line.states[-1]
-    legal = tuple(state.legal_actions(player))
-    shown = state if game.perfect_information else None
+    request = line.request(game, player, seconds)
     seat.start(game, player, derive_seed(seed, "analyse"))
-    answer = seat.act(shown, state.observe(player), legal, line.history(game, player), seconds)
-    if answer[0] not in legal:
-        raise Fault("illegal", f"chose {answer[0]}, but the legal actions were {list(legal)}")
-    return answer
+    return check_reply(request, seat.act(request))[:2]
 
 
 def _report(game: Game, line: Line, player: int, agent: Any, action: int, info: Info) -> Analysis:
@@ -154,9 +140,8 @@ def _odds(game: Game, line: Line, player: int, agent: Any) -> dict[int, float]:
     legal = state.legal_actions(player)
     odds = getattr(agent, "priors", None)
     if odds is None and hasattr(agent, "probabilities"):
-        shown = state if game.perfect_information else None
-        seen = state.observe(player), legal, line.history(game, player)
-        odds = agent.probabilities(Turn(game, player, shown, *seen, np.random.default_rng, inf))
+        request = line.request(game, player)
+        odds = agent.probabilities(make_turn(game, player, request, np.random.default_rng))
     return dict(zip(legal, map(float, odds), strict=True)) if odds else {}
 
 

@@ -12,7 +12,7 @@ from arena.core.limits import Limits
 from arena.core.match import Move
 from arena.core.notation import read_action, replay
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Refusal
+from arena.core.seat import Fault, Refusal, check_reply
 from arena.core.text import read_text
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.run_folder import snapshot_folder
@@ -39,22 +39,19 @@ class Problem(NamedTuple):
     def run(self, venue: Venue) -> int | Fault:
         game, setup = venue.game, venue.setup
         line = replay(game, self.moves)
-        state = line.states[-1]
-        (player,) = state.actors
-        history = line.history(game, player)
+        (player,) = line.states[-1].actors
+        request = line.request(game, player, setup.limits.move_seconds)
         seat = venue.host.seat(setup.programs[0], None)
         try:
             seat.start(game, player, derive_seed(setup.seed, f"suite/{self.order}"))
-            legal = tuple(state.legal_actions(player))
-            shown = state if game.perfect_information else None
-            seconds = setup.limits.move_seconds
-            return seat.act(shown, state.observe(player), legal, history, seconds)[0]
+            return check_reply(request, seat.act(request)).action
         except Refusal as refusal:
             raise InputError(f"{setup.programs[0].spec} cannot play: {refusal}") from refusal
         except Fault as fault:
+            venue.host.check_machine(setup.programs[0], fault)
             return fault
         finally:
-            seat.finish(history)
+            seat.finish(request.history)
 
 
 def run_suite(

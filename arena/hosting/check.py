@@ -3,29 +3,33 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import Any
 
 import psutil
 
 from arena.core.agent import Agent
+from arena.core.episode import Request
 from arena.core.errors import ArenaError
-from arena.core.game import Game, State, Step
+from arena.core.fault_attribution import try_game
+from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat
+from arena.core.seat import Fault, InlineSeat, Refusal, Reply, Seat
+from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
 
 ROTATIONS = 5
 """How often the agent takes each seat, if it is quick enough."""
+DEFAULT_SECONDS = 3.0
+"""The thinking time of a pass, except that the first goes on until every seat is tried."""
 
 
 @dataclass(frozen=True)
 class Finding:
     check: str
     passed: bool | None
-    """None if an earlier failure left it untried."""
+    """None if an earlier failure, or a lack of time, left it untried."""
     summary: str
     detail: str = ""
     """The traceback, and what the agent printed."""
@@ -39,18 +43,24 @@ class Trial:
     limits: Limits
     isolation: Isolation
     opponent: Callable[[], Agent]
-    seconds: float
-    """Thinking time for each pass, after which the match in hand is broken off."""
+    seconds: float | None
+    """If given, the most thinking time for each pass, even if that leaves a seat untried."""
     seed: int = 0
 
 
 def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Finding]:
     """Play some matches, and then the same again in a new process. Raises `Refusal`."""
-    first = _play(program, trial, ROTATIONS * trial.game.players)
-    last = first if first.fault or not repeat else _play(program, trial, first.matches)
+    players = trial.game.players
+    with watching_rules(trial.game):
+        try_game(trial.game)
+        first = _play(program, trial, ROTATIONS * players, players if trial.seconds is None else 0)
+        last = first if first.fault or not repeat else _play(program, trial, first.matches, 0)
+    played = f"{len(first.actions)} moves in {first.matches} matches"
+    if untried := ", ".join(map(str, range(first.finished, players))):
+        played += f", but none to its end as player {untried}. Raise --seconds, or leave it out."
     findings = [
         Finding("loads", True, f"started in {first.startup:.2f} s"),
-        Finding("plays legally", True, f"{len(first.actions)} moves in {first.matches} matches"),
+        Finding("plays legally", None if untried else True, played),
         Finding("fits the limits", True, _describe_use(first)),
     ]
     if repeat:
@@ -80,8 +90,11 @@ class _Pass:
     """A seat that stands in front of the agent's, and notes what it does over several matches."""
 
     seconds: float
+    whole_matches: int
+    """So many are finished however long they take."""
     seat: Seat = field(init=False)
     matches: int = 0
+    finished: int = 0
     player: int = 0
     started: bool = False
     startup: float = 0.0
@@ -102,34 +115,30 @@ class _Pass:
         self.seconds -= seconds if self.started else 0
         self.started, self.startup = True, max(self.startup, seconds)
 
-    def act(
-        self,
-        state: State | None,
-        observation: Any,
-        legal_actions: Sequence[int],
-        history: Sequence[Step],
-        seconds: float,
-    ) -> tuple[int, Info | None]:
-        if self.seconds < 0:
+    @property
+    def has_time(self) -> bool:
+        return self.seconds >= 0 or self.finished < self.whole_matches
+
+    def act(self, request: Request) -> Reply:
+        if not self.has_time:
             raise _TimeIsUp
-        began = perf_counter()
-        action, info = self.seat.act(state, observation, legal_actions, history, seconds)
-        spent = perf_counter() - began
-        self.seconds, self.slowest = self.seconds - spent, max(self.slowest, spent)
-        self.actions.append(action)
-        return action, info
+        reply = self.seat.act(request)
+        self.seconds, self.slowest = self.seconds - reply.seconds, max(self.slowest, reply.seconds)
+        self.actions.append(reply.action)
+        return reply
 
     def finish(self, history: Sequence[Step]) -> str:
         self.log = self.seat.finish(history)
         return self.log
 
 
-def _play(program: Program, trial: Trial, matches: int) -> _Pass:
-    game, record = trial.game, _Pass(trial.seconds)
+def _play(program: Program, trial: Trial, matches: int, whole_matches: int) -> _Pass:
+    seconds = DEFAULT_SECONDS if trial.seconds is None else trial.seconds
+    game, record = trial.game, _Pass(seconds, whole_matches)
     # Memory is only measured under a limit, so one is set that it cannot reach.
     memory_mb = trial.limits.memory_mb or psutil.virtual_memory().total // 2**20
     with Host(game, replace(trial.limits, memory_mb=memory_mb), trial.isolation, 1) as host:
-        while record.matches < matches and not record.fault and record.seconds >= 0:
+        while record.matches < matches and not record.fault and record.has_time:
             deal = derive_seed(trial.seed, f"deal/{record.matches}")
             seeds = [derive_seed(deal, f"seat/{seat}") for seat in range(game.players)]
             seats: list[Seat] = [InlineSeat(trial.opponent) for _ in seeds]
@@ -139,6 +148,7 @@ def _play(program: Program, trial: Trial, matches: int) -> _Pass:
                 play = play_match(game, seats, seeds, deal, limits=trial.limits)
             except _TimeIsUp:
                 break
+            record.finished += 1
             if isinstance(record.fault, Refusal):
                 raise record.fault
             for forfeit in play.forfeits:

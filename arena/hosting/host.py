@@ -1,16 +1,24 @@
 """Seating programs for matches, at a chosen level of isolation."""
 
+import errno
+import os
+import shutil
+from pathlib import Path
+from tempfile import gettempdir
 from typing import Literal, Self
 
+from arena.core.errors import MachineError
 from arena.core.game import Game
 from arena.core.limits import Limits
-from arena.core.seat import Seat
+from arena.core.match import Forfeit
+from arena.core.seat import Fault, Seat
 from arena.hosting.packaging.program import Program
 from arena.hosting.process.pool import ProcessPool
+from arena.hosting.process.resource_monitor import MEGABYTE
 from arena.hosting.process.sandbox import require_sandbox
-from arena.hosting.runtime.loader import Loader
-from arena.hosting.runtime.main import GENERATORS, preload
-from arena.hosting.seats.subprocess import RemoteSeat
+from arena.hosting.seats.inline import InlinePool
+from arena.hosting.seats.subprocess import SubprocessSeat
+from arena.hosting.working_copy import is_intact, lost_files
 
 Isolation = Literal["inline", "process", "sandbox"]
 
@@ -28,34 +36,35 @@ class Host:
     """
 
     def __init__(self, game: Game, limits: Limits, isolation: Isolation, capacity: int) -> None:
-        self._limits = limits
-        self._loaders: dict[Program, Loader] = {}
-        self._pool = None
-        if isolation == "inline":
-            preload(GENERATORS)
-        else:
-            self._pool = ProcessPool(game, limits, isolation == "sandbox", capacity)
+        self._sandboxed = isolation == "sandbox"
+        self._pool = (
+            InlinePool(limits)
+            if isolation == "inline"
+            else ProcessPool(game, limits, self._sandboxed, capacity)
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.close()
+        self._pool.close()
 
     @property
     def peak_memory_mb(self) -> float:
         """The most that any agent has been seen to hold. It is measured only under a limit."""
-        return self._pool.peak_memory_mb if self._pool else 0.0
+        return self._pool.peak_memory_mb if isinstance(self._pool, ProcessPool) else 0.0
 
     def seat(self, program: Program, deal: int | None) -> Seat:
         """A seat for one match. Matches with one `deal` never share a sandboxed process."""
-        if self._pool:
-            return RemoteSeat(self._pool, program, deal)
-        if (loader := self._loaders.get(program)) is None:
-            loader = self._loaders[program] = Loader(program, self._limits)
-        if program.is_built_in and not program.python:  # They keep to `turn.rng` and print nothing.
-            return loader.seat()
-        from arena.hosting.seats.inline import GuestSeat
+        if isinstance(self._pool, ProcessPool):
+            return SubprocessSeat(self._pool, program, deal)
+        return self._pool.seat(program)
 
-        return GuestSeat(loader)
+    def check_machine(self, program: Program, fault: Fault | Forfeit) -> None:
+        """Raise `MachineError` if lost files or a full disk, as seen from here, explain a fault."""
+        if not all(map(is_intact, program.snapshots)):
+            raise lost_files(program)
+        if not self._sandboxed and os.strerror(errno.ENOSPC) in fault.reason + fault.detail:
+            for folder in (Path(gettempdir()), *program.snapshots):
+                if shutil.disk_usage(folder).free < MEGABYTE:
+                    raise MachineError(f"the disk that holds {folder} is full")

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from arena.core.errors import InputError, MachineError
 from arena.core.model_server.address import Address
-from arena.core.model_server.timeouts import PATIENCE_VARIABLE, PAUSE_SECONDS, note_wait, patience
+from arena.core.model_server.timeouts import PAUSE_SECONDS, note_wait
+from arena.core.settings import RETRY_VARIABLE, retry_seconds
 from arena.models import wire
 from arena.models.folder import Manifest, parse_manifest
 
@@ -81,7 +82,7 @@ def versions(address: Address) -> list[int]:
     If the address names a version, this waits for that one, and returns it alone.
     """
     request = wire.StatusRequest(model_spec={"name": address.name})
-    deadline, wanted, announced = perf_counter() + patience(), address.version, False
+    deadline, wanted, announced = perf_counter() + retry_seconds(), address.version, False
     while True:
         listed = _call(address, _Methods.of(address.server).statuses, request)
         ready = sorted(each.version for each in listed if each.state == wire.AVAILABLE)
@@ -100,11 +101,11 @@ def versions(address: Address) -> list[int]:
             raise InputError(f"the server has no {address}: {has}")
         if perf_counter() > deadline:
             raise MachineError(
-                f"the model server still has no {address} after {patience():g} s: {has}. "
-                f"To wait longer, set {PATIENCE_VARIABLE}."
+                f"the model server still has no {address} after {retry_seconds():g} s: {has}. "
+                f"To wait longer, set {RETRY_VARIABLE}."
             )
-        if not announced and perf_counter() > deadline - patience() * 0.9:
-            _log.warning("waiting up to %g s for %s: %s", patience(), address, has)
+        if not announced and perf_counter() > deadline - retry_seconds() * 0.9:
+            _log.warning("waiting up to %g s for %s: %s", retry_seconds(), address, has)
             announced = True
         sleep(PAUSE_SECONDS)
 
@@ -124,7 +125,7 @@ def _call(address: Address, method: Callable[..., Any], request: Any) -> Any:
     Until an address is pinned, a refusal means that it is wrong. Afterwards it means that the
     server has changed, perhaps only while it starts again.
     """
-    began, seconds = perf_counter(), patience()
+    began, seconds = perf_counter(), retry_seconds()
     headers = ((wire.DIGEST_HEADER, address.digest),) if address.digest else None
     final: Collection[Any] = () if address.digest else _REFUSALS
     problem = "it did not answer"
@@ -142,7 +143,7 @@ def _call(address: Address, method: Callable[..., Any], request: Any) -> Any:
             return answer
     raise MachineError(
         f"the model server at {address} was tried for {seconds:g} s, and {problem}. "
-        f"Check that `arena models serve` runs there. To wait longer, set {PATIENCE_VARIABLE}."
+        f"Check that `arena models serve` runs there. To wait longer, set {RETRY_VARIABLE}."
     )
 
 

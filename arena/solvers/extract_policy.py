@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import count
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.core.agent import Turn
+from arena.core.episode import make_request
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Refusal
+from arena.core.seat import Fault, Refusal, check_reply, make_turn
 from arena.hosting.host import Host
 from arena.hosting.packaging.program import Program
 from arena.hosting.runtime.loader import Loader
@@ -71,9 +70,8 @@ def _exact(game: Game, program: Program) -> Callable[[Situation], Sequence[float
         agent.start(game, player)
 
     def ask(seen: Situation) -> Sequence[float]:
-        state = seen.state if game.perfect_information else None
-        shown = (seen.observation, seen.actions, seen.history)
-        turn = Turn(game, seen.player, state, *shown, np.random.default_rng, inf)
+        request = make_request(game, seen.state, seen.player, seen.history)
+        turn = make_turn(game, seen.player, request, np.random.default_rng)
         odds: Sequence[float] | None = agents[seen.player].probabilities(turn)
         if odds is None:
             raise _NoProbabilities
@@ -85,14 +83,10 @@ def _exact(game: Game, program: Program) -> Callable[[Situation], Sequence[float
 def _act(host: Host, game: Game, program: Program, seen: Situation, seed: int) -> int:
     """One action of a new instance, which is given the way here as it would be an opening."""
     seat = host.seat(program, None)
-    state = seen.state if game.perfect_information else None
+    request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
     try:
         seat.start(game, seen.player, seed)
-        action, _ = seat.act(
-            state, seen.observation, seen.actions, seen.history, LIMITS.move_seconds
-        )
-        if action not in seen.actions:
-            raise Fault("illegal", f"chose {action}, but the legal actions were {seen.actions}")
+        action = check_reply(request, seat.act(request)).action
     except Refusal as refusal:
         raise InputError(f"{program.name}: {refusal}") from refusal
     except Fault as fault:

@@ -8,10 +8,10 @@ from operator import attrgetter
 from time import monotonic
 from typing import Any, TypeVar
 
-from arena.core.errors import MachineError
-from arena.core.model_server.timeouts import despite_delays
+from arena.core.errors import MachineError, Unavailable
 from arena.hosting.host import require
 from arena.tournament.jobs import Job, Setup, Venue
+from arena.tournament.retries import Retries
 from arena.workers.dask.requirements import game_need, program_needs
 from arena.workers.pool import Role, Workers
 from arena.workers.start import start_workers
@@ -30,6 +30,10 @@ J = TypeVar("J", bound=Job)
 
 class WorkerError(MachineError):
     """A failure on the workers' side, after which the database can still be written."""
+
+
+class Unfinished(WorkerError):
+    """Some jobs stayed unavailable for as long as they were tried again."""
 
 
 def start_executor(
@@ -64,7 +68,10 @@ def run_slice(venue: Venue, seconds: float, jobs: Sequence[Job]) -> list[Any]:
     """Run jobs in order for one slice of time: at least one, and perhaps not all."""
     results, deadline = [], monotonic() + seconds
     for job in jobs:
-        results.append(despite_delays(job.run, venue))
+        try:
+            results.append(job.run(venue))
+        except Unavailable as error:
+            results.append(error)
         if monotonic() > deadline:
             break
     return results
@@ -78,30 +85,39 @@ def run_jobs(
     Quick jobs travel in large batches and slow ones singly, with no need to know which is which:
     what a worker has no time for comes back to the queue, as does all that a lost worker held. A
     job that is not `wanted` holds up those behind it, and ends the run if it is still not wanted
-    once all that ran have been seen.
+    once all that ran have been seen. One that is `Unavailable` is tried again later, and if it
+    stays so the run ends with `Unfinished`.
     """
+    retries = Retries[J]()
     source, queue = iter(jobs), list[J]()
     sizes: dict[Hashable, int] = {}
     running: dict[Hashable, list[J]] = {}
     finished: list[tuple[J, Any]] = []
     lost: list[J] = []
+
+    def may_start(job: J) -> bool:
+        return not retries.exhausted and wanted(job)
+
     while True:
         idle = executor.idle()
+        queue[:0] = retries.due()
         for place, worker in enumerate(idle):
             size = sizes.get(worker, 1)
             # The last jobs are shared out, in case they turn out to be slow.
             sharers = len(idle) - place + len(running)
-            queue.extend(islice(source, max(0, size * sharers - len(queue))))
+            if retries.has_room:
+                queue.extend(islice(source, max(0, size * sharers - len(queue))))
             share = min(size, -(-len(queue) // sharers))
-            if batch := list(takewhile(wanted, islice(queue, share))):
+            if batch := list(takewhile(may_start, islice(queue, share))):
                 del queue[: len(batch)]
                 running[worker] = batch
                 executor.send(worker, batch)
         yield finished  # Only now, so that the workers are busy while the caller stores these.
         if not running:
-            queue = queue or list(islice(source, 1))  # There may be no worker to have drawn one.
-            if not (queue and wanted(queue[0])):
-                return
+            if not queue and retries.has_room:  # There may be no worker to have drawn one.
+                queue = list(islice(source, 1))
+            if not (queue and may_start(queue[0])) and not retries.wait(may_start):
+                break
         try:
             answers = executor.receive()
         except MachineError as error:
@@ -113,9 +129,17 @@ def run_jobs(
                 lost.append(batch[0])
                 if lost.count(batch[0]) == MAX_LOSSES:
                     raise WorkerError(f"one match was lost {MAX_LOSSES} times. {ADVICE}")
-            finished += zip(batch, results, strict=False)
+            for job, result in zip(batch, results, strict=False):
+                if isinstance(result, Unavailable):
+                    retries.add(job, str(result))
+                else:
+                    finished.append((job, result))
+            if finished:
+                retries.note_success()
             unplayed += batch[len(results) :]
             grown = 4 * len(results) if len(results) == len(batch) else len(results)
             sizes[worker] = min(max(grown, 1), MAX_BATCH)
         if unplayed:
             queue = sorted(unplayed + queue, key=attrgetter("order"))
+    if reason := retries.failure():
+        raise Unfinished(f"{reason} {ADVICE}")

@@ -1,17 +1,22 @@
 """The work that a worker does, as picklable values, wherever that worker runs."""
 
+from collections.abc import Hashable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from time import perf_counter
-from types import TracebackType
 from typing import Any, NamedTuple, Protocol, Self
 
+from arena.core.episode import Episode
+from arena.core.errors import Unavailable, running_rules
+from arena.core.fault_attribution import examine, try_game
 from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.match import Opening, Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Seat
+from arena.core.seat import Fault
+from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
 
@@ -38,19 +43,18 @@ class Venue:
         self.host = Host(self.game, setup.limits, setup.isolation, setup.capacity)
 
     def __enter__(self) -> Self:
-        self.host.__enter__()
+        with ExitStack() as stack:
+            stack.enter_context(self.host)
+            stack.enter_context(watching_rules(self.game))
+            try_game(self.game)
+            self._stack = stack.pop_all()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self.host.__exit__(kind, error, traceback)
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
 
 
-class Job(Protocol):
+class Job(Hashable, Protocol):
     """Running a job twice does no harm: only the coordinator stores anything."""
 
     @property
@@ -70,13 +74,20 @@ class Tryout(NamedTuple):
         return self.program
 
     def run(self, venue: Venue) -> Fault | None:
-        return try_out(venue.host.seat(venue.setup.programs[self.program], None), venue.game)
+        return try_out(venue.host, venue.setup.programs[self.program], venue.game)
 
 
-def try_out(seat: Seat, game: Game) -> Fault | None:
+def try_out(host: Host, program: Program, game: Game) -> Fault | None:
+    """Why the agent cannot start, if that is its own fault."""
+    seat = host.seat(program, None)
     try:
         seat.start(game, 0, 0)
+    except Unavailable:  # It has loaded, and its matches will wait for it.
+        pass
     except Fault as fault:
+        host.check_machine(program, fault)
+        with running_rules(game):
+            examine(Episode(game), 0, fault)
         return fault
     finally:
         seat.finish(())
@@ -96,9 +107,16 @@ class Booking(NamedTuple):
 
     def run(self, venue: Venue) -> Play:
         setup = venue.setup
-        seats = [venue.host.seat(setup.programs[index], self.deal) for index in self.programs]
+        programs = [setup.programs[index] for index in self.programs]
+        seats = [venue.host.seat(program, self.deal) for program in programs]
         seeds = [derive_seed(setup.seed, f"agent/{self.id}/{seat}") for seat in range(len(seats))]
-        return play_match(venue.game, seats, seeds, self.deal or 0, self.opening, setup.limits)
+        try:
+            play = play_match(venue.game, seats, seeds, self.deal, self.opening, setup.limits)
+        except Unavailable as error:
+            raise Unavailable(f"{programs[error.player or 0].name}: {error}") from error
+        for forfeit in play.forfeits:
+            venue.host.check_machine(programs[forfeit.seat], forfeit)
+        return play
 
 
 class Timed(NamedTuple):

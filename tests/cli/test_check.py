@@ -40,9 +40,25 @@ def test_an_agent_that_cannot_load_is_bad_input(cli, tmp_path):
     assert "No module named 'nothing_by_this_name'" in done.stderr and "line 1" in done.stdout
 
 
-def test_a_slow_agents_match_is_broken_off(cli, tmp_path):
-    (tmp_path / "bot.py").write_text("import time\ndef act(turn):\n time.sleep(0.2)\n return 0")
-    assert "1 moves in 1 matches" in cli("check", "bot.py", "--seconds", 0.1).stdout
+SECOND_SEAT = """
+import time
+def act(turn):
+    time.sleep({pause})
+    return turn.legal_actions[0] // (1 - turn.player)
+"""
+
+
+def test_a_seat_that_time_left_untried_is_named_and_does_not_pass(cli, tmp_path):
+    (tmp_path / "bot.py").write_text(SECOND_SEAT.format(pause=0.2))
+    report = cli("check", "bot.py", "--seconds", 0.1, "--format", "json", status=1)
+    assert verdicts(report) == [True, None, True, True]
+    assert "1 moves in 1 matches, but none to its end as player 0, 1" in report.stdout
+
+
+def test_a_slow_agent_is_tried_from_every_seat_by_default(cli, tmp_path):
+    (tmp_path / "bot.py").write_text(SECOND_SEAT.format(pause=1.1))
+    done = cli("check", "bot.py", "--game", "tic_tac_toe", "--format", "json", status=1)
+    assert "crash as player 1: raised ZeroDivisionError" in done.stdout
 
 
 def test_a_game_alone_has_its_rules_checked(cli):

@@ -100,7 +100,7 @@ def test_a_submission_cannot_talk_its_way_out_of_a_forfeit(desk):
         "raise errors.MachineError('not my fault')",
         "raise errors.GameError('not my fault')",
         "raise OSError(28, os.strerror(28))",
-        """os.write(4, b'["fault", "normal", "", ""]\\n'); time.sleep(60)""",
+        """os.write(4, b'["fault", "normal", "", "", ""]\\n'); time.sleep(60)""",
     ]
     preamble = "import os, time\nfrom arena.core import errors\ndef act(turn): "
     plays = desk.matches([(desk.agent(preamble + excuse), "first.py") for excuse in excuses])
@@ -264,13 +264,13 @@ def test_ending_the_runner_charges_nobody_and_leaves_nothing(desk, survivors, is
     assert not survivors(patience=30)
 
 
-def test_the_death_of_the_keeper_is_the_machines_fault(desk):
+def test_the_death_of_the_fork_server_is_the_machines_fault(desk):
     game, program = Race(), desk.prepare("first.py")
     others = set(psutil.Process().children())
     with Host(game, Limits(), "process", capacity=2) as host:
         play_match(game, [host.seat(program, None) for _ in range(2)], [1, 2])
-        (keeper,) = set(psutil.Process().children()) - others
-        keeper.kill()
-        keeper.wait()
+        (fork_server,) = set(psutil.Process().children()) - others
+        fork_server.kill()
+        fork_server.wait()
         with pytest.raises(MachineError):
             play_match(game, [host.seat(desk.prepare("random"), None) for _ in range(2)], [1, 2])

@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import signal
 
 import psutil
@@ -72,7 +73,8 @@ def test_nothing_sent_to_a_poker_agent_depends_on_the_rivals_card(desk, monkeypa
             patch.setattr(os, "write", record)
             seats = [host.seat(program, None), host.seat(bettor, None)]
             play_match(game, seats, [1, 2], opening=[(own_card,), (rivals_card,)])
-        return next(parts for parts in sent.values() if pickle.loads(parts[0])[0] == program)
+        parts = next(parts for parts in sent.values() if pickle.loads(parts[0])[0].name == "first")
+        return [re.sub(rb"work-\w{8}", b"", part) for part in parts]  # Its folder's random name.
 
     # Player 0 passes, the rival bets, and player 0 folds: the cards are never shown.
     bettor = desk.agent("def act(turn): return 1")

@@ -1,8 +1,9 @@
 """An agent that is ready to be hosted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from arena.core.agent import Agent
@@ -42,6 +43,17 @@ class Program:
     def is_built_in(self) -> bool:
         return self.factory.startswith("arena.")
 
+    @property
+    def is_external(self) -> bool:
+        """Whether it runs another program, as an engine does."""
+        factory = resolve_name(self.factory) if ":" in self.factory else None
+        return isinstance(factory, type) and issubclass(factory, External)
+
+    @property
+    def may_write(self) -> bool:
+        """Whether it has files of its own, and code other than Arena's that could change them."""
+        return bool(self.snapshots) and (not self.is_built_in or self.is_external)
+
     def shorten_paths(self, text: str) -> str:
         """A traceback with its files called what their author calls them."""
         for given, known in self.aliases:
@@ -58,3 +70,5 @@ class External(Agent):
     """
 
     takes_openings = True
+    seconds_left: Callable[[], float] = staticmethod(lambda: -1.0)
+    """Asked when a clock runs out by wall time: how much longer the host would have it wait."""

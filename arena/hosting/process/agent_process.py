@@ -14,16 +14,16 @@ import psutil
 from arena.core.errors import MachineError
 from arena.core.seat import Fault
 from arena.hosting.process.exits import describe_exit
-from arena.hosting.process.fork_server import Keeper, Launch
+from arena.hosting.process.fork_server import ForkServer, Launch
 from arena.hosting.process.output import Tail
-from arena.hosting.process.resource_monitor import Census, Tree
-from arena.hosting.runtime.main import SHOW_STACK, SMALL_READ
+from arena.hosting.process.resource_monitor import MEGABYTE, ProcessTable, ProcessTree
+from arena.hosting.protocol import SHOW_STACK, SMALL_READ
+from arena.hosting.stopwatch import Stopwatch
 
 QUICK_MILLISECONDS = 1
 """A reply this quick costs no signals and no look at the process."""
 INSPECTION_SECONDS = 0.025
 MAX_REPLY = 2**18
-MEGABYTE = 2**20
 
 _CHUNK = 2**16
 _STACK_SECONDS = 0.2
@@ -35,46 +35,54 @@ class Overdue(Exception):
 
 
 @dataclass
-class Watch:
+class HostResources:
     """What one host's processes have in common."""
 
-    keeper: Keeper
+    fork_server: ForkServer
     memory_bytes: float = inf
     cores: frozenset[int] = frozenset()
+    """Those that its agents are held to. Empty if they may use any."""
+    threads: int = 1
     peak_bytes: int = 0
-    census: Census = field(default_factory=Census)
+    table: ProcessTable = field(default_factory=ProcessTable)
     awake: set["AgentProcess"] = field(default_factory=set)
 
 
 class AgentProcess:
     """A process that plays one program's matches, one after another."""
 
-    def __init__(self, watch: Watch, launch: Launch, sandboxed: bool) -> None:
+    def __init__(self, resources: HostResources, launch: Launch, sandboxed: bool) -> None:
         self.output = Tail()
         self.deals: set[int] = set()
         self.usable = False
         """False once a request has gone unanswered, as after a fault or an interruption."""
-        self._watch = watch
+        self._resources = resources
         self._sandboxed = sandboxed
-        self._is_limited = watch.memory_bytes < inf or bool(watch.cores)
+        self._is_limited = resources.memory_bytes < inf or bool(resources.cores)
         self._paused = False
         self._unwatched_seconds = 0.0
         self._settled_bytes = 0
         self._exit_code: int | None = None
         self._open(launch)
+        self.stopwatch = Stopwatch(self._tree, resources.threads)
         self._poller = select.poll()
         self._poller.register(self._replies, select.POLLIN)
         self._poller.register(self._printed, select.POLLIN)
-        watch.awake.add(self)
+        resources.awake.add(self)
 
-    def ask(self, request: object, seconds: float) -> bytes:
-        """Send a request, and return the line that answers it. Raises `Fault` or `Overdue`."""
+    def ask(self, request: object, seconds: float, grace: float = 0.0) -> bytes:
+        """Send a request, and return the line that answers it. Raises `Fault` or `Overdue`.
+
+        It is overdue once the process has had `seconds` and `grace` of its own time.
+        """
         self.usable = False
         if self._paused:
             self._paused = False
-            self._watch.awake.add(self)
+            self._resources.awake.add(self)
             self._tree.send(signal.SIGCONT)
         began = perf_counter()
+        if seconds < inf:
+            self.stopwatch.start(began, seconds)
         unsent = self._write(pickle.dumps(request, 5))
         reply = b""
         if not unsent and self._poller.poll(QUICK_MILLISECONDS) == self._only_a_reply:
@@ -84,16 +92,15 @@ class AgentProcess:
             if self._unwatched_seconds > INSPECTION_SECONDS and self._is_limited:
                 self._inspect()
         else:
-            reply = self._wait(unsent, reply, began, began + seconds)
+            reply = self._wait(unsent, reply, began, began + seconds + grace, grace)
         self.usable = True
         return reply
 
     def locate(self) -> None:
         """Find all of its processes, and hold them to their cores."""
-        self._watch.census.count()
-        self._tree.refresh()
-        if self._watch.cores:
-            self._tree.confine(self._watch.cores)
+        self._tree.refresh(recount=True)
+        if self._resources.cores:
+            self._tree.confine(self._resources.cores)
 
     def is_idle(self) -> bool:
         """Whether it is alive and has been silent since its last reply."""
@@ -101,11 +108,14 @@ class AgentProcess:
 
     def is_bloated(self) -> bool:
         """Whether what earlier matches left behind could count against a later one."""
-        if self._watch.memory_bytes == inf:
+        if self._resources.memory_bytes == inf:
             return False
         resident = self._tree.resident_bytes()
         self._settled_bytes = self._settled_bytes or resident
-        return resident - self._settled_bytes > (self._watch.memory_bytes - self._settled_bytes) / 8
+        return (
+            resident - self._settled_bytes
+            > (self._resources.memory_bytes - self._settled_bytes) / 8
+        )
 
     def stack(self) -> str:
         """Where the agent's Python code is now, innermost call first."""
@@ -121,9 +131,9 @@ class AgentProcess:
         """End it and all that it started, keep its last words, and return its exit code."""
         if self._exit_code is None:
             self.usable, self._exit_code = False, 0
-            self._watch.awake.discard(self)
+            self._resources.awake.discard(self)
             try:
-                self._exit_code = self._watch.keeper.end(self._pid)
+                self._exit_code = self._resources.fork_server.end(self._pid)
                 self._drain(self.output)
             finally:
                 self.close_pipes()
@@ -142,8 +152,8 @@ class AgentProcess:
                 self._pipes.append(reading if we_read else writing)
                 theirs.append(writing if we_read else reading)
                 os.set_blocking(self._pipes[-1], False)
-            self._pid = self._watch.keeper.spawn(launch, *theirs)
-            self._tree = Tree(self._pid, self._watch.census)
+            self._pid = self._resources.fork_server.spawn(launch, *theirs)
+            self._tree = ProcessTree(self._pid, self._resources.table)
         except (OSError, psutil.Error, MachineError) as error:
             self.close_pipes()
             raise MachineError(f"cannot start a process for an agent: {error}") from error
@@ -153,9 +163,11 @@ class AgentProcess:
         self._requests, self._replies, self._printed = self._pipes
         self._only_a_reply = [(self._replies, select.POLLIN)]
 
-    def _wait(self, unsent: bytes, reply: bytes, began: float, deadline: float) -> bytes:
+    def _wait(
+        self, unsent: bytes, reply: bytes, began: float, deadline: float, grace: float
+    ) -> bytes:
         """The slow path: with its rivals paused, drain and watch the process until it replies."""
-        rivals = self._watch.awake - {self}
+        rivals = self._resources.awake - {self}
         for rival in rivals:
             rival._pause()
         inspection = began + INSPECTION_SECONDS - self._unwatched_seconds
@@ -172,11 +184,14 @@ class AgentProcess:
                     raise Fault("protocol", "wrote without end to the pipe that Arena reads")
             if reply.endswith(b"\n"):
                 break
-            # `now` is from before the last look, so this process's own delays are never charged.
             if now > deadline:
-                raise Overdue
+                if (left := self.stopwatch.seconds_left(grace)) < 0 and not self._has_replied():
+                    raise Overdue
+                deadline = now + left
             if now >= inspection:
                 self._inspect()
+                if deadline < inf:
+                    self.stopwatch.sample()
                 for rival in rivals:  # It may have started a group since it was last inspected.
                     rival._tree.refresh()
                     rival._tree.send(signal.SIGSTOP)
@@ -187,9 +202,13 @@ class AgentProcess:
         self._check_memory()
         return reply
 
+    def _has_replied(self) -> bool:
+        """A last look, so that the host's own delays are never charged."""
+        return self._replies in dict(self._poller.poll(0))
+
     def _pause(self) -> None:
         self._paused = True
-        self._watch.awake.remove(self)
+        self._resources.awake.remove(self)
         self._tree.send(signal.SIGSTOP)
 
     def _inspect(self) -> None:
@@ -200,9 +219,9 @@ class AgentProcess:
         self._check_memory()
 
     def _check_memory(self) -> None:
-        if (limit := self._watch.memory_bytes) < inf:
+        if (limit := self._resources.memory_bytes) < inf:
             peak = self._tree.peak_bytes(limit)
-            self._watch.peak_bytes = max(self._watch.peak_bytes, peak)
+            self._resources.peak_bytes = max(self._resources.peak_bytes, peak)
             if peak > limit:
                 used, allowed = peak / MEGABYTE, limit / MEGABYTE
                 raise Fault("memory", f"used {used:,.0f} MB, past its limit of {allowed:,.0f} MB")

@@ -1,4 +1,4 @@
-"""The keeper: a process that starts a host's agents, and ends them all if the host goes away.
+"""The fork server: a process that starts a host's agents, and ends them all if the host goes away.
 
 It stands outside the host's process group, so neither Ctrl-C nor a SIGKILL of the run reaches it,
 and it adopts every orphan below it. It has already imported what an agent's process needs, so it
@@ -27,26 +27,24 @@ from typing import Any, NamedTuple, NoReturn
 import psutil
 
 from arena.core.errors import MachineError
-from arena.hosting.runtime import main as serving
-
-REQUEST_PIPE, REPLY_PIPE = 3, 4
-"""The descriptors on which an agent's process finds the protocol."""
+from arena.hosting.protocol import REPLY_PIPE, REQUEST_PIPE
+from arena.hosting.runtime import main as runtime
 
 _LENGTH_BYTES = 4
 _FIRST_TO_GO = "1000"
 
 
 class Launch(NamedTuple):
-    """How to start an agent's process. Without a command, it is a fork of the keeper."""
+    """How to start an agent's process. Without a command, it is a fork of the fork server."""
 
     command: Sequence[str] = ()
     environment: Mapping[str, str] | None = None
     modules: Sequence[str] = ()
-    """What the keeper imports first, for all of its forks to share."""
+    """What the fork server imports first, for all of its forks to share."""
 
 
-class Keeper:
-    """The host's handle on its keeper."""
+class ForkServer:
+    """The host's handle on its fork server."""
 
     def __init__(self, boot: Sequence[str], environment: Mapping[str, str]) -> None:
         self._socket, theirs = socket.socketpair()
@@ -90,7 +88,7 @@ class Keeper:
             _send(self._socket, request, pipes)
             answer, _ = _receive(self._socket)
         except (EOFError, OSError) as error:
-            raise MachineError("the process that keeps the agents has been ended") from error
+            raise MachineError("the process that starts the agents has been ended") from error
         self._interrupted = False
         return answer
 
@@ -100,7 +98,7 @@ def main(descriptor: int) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    serving.adopt_orphans()
+    runtime.adopt_orphans()
     if sys.platform == "linux":
         _leave_terminal()
     agents: set[int] = set()
@@ -130,7 +128,7 @@ def _leave_terminal() -> None:
 
 def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set[int]) -> int | str:
     for module in launch.modules:
-        serving.preload(module)
+        runtime.preload(module)
     gc.freeze()  # Or each agent's collections would copy the pages that they all share.
     try:
         if (pid := os.fork()) == 0:
@@ -148,7 +146,7 @@ def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set
 def _become_agent(launch: Launch, requests: int, replies: int, output: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
-        serving.die_with_parent()
+        runtime.die_with_parent()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.dup2(output, 1)
         os.dup2(output, 2)
@@ -161,7 +159,7 @@ def _become_agent(launch: Launch, requests: int, replies: int, output: int) -> N
             Path("/proc/self/oom_score_adj").write_text(_FIRST_TO_GO)
         if launch.command:
             os.execve(launch.command[0], list(launch.command), launch.environment or {})
-        serving.main(REQUEST_PIPE, REPLY_PIPE)
+        runtime.main(REQUEST_PIPE, REPLY_PIPE)
     except BaseException:
         traceback.print_exc()
     finally:

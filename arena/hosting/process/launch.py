@@ -12,7 +12,8 @@ from arena.core.limits import Limits
 from arena.hosting.packaging.program import Program
 from arena.hosting.process import sandbox
 from arena.hosting.process.environment import public_environment
-from arena.hosting.process.fork_server import REPLY_PIPE, REQUEST_PIPE, Launch
+from arena.hosting.process.fork_server import Launch
+from arena.hosting.protocol import REPLY_PIPE, REQUEST_PIPE
 from arena.hosting.runtime import bootstrap, main
 
 _BOOT = Path(bootstrap.__file__)

@@ -2,7 +2,7 @@
 
 import io
 
-from arena.core.seat import storable
+from arena.core.text import storable
 
 MAX_LOG = 8_000
 

@@ -1,12 +1,7 @@
 """A bounded pool of warm agent processes."""
 
-import errno
-import os
-import shutil
 from contextlib import ExitStack
 from math import inf
-from pathlib import Path
-from tempfile import gettempdir
 
 import psutil
 
@@ -15,10 +10,11 @@ from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.seat import Fault, Refusal
 from arena.hosting.packaging.program import Program
-from arena.hosting.process.agent_process import MEGABYTE, AgentProcess, Overdue, Watch
-from arena.hosting.process.fork_server import Keeper
+from arena.hosting.process.agent_process import AgentProcess, HostResources, Overdue
+from arena.hosting.process.fork_server import ForkServer
 from arena.hosting.process.launch import Launcher
-from arena.hosting.process.resource_monitor import claim_cores
+from arena.hosting.process.resource_monitor import MEGABYTE, claim_cores
+from arena.hosting.working_copy import WorkingCopy
 
 LAUNCH_SECONDS = 120.0
 """For Python itself to start, which is on nobody's clock."""
@@ -35,41 +31,48 @@ class ProcessPool:
         self._capacity = capacity
         self._launcher = Launcher(game, limits, sandboxed)
         self._cleanup = ExitStack()
-        self._watch: Watch | None = None
+        self._resources: HostResources | None = None
         self._lent: set[AgentProcess] = set()
+        self._copies: dict[AgentProcess, WorkingCopy] = {}
         self._idle: dict[AgentProcess, Program] = {}  # In the order that they became idle.
 
     @property
     def peak_memory_mb(self) -> float:
-        return self._watch.peak_bytes / MEGABYTE if self._watch else 0.0
+        return self._resources.peak_bytes / MEGABYTE if self._resources else 0.0
 
     def borrow(self, program: Program, deal: int | None) -> AgentProcess:
         process = self._find_idle(program, deal) or self._launch(program)
         self._lent.add(process)
+        if copy := self._copies.get(process):
+            copy.restore()
         if self.sandboxed and deal is not None:
             # It could remember the cards, and play the same deal again from the other side.
             process.deals.add(deal)
         return process
+
+    def as_run(self, program: Program, process: AgentProcess) -> Program:
+        """The program with the paths that this process was given."""
+        return copy.program if (copy := self._copies.get(process)) else program
 
     def give_back(self, program: Program, process: AgentProcess, reusable: bool) -> None:
         self._lent.discard(process)
         if reusable and not process.is_bloated():
             self._idle[process] = program
         else:
-            process.end()
-
-    def check_machine(self, program: Program, fault: Fault) -> None:
-        """Raise `MachineError` if a full disk, as seen from here, explains the fault."""
-        if not self.sandboxed and os.strerror(errno.ENOSPC) in fault.reason + fault.detail:
-            for folder in (Path(gettempdir()), *program.snapshots):
-                if shutil.disk_usage(folder).free < MEGABYTE:
-                    raise MachineError(f"the disk that holds {folder} is full") from fault
+            self._end(process)
 
     def close(self) -> None:
         self._cleanup.close()
         for process in (*self._lent, *self._idle):
             process.close_pipes()
-        self._watch, self._lent, self._idle = None, set(), {}
+        for copy in self._copies.values():
+            copy.remove()
+        self._resources, self._lent, self._idle, self._copies = None, set(), {}, {}
+
+    def _end(self, process: AgentProcess) -> None:
+        process.end()
+        if copy := self._copies.pop(process, None):
+            copy.remove()
 
     def _find_idle(self, program: Program, deal: int | None) -> AgentProcess | None:
         for process, owner in reversed(self._idle.items()):
@@ -77,7 +80,7 @@ class ProcessPool:
                 del self._idle[process]
                 if process.is_idle():
                     return process
-                process.end()  # It died between matches, which costs it nothing.
+                self._end(process)  # It died between matches, which costs it nothing.
                 break
         return None
 
@@ -85,13 +88,19 @@ class ProcessPool:
         while self._idle and (len(self._idle) + len(self._lent) >= self._capacity or _is_tight()):
             oldest = next(iter(self._idle))
             del self._idle[oldest]
-            oldest.end()
-        self._watch = self._watch or self._start_watch()
-        process = AgentProcess(self._watch, self._launcher.launch(program), self.sandboxed)
+            self._end(oldest)
+        self._resources = self._resources or self._acquire_resources()
+        # In a sandbox the files are read-only.
+        copy = WorkingCopy(program) if program.may_write and not self.sandboxed else None
+        process = AgentProcess(self._resources, self._launcher.launch(program), self.sandboxed)
+        if copy:
+            self._copies[process] = copy
         try:
-            process.ask((program, self.limits, self._launcher.game), LAUNCH_SECONDS)
+            process.ask(
+                (self.as_run(program, process), self.limits, self._launcher.game), LAUNCH_SECONDS
+            )
         except (Fault, Overdue) as error:
-            process.end()
+            self._end(process)
             if isinstance(error, Fault) and error.termination == "memory":
                 raise
             # None of the agent's code has run yet.
@@ -100,19 +109,21 @@ class ProcessPool:
             if program.python:
                 raise Refusal("crash", f"{program.python} failed: {problem}", printed) from error
             raise MachineError(f"cannot start a process for {program.name}: {problem}") from error
-        if self.sandboxed or self._watch.cores:
+        if self.sandboxed or self._resources.cores:
             process.locate()
         return process
 
-    def _start_watch(self) -> Watch:
+    def _acquire_resources(self) -> HostResources:
         try:
-            keeper = Keeper(self._launcher.boot(), self._launcher.environment)
+            fork_server = ForkServer(self._launcher.boot(), self._launcher.environment)
         except OSError as error:
             raise MachineError(f"cannot start a process: {error.strerror}") from error
-        self._cleanup.callback(keeper.close)
+        self._cleanup.callback(fork_server.close)
         memory_mb, threads = self.limits.memory_mb, self.limits.threads
         cores = claim_cores(threads, self._cleanup) if threads else frozenset()
-        return Watch(keeper, memory_mb * MEGABYTE if memory_mb else inf, cores)
+        return HostResources(
+            fork_server, memory_mb * MEGABYTE if memory_mb else inf, cores, threads or 1
+        )
 
 
 def _is_tight() -> bool:

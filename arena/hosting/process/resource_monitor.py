@@ -1,22 +1,30 @@
-"""Watching an agent's whole tree of processes from outside: its groups, memory and cores."""
+"""Watching an agent's whole tree of processes from outside: its memory, time and cores."""
 
 import fcntl
 import os
 import re
 import signal
 import sys
+import threading
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from time import monotonic
 
 import psutil
 
+MEGABYTE = 2**20
+
+ThreadTimes = dict[int, tuple[float, float]]
+"""By thread id, the seconds that it has run and that it has waited for a core."""
+
 _PEAK = re.compile(rb"VmHWM:\s*(\d+) kB")
 _STALE_SECONDS = 1.0
+_SCHEDSTAT_BYTES = 128
 
 
-class Census:
-    """Who descends from whom. It reads each process once, so a count costs one folder listing."""
+class ProcessTable:
+    """Each process's parent. It reads a process once, so a count costs one folder listing."""
 
     def __init__(self) -> None:
         self._parents: dict[int, int] = {}
@@ -43,22 +51,24 @@ class Census:
         return found
 
 
-class Tree:
+class ProcessTree:
     """An agent's process and its descendants, as they stood at the last `refresh`."""
 
-    def __init__(self, root: int, census: Census) -> None:
+    def __init__(self, root: int, table: ProcessTable) -> None:
         self._root = psutil.Process(root)
-        self._census = census
+        self._table = table
         self._members = [self._root]
         self._groups = {root}
 
-    def refresh(self) -> None:
+    def refresh(self, recount: bool = False) -> None:
+        if recount:
+            self._table.count()
         known = {member.pid: member for member in self._members}
         self._members, self._groups = [self._root], {self._root.pid}
-        for pid in self._census.descendants(self._root.pid):
+        for pid in self._table.descendants(self._root.pid):
             with suppress(psutil.Error, OSError):
                 member = known.get(pid) or psutil.Process(pid)
-                # Checked afresh before it is trusted with a signal: the census can be stale.
+                # Checked afresh before it is trusted with a signal: the table can be stale.
                 if any(member.ppid() == parent.pid for parent in self._members):
                     self._members.append(member)
                     self._groups.add(os.getpgid(pid))
@@ -74,6 +84,39 @@ class Tree:
             return self._root.status() == psutil.STATUS_ZOMBIE
         except psutil.Error:
             return True
+
+    def cpu_seconds(self) -> float:
+        """The processor time of its processes, and of the children that they have waited for."""
+        total = 0.0
+        for member in self._members:
+            with suppress(psutil.Error):
+                total += sum(member.cpu_times()[:4])
+        return total
+
+    def thread_times(self) -> ThreadTimes:
+        return {thread: read_schedstat(pid, thread) for pid, thread in self._threads()}
+
+    def is_runnable(self) -> bool:
+        """Whether another thread than the caller's is running, or waiting for a core."""
+        for pid, thread in self._threads():
+            with suppress(OSError):
+                state = Path(f"/proc/{pid}/task/{thread}/stat").read_bytes().rpartition(b") ")[2]
+                if state.startswith(b"R") and thread != threading.get_native_id():
+                    return True
+        return False
+
+    def _threads(self) -> Iterator[tuple[int, int]]:
+        """(process, thread) ids, on Linux, but for the host's own helpers.
+
+        A thread that has lowered its priority is left out too, since it chose to wait.
+        """
+        helpers = {one.native_id for one in threading.enumerate() if one.name.startswith("arena-")}
+        for member in self._members:
+            with suppress(OSError):
+                for thread in map(int, os.listdir(f"/proc/{member.pid}/task")):  # noqa: PTH208
+                    with suppress(OSError):
+                        if thread not in helpers and _priority(thread) == _priority(0):
+                            yield member.pid, thread
 
     def resident_bytes(self) -> int:
         """The sum over its processes, which counts twice the pages that they share."""
@@ -117,6 +160,21 @@ def claim_cores(count: int, claims: ExitStack) -> frozenset[int]:
     turn = os.getpid() % len(allowed)
     shared = [core for core in allowed[turn:] + allowed[:turn] if core not in cores]
     return frozenset((cores + shared)[:count])
+
+
+def read_schedstat(pid: int, thread: int) -> tuple[float, float]:
+    """The seconds that a thread has run, and has waited for a core. Zeros if unknown."""
+    try:
+        with open(f"/proc/{pid}/task/{thread}/schedstat", "rb", buffering=0) as file:  # noqa: PTH123
+            run, wait, _ = file.read(_SCHEDSTAT_BYTES).split()
+    except (OSError, ValueError):
+        return 0.0, 0.0
+    return int(run) / 1e9, int(wait) / 1e9
+
+
+def _priority(thread: int) -> tuple[int, int]:
+    policy = os.sched_getscheduler(thread) if sys.platform == "linux" else 0
+    return policy, os.getpriority(os.PRIO_PROCESS, thread)
 
 
 def _parent(pid: int) -> int:

@@ -9,27 +9,33 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from math import inf
 from pathlib import Path
 from pkgutil import iter_modules, resolve_name
 from types import CodeType, ModuleType
 from typing import Any
 
 from arena.core.agent import Agent
-from arena.core.errors import InputError
+from arena.core.errors import InputError, Unavailable
 from arena.core.limits import Limits
 from arena.core.model_server.timeouts import ServedSeat
 from arena.core.options import bind_options
-from arena.core.seat import InlineSeat, Refusal
-from arena.hosting.packaging.program import Program
+from arena.core.seat import InlineSeat, Refusal, Stopwatch
+from arena.hosting.packaging.program import External, Program
 
 _SHARED_MODULES = sys.stdlib_module_names | {"arena", "numpy"}
+_OPEN_FOLDER = getattr(os, "O_PATH", os.O_RDONLY)
 
 
 class Loader:
     """Makes one program's agents, and keeps what is slow to work out from match to match."""
 
-    def __init__(self, program: Program, limits: Limits) -> None:
+    def __init__(
+        self, program: Program, limits: Limits, stopwatch: Stopwatch | None = None
+    ) -> None:
+        """Without a stopwatch the agent is timed from another process, which also ends a hang."""
         self.program = program
+        self.stopwatch = stopwatch
         self.limits = limits
         self.compiled: dict[str, CodeType] = {}
         self.module_names: list[str] = []
@@ -37,15 +43,15 @@ class Loader:
         if program.entry:
             modules = iter_modules([str(program.entry.parent)])
             self.module_names = [m.name for m in modules if m.name not in _SHARED_MODULES]
-        self.is_carefree = False
-        """Whether the agent is known to have nothing to do when a match ends."""
+        self.needs_finish = True
+        """False if the agent is known to have nothing to do when a match ends."""
         self._factory: Callable[..., Agent] | None = None
         self._checked = False
 
     def seat(self) -> InlineSeat:
         """A seat for one match, in this process."""
         kind = ServedSeat if self.program.server else InlineSeat
-        return kind(self.make_agent, self.program.shorten_paths)
+        return kind(self.make_agent, self.program.shorten_paths, self.stopwatch)
 
     def make_agent(self) -> Agent:
         """A new agent. For a submission, a new `Imports` must be entered first."""
@@ -61,7 +67,9 @@ class Loader:
             vars(agent)["limits"] = self.limits  # The agent may be frozen.
         if self.program.is_built_in:
             kind = type(agent)
-            self.is_carefree = kind.observe is Agent.observe and kind.close is Agent.close
+            self.needs_finish = kind.observe is not Agent.observe or kind.close is not Agent.close
+        if isinstance(agent, External):
+            agent.seconds_left = self.stopwatch.seconds_left if self.stopwatch else lambda: inf
         return agent
 
     def _load_submission(self, entry: Path, options: dict[str, Any]) -> Agent:
@@ -88,7 +96,7 @@ class Loader:
         sys.modules[name] = module
         try:
             exec(_CachedSource(name, file, self.compiled).get_code(name), module.__dict__)
-        except MemoryError:
+        except (MemoryError, Unavailable):
             raise
         except (Exception, SystemExit) as error:
             report = traceback.TracebackException.from_exception(error)
@@ -114,8 +122,14 @@ class Imports:
         self._modules: dict[str, ModuleType] = {}
 
     def enter(self) -> None:
-        self._outer_folder = os.getcwd()  # noqa: PTH109
-        os.chdir(self._folder)
+        self._outer_folder = os.open(
+            ".", _OPEN_FOLDER
+        )  # It may have been deleted, and have no path.
+        try:
+            os.chdir(self._folder)
+        except OSError:
+            os.close(self._outer_folder)
+            raise
         self._outer_path, sys.path = sys.path, self._path
         self._hidden = self._take_modules()
         sys.modules.update(self._modules)
@@ -128,6 +142,7 @@ class Imports:
         sys.modules.update(self._hidden)
         self._path, sys.path = sys.path, self._outer_path
         os.chdir(self._outer_folder)
+        os.close(self._outer_folder)
 
     def release(self) -> None:
         """Free the modules' data now: they are in reference cycles, which are collected late."""

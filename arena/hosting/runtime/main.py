@@ -1,22 +1,7 @@
-"""The agent's side of its process: it answers the host's requests, match after match.
-
-Requests are pickles. The host does not trust this process, so each reply is one line: a bare
-action, or a JSON list.
-
-| Request                                     | Reply                                        |
-|---------------------------------------------|----------------------------------------------|
-| (program, limits, game), once               | ["ready"]                                    |
-| (START, player, seed)                       | ["ready"] or ["carefree"]                    |
-| (ACT, steps, observation, legal, seconds)   | 3, or ["action", 3, info]                    |
-| (FINISH, steps)                             | ["ready"], or ["spent"] if it left something |
-
-START and ACT may also get ["fault" or "refusal", termination, reason, detail], or
-["game", "machine" or "delay", message] when the agent says that the failure is not its own.
-"""
+"""The agent's side of its process: it answers the host's requests, match after match."""
 
 import ctypes
 import faulthandler
-import json
 import os
 import pickle
 import signal
@@ -28,24 +13,25 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
+from arena.core.episode import Request
 from arena.core.errors import GameError, MachineError
 from arena.core.game import Game, Step
-from arena.core.model_server.timeouts import Delay
-from arena.core.seat import Fault, Refusal
+from arena.core.seat import MAX_DETAIL, Fault, Refusal
+from arena.hosting.protocol import (
+    ACT,
+    FAILURES,
+    NOT_REUSABLE,
+    READY,
+    READY_NO_FINISH,
+    SHOW_STACK,
+    SMALL_READ,
+    START,
+    encode_line,
+)
 from arena.hosting.runtime.loader import Imports, Loader, seed_globals
-
-START, ACT, FINISH = range(3)
-READY = b'["ready"]\n'
-CAREFREE = b'["carefree"]\n'
-"""Ready, and in no need of FINISH."""
-SPENT = b'["spent"]\n'
-SHOW_STACK = signal.SIGURG
-"""Makes the process print where it is. Any other program ignores this signal."""
 
 GENERATORS = "arena.core.generators"
 """What `turn.rng` imports, NumPy and all. No agent's clock should pay for that."""
-SMALL_READ = 448
-"""The most that Python reads without going to `malloc`. Most messages are shorter."""
 
 _LARGE_READ = 2**20
 _ACTION_BITS = 63
@@ -54,7 +40,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
 
-_new_tuple = tuple.__new__  # Makes a `Step` without a call to Python code.
+_new_tuple = tuple.__new__  # Makes a named tuple without a call to Python code.
 
 
 def main(request_pipe: int, reply_pipe: int) -> NoReturn:
@@ -87,11 +73,11 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
                 reply = match.finish(request[1])
         except Fault as fault:
             kind = "refusal" if isinstance(fault, Refusal) else "fault"
-            reply = _line(kind, fault.termination, fault.reason, fault.detail)
-        except GameError as error:
-            reply = _line("game", str(error))
-        except MachineError as error:
-            reply = _line("delay" if isinstance(error, Delay) else "machine", str(error))
+            details = fault.termination, fault.reason, fault.detail, fault.game_method
+            reply = encode_line(kind, *details)
+        except (GameError, MachineError) as error:
+            culprit = next(word for word, kind in FAILURES.items() if isinstance(error, kind))
+            reply = encode_line(culprit, str(error)[:MAX_DETAIL])
 
 
 def preload(module: str) -> None:
@@ -128,10 +114,10 @@ class _Match:
         if not self._loader.program.is_built_in:
             seed_globals(seed)
         self._seat.start(self._game, self._player, seed)
-        return CAREFREE if self._loader.is_carefree else READY
+        return READY if self._loader.needs_finish else READY_NO_FINISH
 
-    def act(self, request: tuple[int, Steps, Any, Sequence[int], float]) -> bytes:
-        _, steps, observation, legal, seconds = request
+    def act(self, request: tuple[int, Steps, Any, Sequence[int], float, Sequence[float]]) -> bytes:
+        _, steps, observation, legal, seconds, clocks = request
         state, history = self._state, self._history
         for step in steps:
             history.append(_new_tuple(Step, step))
@@ -139,10 +125,13 @@ class _Match:
                 state = state.apply(*step[1])
         if state is not None:
             self._state, observation = state, state.observe(self._player)
-        action, info = self._seat.act(state, observation, legal, history, seconds)
+        asked = _new_tuple(Request, (state, observation, legal, history, seconds, clocks))
+        action, info, spent = self._seat.act(asked)
         if action.bit_length() > _ACTION_BITS:
             raise Fault("illegal", "chose a huge number")
-        return b"%d\n" % action if info is None else _line("action", action, info)
+        if info is None and spent <= seconds and not clocks:
+            return b"%d\n" % action
+        return encode_line("action", action, info, spent)
 
     def finish(self, steps: Steps) -> bytes:
         self._history += map(Step._make, steps)
@@ -151,7 +140,7 @@ class _Match:
         if self._imports:
             self._imports.leave()
         if _left_something_running():
-            return SPENT
+            return NOT_REUSABLE
         if self._imports:
             self._imports.release()
         return READY
@@ -200,10 +189,6 @@ def _left_something_running() -> bool:
     except ChildProcessError:
         return threading.active_count() > 1
     return True
-
-
-def _line(*fields: object) -> bytes:
-    return json.dumps(fields).encode() + b"\n"
 
 
 def _prctl(option: int, value: int) -> None:

@@ -1,33 +1,97 @@
 """Hosting an agent in the referee's own process, so that it plays as it would in its own."""
 
 import io
+import os
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from time import perf_counter
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from arena.core.game import Game, State, Step
-from arena.core.seat import Fault, Info, Refusal
+from arena.core.episode import Request
+from arena.core.errors import MachineError
+from arena.core.game import Game, Step
+from arena.core.limits import Limits
+from arena.core.seat import Fault, InlineSeat, Refusal, Reply, Seat
+from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.static_analysis import imported_names
 from arena.hosting.process.output import Tail
+from arena.hosting.process.resource_monitor import ProcessTable, ProcessTree
 from arena.hosting.runtime.loader import Imports, Loader, seed_globals
+from arena.hosting.runtime.main import GENERATORS, preload
+from arena.hosting.stopwatch import Stopwatch
+from arena.hosting.working_copy import WorkingCopy, lost_files
+
+IDLE_AGENTS = 64
+"""How many are kept ready between matches, each with its working copy."""
 
 
-class GuestSeat:
-    """An inline seat with its own modules, output, and state of `random` and `np.random`."""
+class Loaded(NamedTuple):
+    """A program that is ready to be seated, by one seat at a time."""
 
-    _holder: ClassVar["GuestSeat | None"] = None
+    loader: Loader
+    copy: WorkingCopy | None
+    uses_numpy: bool
+
+
+class InlinePool:
+    """Seats agents in this process, and keeps their loaders between matches."""
+
+    def __init__(self, limits: Limits) -> None:
+        preload(GENERATORS)
+        self.limits = limits
+        self._built_in: dict[Program, Loader] = {}
+        self._idle: list[tuple[Program, Loaded]] = []  # In the order that they became idle.
+        tree = ProcessTree(os.getpid(), ProcessTable())
+        self.stopwatch = Stopwatch(tree, limits.threads or 1) if limits.clock else None
+
+    def seat(self, program: Program) -> Seat:
+        if loader := self._built_in.get(program):
+            return loader.seat()
+        if not program.is_built_in or program.python or program.is_external:
+            return ScopedInlineSeat(self, program)
+        # Arena's own agents keep to `turn.rng`, and neither print nor write.
+        self._built_in[program] = Loader(program, self.limits, self.stopwatch)
+        return self.seat(program)
+
+    def borrow(self, program: Program) -> Loaded:
+        for place, (owner, loaded) in enumerate(self._idle):
+            if owner.version == program.version and owner == program:
+                del self._idle[place]
+                if loaded.copy:
+                    loaded.copy.restore()
+                return loaded
+        copy = WorkingCopy(program) if program.may_write else None
+        loader = Loader(copy.program if copy else program, self.limits, self.stopwatch)
+        return Loaded(loader, copy, not program.entry or _imports_libraries(program.entry.parent))
+
+    def give_back(self, program: Program, loaded: Loaded) -> None:
+        self._idle.append((program, loaded))
+        self._trim(IDLE_AGENTS)
+
+    def close(self) -> None:
+        self._trim(0)
+
+    def _trim(self, size: int) -> None:
+        while len(self._idle) > size:
+            if copy := self._idle.pop(0)[1].copy:
+                copy.remove()
+
+
+class ScopedInlineSeat:
+    """An inline seat with its own modules, files, output, and state of `random` and `np.random`."""
+
+    _holder: ClassVar["ScopedInlineSeat | None"] = None
     """The seat whose state the global generators hold. Swapping it is slow, so is done late."""
 
-    def __init__(self, loader: Loader) -> None:
-        self._program = program = loader.program
-        self._seat = loader.seat()
-        self._imports = Imports(loader, program.entry) if program.entry else None
+    def __init__(self, pool: InlinePool, program: Program) -> None:
+        self._pool, self._program = pool, program
+        self._loaded: Loaded | None = None
         self._output = Tail()
         self._stream = io.TextIOWrapper(
             self._output,
@@ -35,7 +99,6 @@ class GuestSeat:
             "replace",
             write_through=True,  # type: ignore[type-var]
         )
-        self._uses_numpy = not program.entry or _imports_libraries(program.entry.parent)
         self._python_state: Any = None
         self._numpy_state: Any = None
 
@@ -43,41 +106,51 @@ class GuestSeat:
         if self._program.python:
             reason = 'has a Python of its own, so it cannot play inline. Use isolation = "process".'
             raise Refusal("crash", reason)
+        self._loaded = self._pool.borrow(self._program)
+        loader, _, self._uses_numpy = self._loaded
+        self._seat: InlineSeat = loader.seat()
+        self._imports = Imports(loader, entry) if (entry := loader.program.entry) else None
+        self._shorten_paths = loader.program.shorten_paths
+        if stopwatch := self._pool.stopwatch:
+            stopwatch.start(perf_counter(), self._pool.limits.startup_seconds)
         with self._turn():
             seed_globals(seed)
             self._seat.start(game, player, seed)
+        if stopwatch and self._program.is_external:
+            stopwatch.recount()
 
-    def act(
-        self,
-        state: State | None,
-        observation: Any,
-        legal_actions: Sequence[int],
-        history: Sequence[Step],
-        seconds: float,
-    ) -> tuple[int, Info | None]:
+    def act(self, request: Request) -> Reply:
         with self._turn():
-            return self._seat.act(state, observation, legal_actions, history, seconds)
+            return self._seat.act(request)
 
     def finish(self, history: Sequence[Step]) -> str:
-        with self._turn():
+        if (loaded := self._loaded) is None:
+            return ""
+        self._loaded = None
+        with suppress(MachineError), self._turn():  # The result stands by now.
             self._seat.finish(history)
-        GuestSeat._holder = None
+        ScopedInlineSeat._holder = None
         if self._imports:
             self._imports.release()
-        return self._output.take()
+        self._pool.give_back(self._program, loaded)
+        return self._shorten_paths(self._output.take())
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        if GuestSeat._holder is not self:
+        if ScopedInlineSeat._holder is not self:
             self._take_generators()
         streams = sys.stdin, sys.stdout, sys.stderr
         if self._imports:
-            self._imports.enter()
+            try:
+                self._imports.enter()
+            except OSError as error:
+                raise lost_files(self._program, error) from error
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._stream, self._stream
         try:
             yield
         except Fault as fault:
-            fault.detail = self._program.shorten_paths(fault.detail)
+            fault.detail = self._shorten_paths(fault.detail)
+            fault.reason = self._shorten_paths(fault.reason)
             raise
         finally:
             sys.stdin, sys.stdout, sys.stderr = streams
@@ -85,14 +158,14 @@ class GuestSeat:
                 self._imports.leave()
 
     def _take_generators(self) -> None:
-        if holder := GuestSeat._holder:
+        if holder := ScopedInlineSeat._holder:
             holder._python_state = random.getstate()
             holder._numpy_state = np.random.get_state() if holder._uses_numpy else None
         if self._python_state:
             random.setstate(self._python_state)
         if self._numpy_state:
             np.random.set_state(self._numpy_state)
-        GuestSeat._holder = self
+        ScopedInlineSeat._holder = self
 
 
 @cache

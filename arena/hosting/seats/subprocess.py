@@ -6,40 +6,48 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import arena
-from arena.core.errors import GameError, MachineError
-from arena.core.game import Game, State, Step
-from arena.core.model_server.timeouts import Delay, patience
-from arena.core.seat import Fault, Info, Refusal, clean_info
+from arena.core.episode import Request
+from arena.core.errors import MachineError, Unavailable
+from arena.core.game import Game, Step
+from arena.core.seat import Fault, Refusal, Reply, clean_info, timeout
+from arena.core.settings import retry_seconds
+from arena.core.text import storable
 from arena.hosting.packaging.program import Program
-from arena.hosting.process.agent_process import AgentProcess, Overdue
+from arena.hosting.process.agent_process import (
+    QUICK_MILLISECONDS,
+    AgentProcess,
+    Overdue,
+)
 from arena.hosting.process.pool import ProcessPool
-from arena.hosting.runtime.main import ACT, CAREFREE, FINISH, READY, START
+from arena.hosting.protocol import ACT, FAILURES, FINISH, READY, READY_NO_FINISH, START
 
 GRACE_SECONDS = 0.05
 """For a request and its reply to travel on a busy machine. The agent's process keeps exact time."""
 FINISH_SECONDS = 2.0
 SERVER_GRACE_SECONDS = 2.0
-"""Beyond its patience, for an agent to say that its model's server has failed."""
+"""Beyond its time for retrying, for an agent to say that its model's server has failed."""
 
 _TERMINATIONS = ("crash", "illegal", "memory", "protocol", "timeout")
-_FAILURES = {"game": GameError, "machine": MachineError, "delay": Delay}
 _MAX_DIGITS = 20
 _OWN_FRAME = f'File "{Path(arena.__file__).parent}/'
 
+_new_tuple = tuple.__new__
 
-class RemoteSeat:
+
+class SubprocessSeat:
     """Borrows a process from the pool for one match, and believes nothing that it says."""
 
     def __init__(self, pool: ProcessPool, program: Program, deal: int | None) -> None:
         self._pool = pool
         self._program = program
         self._deal = deal
-        self._grace = patience() + SERVER_GRACE_SECONDS if program.server else GRACE_SECONDS
+        self._grace = retry_seconds() + SERVER_GRACE_SECONDS if program.server else GRACE_SECONDS
         self._sent = 0
-        self._carefree = False
+        self._needs_finish = True
         self._process: AgentProcess | None = None
 
     def start(self, game: Game, player: int, seed: int) -> None:
@@ -50,39 +58,39 @@ class RemoteSeat:
                 'Give the model\'s folder, or use isolation = "process".',
             )
         self._process = self._pool.borrow(self._program, self._deal)
-        seconds = self._pool.limits.startup_seconds
-        reply = self._ask((START, player, seed), seconds, "start")
-        self._carefree = reply == CAREFREE and self._program.is_built_in
-        if reply != READY and not self._carefree:
+        self._shorten_paths = self._pool.as_run(self._program, self._process).shorten_paths
+        began = perf_counter()
+        reply = self._ask((START, player, seed), self._pool.limits.startup_seconds, "start")
+        self._needs_finish = reply != READY_NO_FINISH or not self._program.is_built_in
+        if reply != READY and self._needs_finish:
             raise self._read_fault(reply)
+        if perf_counter() - began > QUICK_MILLISECONDS / 1000:  # It may have started others.
+            self._process.stopwatch.recount()
 
-    def act(
-        self,
-        state: State | None,
-        observation: Any,
-        legal_actions: Sequence[int],
-        history: Sequence[Step],
-        seconds: float,
-    ) -> tuple[int, Info | None]:
+    def act(self, request: Request) -> Reply:
+        state, observation, legal, history, seconds, clocks = request
         # With nothing hidden the process replays the steps, which is quicker than pickling.
         shown = observation if state is None else None
         steps = [*map(tuple, history[self._sent :])]
-        self._sent = len(history)
-        reply = self._ask((ACT, steps, shown, legal_actions, seconds), seconds, "move")
-        if len(reply) < _MAX_DIGITS and reply[:-1].isdigit():
-            return int(reply), None
+        self._sent, began = len(history), perf_counter()
+        reply = self._ask((ACT, steps, shown, legal, seconds, clocks), seconds, "move")
+        if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks:
+            return _new_tuple(Reply, (int(reply), None, min(seconds, perf_counter() - began)))
         match _parse(reply):
-            case int(action):
-                return action, None
-            case ["action", int(action), info]:
-                return int(action), clean_info(info)
+            case int(action) if not clocks:
+                return Reply(action, None, 0.0)
+            case ["action", int(action), info, float(claimed)] if claimed >= 0:
+                assert self._process is not None
+                if clocks or claimed > seconds:
+                    claimed = self._process.stopwatch.own_seconds(claimed)
+                return Reply(int(action), clean_info(info), min(claimed, perf_counter() - began))
         raise self._read_fault(reply)
 
     def finish(self, history: Sequence[Step]) -> str:
         if (process := self._process) is None:
             return ""
         self._process = None
-        reusable = process.usable and self._carefree
+        reusable = process.usable and not self._needs_finish
         try:
             if process.usable and not reusable:
                 request = (FINISH, [*map(tuple, history[self._sent :])])
@@ -92,44 +100,57 @@ class RemoteSeat:
         with suppress(MachineError):  # The next match will meet it again.
             self._pool.give_back(self._program, process, reusable)
         printed = process.output.take()
-        return printed and self._program.shorten_paths(printed)
+        return printed and self._shorten_paths(printed)
 
     def _ask(self, request: object, seconds: float, task: str) -> bytes:
         assert self._process is not None
         try:
-            return self._process.ask(request, seconds + self._grace)
+            return self._process.ask(request, seconds, self._grace)
         except Overdue:
-            reason = f"took more than its {seconds:.3g} s to {task}"
-            fault = Fault("timeout", reason, _agent_frames(self._process.stack()))
+            # It may be stuck in the game's code, which the referee then tries for itself.
+            fault = timeout(seconds, task, _agent_frames(self._process.stack()), "apply")
         except Fault as error:
             fault = error
         self._process.end()
         if self._program.server and task == "start" and fault.termination == "timeout":
-            raise Delay(f"the model server at {self._program.server} is too slow to start an agent")
+            server = self._program.server
+            raise Unavailable(f"the model server at {server} is too slow to start an agent")
         raise self._charge(fault)
 
     def _read_fault(self, reply: bytes) -> Exception:
         """The failure that a reply reports, or that it amounts to."""
         assert self._process is not None
         match _parse(reply):
-            case ["fault" | "refusal" as kind, str(termination), str(reason), str(detail)] if (
-                termination in _TERMINATIONS
-            ):
+            case [
+                "fault" | "refusal" as kind,
+                str(termination),
+                str(reason),
+                str(detail),
+                str(method),
+            ] if termination in _TERMINATIONS:
                 fault = Fault if kind == "fault" else Refusal
-                return self._charge(fault(termination, reason, detail))
-            case ["game" | "machine" | "delay" as culprit, str(message)]:
-                # A submission's word is not enough to stop a run, unless it was given a server.
-                if self._program.entry and (culprit == "game" or not self._program.server):
-                    return self._charge(Fault("crash", message))
-                return _FAILURES[culprit](message)
+                return self._charge(fault(termination, reason, detail, method))
+            case [str(culprit), str(message)] if culprit in FAILURES:
+                failure = FAILURES[culprit](storable(message))
+                if self._is_believed(failure):
+                    return failure
+                reason = f"raised {type(failure).__name__}: {message}"
+                return self._charge(Fault("crash", reason, game_method="apply"))
         self._process.end()
         reason = f"wrote {reprlib.repr(reply)} to the pipe that Arena reads"
         return self._charge(Fault("protocol", reason))
 
+    def _is_believed(self, failure: Exception) -> bool:
+        """Whether the agent's word is taken that a failure is not its own."""
+        if isinstance(failure, Unavailable):
+            return not self._pool.sandboxed  # Or a cheat would raise it whenever it was losing.
+        if not self._program.entry:
+            return True
+        return isinstance(failure, MachineError) and bool(self._program.server)
+
     def _charge(self, fault: Fault) -> Fault:
-        self._pool.check_machine(self._program, fault)
-        fault.reason = self._program.shorten_paths(fault.reason)
-        fault.detail = self._program.shorten_paths(fault.detail)
+        fault.reason = self._shorten_paths(fault.reason)
+        fault.detail = self._shorten_paths(fault.detail)
         return fault
 
 

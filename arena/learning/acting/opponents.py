@@ -9,9 +9,10 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from arena.core.episode import make_request, seen_step
 from arena.core.errors import located
 from arena.core.game import Game, Step
-from arena.core.seat import Fault, Seat
+from arena.core.seat import Seat, check_reply
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import sample
@@ -166,16 +167,8 @@ class AgentOpponent:
             sitting = self._sittings[number][player] = _Sitting(self._rival.seat())
             sitting.seat.start(game, player, int(self._rng.integers(2**63)))
         for earlier, actions in trail[sitting.followed :]:
-            if game.perfect_information:
-                sitting.history.append(Step(earlier.actors, actions))
-            elif step := earlier.observe_step(player, *actions):
+            if step := seen_step(game, earlier, player, actions):
                 sitting.history.append(step)
         sitting.followed = len(trail)
-        legal, shown = (
-            tuple(state.legal_actions(player)),
-            state if game.perfect_information else None,
-        )
-        action, _ = sitting.seat.act(shown, state.observe(player), legal, sitting.history, np.inf)
-        if action not in legal:
-            raise Fault("illegal", f"chose an action that is not among {list(legal)}")
-        return action
+        request = make_request(game, state, player, sitting.history)
+        return check_reply(request, sitting.seat.act(request)).action

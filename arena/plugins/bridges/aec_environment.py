@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from arena.core.game import Game
-from arena.plugins.bridges.episode import Episode, observation_shape
+from arena.plugins.bridges.turn_by_turn import TurnByTurn, observation_shape
 
 
 class AecEnvironment(AECEnv):  # type: ignore[misc]
@@ -41,7 +41,7 @@ class AecEnvironment(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = Random(index(seed))
-        self._episode = Episode(self.game, self._rng)
+        self._episode = TurnByTurn(self.game, self._rng)
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -69,7 +69,7 @@ class AecEnvironment(AECEnv):  # type: ignore[misc]
 
     def _hand_over(self) -> None:
         self.agent_selection = self.possible_agents[self._episode.player or 0]
-        if self._episode.returns is not None:
-            self.rewards = dict(zip(self.agents, self._episode.returns, strict=True))
+        if self._episode.result is not None:
+            self.rewards = dict(zip(self.agents, self._episode.result, strict=True))
             self.terminations = dict.fromkeys(self.agents, True)
             self._accumulate_rewards()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import inf
 from operator import index
 from pathlib import Path
 from random import Random
@@ -16,10 +15,10 @@ from numpy.typing import NDArray
 from arena.core.errors import ArenaError, InputError
 from arena.core.game import Game
 from arena.core.limits import Limits
-from arena.core.seat import Fault, Refusal, Seat
+from arena.core.seat import Fault, Refusal, Seat, check_reply
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
-from arena.plugins.bridges.episode import Episode, observation_shape
+from arena.plugins.bridges.turn_by_turn import TurnByTurn, observation_shape
 
 MAX_REDEALS = 1000
 LARGEST = np.finfo(np.float32).max
@@ -46,7 +45,7 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
         self._opponent = prepare_one(opponent, Path(self._snapshots.name))
         self._host = Host(game, Limits(), "inline", game.players)
         self._rivals: dict[int, Seat] = {}
-        self._episode: Episode | None = None
+        self._episode: TurnByTurn | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -66,7 +65,7 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
             raise gymnasium.error.ResetNeeded("no match is being played: call reset() first")
         episode.play(index(action))
         self._play_rivals(episode)
-        reward = 0.0 if episode.returns is None else float(episode.returns[self._seat])
+        reward = 0.0 if episode.result is None else float(episode.result[self._seat])
         over = episode.player is None
         return episode.encode(self._seat), reward, over, False, self._info(episode)
 
@@ -83,11 +82,11 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
         self._dismiss_rivals()
         self._snapshots.cleanup()
 
-    def _begin(self, rng: Random) -> Episode:
+    def _begin(self, rng: Random) -> TurnByTurn:
         self._dismiss_rivals()
         players = self.game.players
         self._seat = rng.randrange(players) if self._fixed_seat is None else self._fixed_seat
-        self._episode = Episode(self.game, Random(rng.getrandbits(128)))
+        self._episode = TurnByTurn(self.game, Random(rng.getrandbits(128)))
         for player in range(players):
             if player != self._seat:
                 self._rivals[player] = self._host.seat(self._opponent, None)
@@ -95,17 +94,11 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
                     self._rivals[player].start(self.game, player, rng.getrandbits(128))
         return self._episode
 
-    def _play_rivals(self, episode: Episode) -> None:
+    def _play_rivals(self, episode: TurnByTurn) -> None:
         while (player := episode.player) is not None and player != self._seat:
-            state, history = episode.state, episode.histories[player]
-            shown = state if self.game.perfect_information else None
-            legal = tuple(state.legal_actions(player))
+            request = episode.request(player)
             with self._blaming_opponent():
-                action, _ = self._rivals[player].act(
-                    shown, state.observe(player), legal, history, inf
-                )
-                if action not in legal:
-                    raise Fault("illegal", f"chose {action}, which is not legal")
+                action = check_reply(request, self._rivals[player].act(request)).action
             episode.play(action)
 
     def _dismiss_rivals(self) -> None:
@@ -113,7 +106,7 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
             player, rival = self._rivals.popitem()
             rival.finish(self._episode.histories[player])
 
-    def _info(self, episode: Episode) -> dict[str, Any]:
+    def _info(self, episode: TurnByTurn) -> dict[str, Any]:
         return {"action_mask": episode.mask(self._seat), "player": self._seat}
 
     @contextmanager

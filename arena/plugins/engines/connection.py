@@ -5,7 +5,7 @@ import os
 import re
 import select
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
@@ -27,7 +27,11 @@ _LINE_END = re.compile(rb"[\r\n]")
 class Connection:
     """An engine's process. Its standard error is left alone, and so ends up in the match's log."""
 
-    def __init__(self, command: Sequence[str], folder: Path | None) -> None:
+    def __init__(
+        self, command: Sequence[str], folder: Path | None, seconds_left: Callable[[], float]
+    ) -> None:
+        """`seconds_left` is asked when a deadline passes, and may put it off."""
+        self._seconds_left = seconds_left
         self.is_open = False
         self._command = command
         self._folder = folder
@@ -110,6 +114,8 @@ class Connection:
         while True:
             # Checked before the pipe, so that what it wrote just before it died is still read.
             died, left = self._process.poll() is not None, self._deadline - perf_counter()
+            if left < 0 and (left := self._seconds_left()) >= 0:
+                self._deadline = perf_counter() + left
             if left < 0:
                 self._process.kill()
                 raise Fault("timeout", self._overrun)

@@ -49,7 +49,7 @@ class Engine(External):
             raise InputError('command: should be a list of words, such as ["./bot", "--fast"]')
         self.takes_openings = protocol != "mkagent"
         self._protocol = _PROTOCOLS[protocol]
-        self._connection = Connection(command, folder)
+        self._connection = Connection(command, folder, lambda: self.seconds_left())
 
     def start(self, game: Game, player: int) -> None:
         self._dialogue = self._protocol(self._connection, game, player, self.limits)

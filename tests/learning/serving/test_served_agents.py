@@ -19,7 +19,6 @@ import pytest
 import arena
 from arena.core.errors import MachineError
 from arena.core.limits import Limits
-from arena.core.model_server.timeouts import Delay, despite_delays
 from arena.core.notation import replay
 from arena.core.referee import play_match
 from arena.core.specs import parse_spec
@@ -84,15 +83,11 @@ def relay(server, tmp_path):
 
 @pytest.fixture
 def play(tmp_path):
-    def play(*specs, game=KALAH, isolation="inline", attempts=None, **limits):
+    def play(*specs, game=KALAH, isolation="inline", **limits):
         programs = [prepare_one(str(spec), tmp_path / "snapshots") for spec in specs]
         with Host(game, Limits(**limits), isolation, 2) as host:
-
-            def once():
-                seats = [host.seat(program, None) for program in programs]
-                return play_match(game, seats, [1, 2], limits=Limits(**limits))
-
-            return (attempts or (lambda play: play()))(once)
+            seats = [host.seat(program, None) for program in programs]
+            return play_match(game, seats, [1, 2], limits=Limits(**limits))
 
     return play
 
@@ -189,17 +184,16 @@ def test_a_sandboxed_agent_is_refused_an_address(server, play):
 @pytest.mark.parametrize("isolation", ["inline", "process"])
 def test_a_match_that_the_server_held_up_is_played_again(relay, play, isolation):
     table = relay.address, relay.saboteur("hiccup")
-    with pytest.raises(Delay, match=relay.address):
+    with pytest.raises(arena.Unavailable, match=relay.address):
         play(*table, isolation=isolation, move_seconds=5)
-    relay.flag.unlink(missing_ok=True)
-    result = play(*table, isolation=isolation, move_seconds=5, attempts=despite_delays)
+    result = play(*table, isolation=isolation, move_seconds=5)
     assert (result.termination, relay.flag.read_text()) == ("normal", "over")
 
 
 def test_answers_that_are_each_a_little_late_do_not_run_a_game_clock_out(relay, play):
     relay.SLOW_SECONDS = 0.05
     relay.flag.write_text("slow")
-    with pytest.raises(Delay, match="too slow"):
+    with pytest.raises(arena.Unavailable, match="too slow"):
         play(relay.address, "random", game_seconds=0.2)
 
 

@@ -1,14 +1,13 @@
-"""One match that its caller steps, a player at a time, as learning libraries expect."""
+"""An episode that is stepped one player at a time, as learning libraries expect."""
 
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.errors import GameError
-from arena.core.game import CHANCE, Game, Step
+from arena.core.episode import Episode, draw_chance
+from arena.core.game import CHANCE, Game
 from arena.core.match import forfeit_returns
-from arena.core.referee import draw_chance
 
 REMEMBERED_ACTIONS = 128
 """A game that has no `encode` is observed as this many of the latest actions seen."""
@@ -18,36 +17,33 @@ def observation_shape(game: Game) -> tuple[int, ...]:
     return game.encoding_shape if game.offers("encode") else (2 * REMEMBERED_ACTIONS + 1,)
 
 
-class Episode:
+class TurnByTurn(Episode):
     """Chance moves by itself. Simultaneous players move in turn, and see no pending action."""
 
     def __init__(self, game: Game, rng: Random) -> None:
-        self.game = game
-        self.state = game.start()
-        self.histories: list[list[Step]] = [[] for _ in range(game.players)]
-        self.returns: tuple[float, ...] | None = None
-        """None until the match is over."""
+        super().__init__(game)
+        self.result: tuple[float, ...] | None = None
+        """The returns. None until the match is over."""
         self._rng = rng
         self._pending: list[int] = []
-        self._steps = 0
         self._settle()
 
     @property
     def player(self) -> int | None:
         """Who is to move, or None once the match is over."""
-        return self.state.actors[len(self._pending)] if self.returns is None else None
+        return self.state.actors[len(self._pending)] if self.result is None else None
 
     def play(self, action: int) -> None:
         """Move for `player`. An illegal action forfeits, as it would in a tournament."""
         player = self.player
         assert player is not None, "the match is over"
         if action not in self.state.legal_actions(player):
-            self.returns = forfeit_returns(self.game, {player})
+            self.result = forfeit_returns(self.game, {player})
             return
         self._pending.append(action)
         if len(self._pending) == len(self.state.actors):
             actions, self._pending = tuple(self._pending), []
-            self._apply(actions)
+            self.apply(actions)
             self._settle()
 
     def encode(self, player: int) -> NDArray[np.float32]:
@@ -72,18 +68,6 @@ class Episode:
 
     def _settle(self) -> None:
         while self.state.actors == (CHANCE,):
-            self._apply((draw_chance(self.state, self._rng),))
+            self.apply((draw_chance(self.state, self._rng),))
         if not self.state.actors:
-            self.returns = tuple(map(float, self.state.returns))
-
-    def _apply(self, actions: tuple[int, ...]) -> None:
-        game, state = self.game, self.state
-        self._steps += 1
-        if self._steps > game.max_steps:
-            raise GameError(f"the game {game} did not end within {game.max_steps} steps")
-        for player, history in enumerate(self.histories):
-            if game.perfect_information:
-                history.append(Step(state.actors, actions))
-            elif step := state.observe_step(player, *actions):
-                history.append(step)
-        self.state = state.apply(*actions)
+            self.result = self.returns()

@@ -1,0 +1,91 @@
+"""One match that its caller steps, and the request that a seat is sent on its turn."""
+
+from collections.abc import Sequence
+from math import inf
+from random import Random
+from typing import Any, NamedTuple
+
+from arena.core.errors import GameError
+from arena.core.game import Game, State, Step
+
+_new_tuple = tuple.__new__  # Makes a named tuple in a third of the time that its constructor takes.
+
+
+class Request(NamedTuple):
+    """All that a seat is told when it is asked to act."""
+
+    state: State | None
+    """None when information is hidden."""
+    observation: Any
+    legal_actions: Sequence[int]
+    history: Sequence[Step]
+    """The steps that this player has seen. From one request to the next it only grows."""
+    seconds: float = inf
+    """The time for this move."""
+    clocks: Sequence[float] = ()
+    """Every player's time for the rest of the game. Empty without a game clock."""
+
+
+def make_request(
+    game: Game,
+    state: State,
+    player: int,
+    history: Sequence[Step],
+    seconds: float = inf,
+    clocks: Sequence[float] = (),
+) -> Request:
+    """The request for `player` in `state`, with nothing in it that the player may not know."""
+    if not (legal := tuple(state.legal_actions(player))):
+        raise GameError(f"the game {game} gave player {player} no legal action")
+    shown = state if game.perfect_information else None
+    return _new_tuple(Request, (shown, state.observe(player), legal, history, seconds, clocks))
+
+
+def seen_step(game: Game, state: State, player: int, actions: tuple[int, ...]) -> Step | None:
+    """What `player` sees of `state.apply(*actions)`, if anything."""
+    if game.perfect_information:
+        return Step(state.actors, actions)
+    return state.observe_step(player, *actions)
+
+
+def draw_chance(state: State, rng: Random) -> int:
+    """One of the state's chance outcomes. It takes one number from `rng`, whatever the odds."""
+    actions, probabilities = zip(*state.chance_outcomes(), strict=True)
+    return int(rng.choices(actions, probabilities)[0])
+
+
+class Episode:
+    """A match in progress: its position, the steps that led there, and what each player saw."""
+
+    __slots__ = ("game", "histories", "state", "steps")
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.state = game.start()
+        self.steps: list[Step] = []
+        """Every step in full."""
+        self.histories: list[list[Step]] = [
+            self.steps if game.perfect_information else [] for _ in range(game.players)
+        ]
+
+    def request(self, player: int, seconds: float = inf, clocks: Sequence[float] = ()) -> Request:
+        return make_request(self.game, self.state, player, self.histories[player], seconds, clocks)
+
+    def apply(self, actions: tuple[int, ...]) -> None:
+        """Take one step, with a legal action for each actor."""
+        game, state = self.game, self.state
+        if len(self.steps) >= game.max_steps:
+            raise GameError(f"the game {game} did not end within {game.max_steps} steps")
+        self.steps.append(_new_tuple(Step, (state.actors, actions)))
+        if not game.perfect_information:
+            for player, history in enumerate(self.histories):
+                if step := state.observe_step(player, *actions):
+                    history.append(step)
+        self.state = state.apply(*actions)
+
+    def returns(self) -> tuple[float, ...]:
+        """The returns of the finished game, one a player and all finite."""
+        returns, players = tuple(map(float, self.state.returns)), self.game.players
+        if len(returns) != players or not abs(sum(returns)) < inf:
+            raise GameError(f"the game {self.game} returned {returns} to {players} players")
+        return returns

@@ -1,0 +1,42 @@
+"""The messages between a host and an agent's process.
+
+Requests are pickles. The host does not trust the process, so each reply is one line: a bare
+action, or a JSON list.
+
+| Request                                           | Reply                                  |
+|---------------------------------------------------|----------------------------------------|
+| (program, limits, game), once                     | READY                                  |
+| (START, player, seed)                             | READY or READY_NO_FINISH               |
+| (ACT, steps, observation, legal, seconds, clocks) | 3, or ["action", 3, info, seconds]     |
+| (FINISH, steps)                                   | READY or NOT_REUSABLE                  |
+
+START and ACT may also get ["fault" or "refusal", termination, reason, detail, game method], or
+["game", "machine" or "unavailable", message] when the agent says that the failure is not its own.
+"""
+
+import json
+import signal
+
+from arena.core.errors import GameError, MachineError, Unavailable
+
+START, ACT, FINISH = range(3)
+
+READY = b'["ready"]\n'
+READY_NO_FINISH = b'["ready", "no finish"]\n'
+"""The agent has nothing to do when the match ends, which saves a round trip."""
+NOT_REUSABLE = b'["not reusable"]\n'
+"""The agent has left a thread or a child running."""
+
+FAILURES = {"game": GameError, "unavailable": Unavailable, "machine": MachineError}
+"""The errors that are nobody's loss, by the word for each. A subclass precedes its parent."""
+
+REQUEST_PIPE, REPLY_PIPE = 3, 4
+"""The descriptors on which an agent's process finds the protocol."""
+SHOW_STACK = signal.SIGURG
+"""Makes the process print where it is. Any other program ignores this signal."""
+SMALL_READ = 448
+"""The most that Python reads without going to `malloc`. Most messages are shorter."""
+
+
+def encode_line(*fields: object) -> bytes:
+    return json.dumps(fields).encode() + b"\n"
