@@ -10,6 +10,7 @@ import typer
 from arena.cli import flags
 from arena.cli.output import note
 from arena.core.errors import InputError
+from arena.core.files import replacing
 
 commands = typer.Typer()
 
@@ -79,7 +80,8 @@ def _check_suffix(out: Path, formats: Sequence[str]) -> str:
 
 def _write(out: Path, content: bytes) -> None:
     try:
-        out.write_bytes(content)
+        with replacing(out) as draft:
+            draft.write_bytes(content)
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}") from error
     note(f"Wrote {out}")
