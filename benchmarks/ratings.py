@@ -18,10 +18,9 @@ from arena.ratings import elo, trueskill
 from arena.ratings.cycles import significant_cycles
 from arena.ratings.head_to_head import head_to_head
 from arena.ratings.sprt import Sprt, estimate
-from benchmarks import Figure, simulation
-from benchmarks.simulation import round_robin, tournament
+from benchmarks import Figure, ranks, simulation
+from benchmarks.simulation import USUAL, round_robin, tournament
 
-USUAL = {"advantage": 30, "draw_rate": 0.2}
 OPENINGS = {
     "independent games": {},
     "openings that one agent knows better": {"decided": 0.6},
@@ -36,6 +35,7 @@ def measure():
     else:
         yield Figure("Agreement with reference data", "", "set ARENA_CORPUS to measure", None)
     yield from coverage()
+    yield from ranks.measure()
     yield from error_rates()
     yield false_cycles()
     yield from adaptive_games()
@@ -174,8 +174,8 @@ def update_rate(pairs=10):
     environment = package.TrueSkill(tau=0)
     ratings = [environment.create_rating()] * 30
     began = time.process_time()
-    for (one, other), ranks in zip(results.seats.tolist(), results.ranks.tolist(), strict=True):
-        rated = environment.rate([(ratings[one],), (ratings[other],)], ranks)
+    for (one, other), places in zip(results.seats.tolist(), results.ranks.tolist(), strict=True):
+        rated = environment.rate([(ratings[one],), (ratings[other],)], places)
         (ratings[one],), (ratings[other],) = rated
     theirs, began = time.process_time() - began, time.process_time()
     for _ in range(10):

@@ -1,12 +1,15 @@
 """Results from known strengths, for the tests and the benchmarks of the rating methods."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from arena.core.match import Entrant, rank
 from arena.ratings.results import Results
 from arena.tournament.schedule import Lineup, Result
+
+USUAL = {"advantage": 30, "draw_rate": 0.2}
+"""What the first move is worth in Elo, and how often equals draw."""
 
 
 def duels(entrants, first, second, scores, samples=None, games=None):
@@ -57,6 +60,11 @@ def tournament(rng, elo, tables, **conditions):
 def round_robin(entrants, pairs):
     """The tables of a round robin with so many pairs of games a pairing."""
     return np.repeat(list(combinations(range(entrants), 2)), pairs, axis=0)
+
+
+def chain(entrants, pairs):
+    """The tables where each entrant meets only the next, for so many pairs of games."""
+    return np.repeat(list(pairwise(range(entrants))), pairs, axis=0)
 
 
 def lineup(entrants, players=2, games=20, seed=1, **terms):

@@ -98,6 +98,7 @@ def _summary(book: Gradebook, line: Line) -> str:
         ranked = sum(other.rank is not None for other in book.grades)
         lines += [
             f"Rank {grade.rank} of {ranked}",
+            f"The results allow any rank from {grade.rank_low} to {grade.rank_high}",
             f"Wins {grade.wins}, draws {grade.draws}, losses {grade.losses}",
             f"Forfeits {grade.faults}",
         ]

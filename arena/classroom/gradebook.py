@@ -1,5 +1,6 @@
 """A tournament's results as an instructor wants them: one row for everyone who was expected."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ from sqlalchemy import Connection
 
 from arena.core.specs import parse_spec
 from arena.store.log.tournaments import Entry, Tournament, latest_tournament
-from arena.store.ratings.ranking import Field, Standing
+from arena.store.ratings.ranking import Field, RankBy, Standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,9 @@ class Grade:
     elo_high: float | None = None
     note: str = ""
     """Why it has not played."""
+    rank_low: int | None = None
+    """With `rank_high`, the ranks that the evidence allows."""
+    rank_high: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,7 @@ _ESTIMATES = ("mean_return", "mu", "sigma", "elo", "elo_low", "elo_high")
 DECIMALS = 4
 
 
-def read_gradebook(connection: Connection, name: str) -> Gradebook:
+def read_gradebook(connection: Connection, name: str, rank_by: RankBy = "elo") -> Gradebook:
     """The entrants of the tournament's last run, judged by their matches with one another.
 
     Wins over a version that has since been replaced are left out, as its author never had them.
@@ -66,14 +70,16 @@ def read_gradebook(connection: Connection, name: str) -> Gradebook:
     tournament = latest_tournament(connection, name)
     waiting = {(entry.name, entry.version): entry for entry in tournament.entries}
     playing = {key for key, entry in waiting.items() if not entry.set_aside}
-    field = Field(connection, tournament.scope)
+    field = Field(connection, tournament.scope, rank_by=rank_by)
     current = [one.id for one in field.entrants.values() if (one.name, one.version) in playing]
     if len(current) < len(field.entrants):
-        field = Field(connection, tournament.scope, among=current)
+        field = Field(connection, tournament.scope, among=current, rank_by=rank_by)
     lines: list[Line] = []
-    for entrant_id, standing in field.table().items():
+    table = field.table()
+    group_sizes = Counter(standing.group for standing in table.values())
+    for entrant_id, standing in table.items():
         entry = waiting.pop((standing.agent, standing.version))
-        lines.append(Line(entry, entrant_id, _grade(entry, standing, len(lines) + 1)))
+        lines.append(Line(entry, entrant_id, _grade(entry, standing, group_sizes)))
     for entry in sorted(waiting.values(), key=lambda entry: entry.name):
         note = " ".join((entry.set_aside or "has not played yet").split())
         grade = Grade(entry.name, entry.student_id, _submission(entry), note=note)
@@ -81,10 +87,16 @@ def read_gradebook(connection: Connection, name: str) -> Gradebook:
     return Gradebook(tournament, tuple(lines))
 
 
-def _grade(entry: Entry, standing: Standing, rank: int) -> Grade:
+def _grade(entry: Entry, standing: Standing, group_sizes: Counter[int]) -> Grade:
     score = _rounded((standing.wins + standing.draws / 2) / standing.games)
     figures: dict[str, Any] = {key: getattr(standing, key) for key in _COUNTS}
     figures |= {key: _rounded(getattr(standing, key)) for key in _ESTIMATES}
+    # Ranks run on through groups that never met, though any of those could be better or worse.
+    rank = standing.rank + sum(
+        size for group, size in group_sizes.items() if group < standing.group
+    )
+    strangers = group_sizes.total() - group_sizes[standing.group]
+    figures |= {"rank_low": standing.rank_low, "rank_high": standing.rank_high + strangers}
     return Grade(entry.name, entry.student_id, _submission(entry), rank, score, **figures)
 
 

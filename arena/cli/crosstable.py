@@ -88,10 +88,12 @@ def _print_scores(table: "Crosstable", format: Format) -> None:
 
 
 def _print_seats(table: "Crosstable", format: Format) -> None:
-    title = "By seat"
+    findings = []
     if table.advantage is not None:
-        title += f": moving first is worth {table.advantage:+.0f} Elo"
-        title += f", and equals draw {table.draw_rate:.0%} of games"
+        findings.append(f"moving first is worth {table.advantage:+.0f} Elo")
+    if table.draw_rate is not None:
+        findings.append(f"equals draw {table.draw_rate:.0%} of games")
+    title = f"By seat: {', and '.join(findings)}" if findings else "By seat"
     print_rows(map(asdict, table.seats), _SEAT, format, title)
     print()
 

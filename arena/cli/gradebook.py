@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
+from arena.cli.leaderboard import RankBy, Rating
 from arena.cli.output import Format, note, print_rows
 
-BRIEF_COLUMNS = ("name", "student_id", "rank", "score", "wins", "draws", "losses", "faults", "note")
+_RANK = ("rank", "rank_low", "rank_high")
+BRIEF_COLUMNS = ("name", "student_id", *_RANK, "score", "wins", "draws", "losses", "faults", "note")
 
 commands = typer.Typer()
 
@@ -21,6 +23,7 @@ def gradebook(
         Path | None,
         typer.Option(metavar="DIR", help="Write the gradebook, and a folder for each entrant."),
     ] = None,
+    rank_by: RankBy = Rating.ELO,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.CSV,
 ) -> None:
@@ -30,7 +33,7 @@ def gradebook(
     from arena.store.db.database import Database
 
     with Database(db) as database, database.reading() as connection:
-        book = read_gradebook(connection, tournament)
+        book = read_gradebook(connection, tournament, rank_by.value)
         if book.tournament.status != "finished":
             note(f"warning: {tournament} has not finished. Run it again to play the rest.")
         if out is not None:

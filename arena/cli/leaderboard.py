@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
+from enum import StrEnum
 from math import isfinite
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,6 +31,16 @@ AllVersions = Annotated[
     bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
 ]
 
+
+class Rating(StrEnum):
+    ELO = "elo"
+    TRUESKILL = "trueskill"
+
+
+RankBy = Annotated[
+    Rating, typer.Option("--rank-by", help="A game of scores is ranked by mean return either way.")
+]
+
 Board = tuple[str, bool, Sequence["Standing"]]
 """A title, whether the game is ranked by score, and the rows."""
 
@@ -44,6 +55,7 @@ def leaderboard(
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
+    rank_by: RankBy = Rating.ELO,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
@@ -55,7 +67,9 @@ def leaderboard(
     anchors = dict(map(_read_anchor, anchor or ()))
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchors)
+        tables = query_tables(
+            connection, scopes, agent, min_games, all_versions, anchors, rank_by=rank_by.value
+        )
     boards = [
         (str(scope), scope.pool.scoring == "score", list(table.values()))
         for scope, table in zip(scopes, tables, strict=True)
@@ -138,16 +152,16 @@ def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[s
     from arena.store.ratings.standings import short_version
 
     cells: dict[str, Any] = {"group": row.group} if split else {}
-    cells |= {"rank": row.rank, "agent": row.agent}
+    cells |= {"rank": row.rank, "range": f"{row.rank_low}..{row.rank_high}", "agent": row.agent}
     if versions:
         cells["version"] = short_version(row.version)
     if by_score:
         cells["return"] = row.mean_return
         cells["95%"] = _interval(row.return_low, row.return_high, ".2f")
-    cells |= {"mu": row.mu, "sigma": row.sigma}
-    if not by_score:
+    else:
         cells["elo"] = None if row.elo is None else round(row.elo)
         cells["95%"] = _interval(row.elo_low, row.elo_high, ".0f")
+    cells |= {"mu": row.mu, "sigma": row.sigma}
     return cells | {"W-D-L": f"{row.wins}-{row.draws}-{row.losses}", "faults": row.faults}
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS, Pairings, maximise
+from arena.ratings.bradley_terry import ADVANTAGE_PRECISION, ELO_PER_LOG_ODDS, Pairings, maximise
 from arena.ratings.duels import Duels, split_into_duels
 from arena.ratings.results import Z_95, Floats, Integers, Results, sum_by
 
@@ -33,16 +33,18 @@ class EloFit:
         low: The lower end of the 95% interval for the distance from the group's mean.
         high: The upper end.
         group: The connected component, 0 for the largest. Ratings compare only within one.
-        advantage: What moving first is worth, in Elo; 0 where the results cannot tell.
-        draw_rate: The chance of a draw between equals.
+        covariance: Of the ratings, [entrants, entrants]; None past `COVARIANCE_LIMIT`.
+        advantage: What moving first is worth, in Elo; None where the results cannot tell.
+        draw_rate: The chance of a draw between equals; None if nobody has met anybody.
     """
 
     elo: Floats
     low: Floats
     high: Floats
     group: Integers
-    advantage: float
-    draw_rate: float
+    covariance: Floats | None = None
+    advantage: float | None = None
+    draw_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ class _Model:
     def information(self) -> Floats:
         return (self.samples + self.virtual) * self.bound
 
+    @cached_property
+    def covariance(self) -> Floats | None:
+        """Of the parameters, if every sample varies as much as it can."""
+        small = self.pairings.entrants <= COVARIANCE_LIMIT
+        return self.pairings.covariance(self.information) if small else None
+
 
 def fit(results: Results) -> EloFit:
     """Rate the entrants. The order of the matches makes no difference."""
@@ -76,18 +84,17 @@ def fit(results: Results) -> EloFit:
         elo, low, high = np.full((3, results.entrants), np.nan)
         # In a game for one, everybody has faced the same task, so their returns do compare.
         group: Integers = np.zeros(len(elo), int) if results.players == 1 else np.arange(len(elo))
-        return EloFit(elo, low, high, group, advantage=0.0, draw_rate=0.0)
+        return EloFit(elo, low, high, group)
     model = _fit_model(results)
     group, duels = model.pairings.group, model.duels
     met = np.bincount(group)[group] > 1
     elo = np.where(met, ELO_PER_LOG_ODDS * model.parameters[:-1], np.nan)
-    variance = np.where(met, _robust_variance(results, model)[:-1], np.nan)
-    margin = Z_95 * ELO_PER_LOG_ODDS * np.sqrt(variance)
+    variance, covariance = _robust_errors(results, model)
+    margin = Z_95 * np.sqrt(np.where(met, variance, np.nan))
     # Draws are taken to thin out with the lead as the variance of a decisive game does.
     evenness = duels.weight @ (4 * model.bound[model.edge])
     draw_rate = min(float(duels.weight @ (duels.score == 0.5) / evenness), 1.0)
-    advantage = ELO_PER_LOG_ODDS * float(model.parameters[-1])
-    return EloFit(elo, elo - margin, elo + margin, group, advantage, draw_rate)
+    return EloFit(elo, elo - margin, elo + margin, group, covariance, _advantage(model), draw_rate)
 
 
 def fit_with_covariance(results: Results) -> tuple[Floats, Floats]:
@@ -127,15 +134,26 @@ def _fit_model(results: Results) -> _Model:
 
     share = 1 / pairings.diagonal(np.ones_like(samples))
     pilot = with_prior(_PILOT_DRAWS * (share[first] + share[second]) / 2, np.zeros_like(share))
-    leverage = pilot.information * _lead_variance(pilot, _covariance(pilot))
+    leverage = pilot.information * _lead_variance(pilot)
     return with_prior(np.clip(leverage, pilot.virtual, 1.0), pilot.parameters)
 
 
-def _robust_variance(results: Results, model: _Model) -> Floats:
-    """Each parameter's variance, from how far the samples really strayed from the model."""
-    pairings, duels, edge = model.pairings, model.duels, model.edge
-    covariance = _covariance(model)
-    lead_variance = _lead_variance(model, covariance)
+def _advantage(model: _Model) -> float | None:
+    """The first move's worth in Elo, or None if the results add nothing to its prior."""
+    covariance = model.covariance
+    # Where nobody changes seats, the ratings alone can explain any advantage.
+    only_prior = covariance is not None and math.isclose(
+        covariance[-1, -1] * ADVANTAGE_PRECISION, 1, rel_tol=1e-6
+    )
+    if only_prior or not model.pairings.seated:
+        return None
+    return ELO_PER_LOG_ODDS * float(model.parameters[-1])
+
+
+def _robust_errors(results: Results, model: _Model) -> tuple[Floats, Floats | None]:
+    """The ratings' variances and covariance in Elo, from how far the samples really strayed."""
+    pairings, duels, edge, covariance = model.pairings, model.duels, model.edge, model.covariance
+    lead_variance = _lead_variance(model)
     # The leverage that one even game would have: near 1 with few samples, or with few upsets.
     # That share of a pairing's variance is assumed to be the largest possible, and the rest is
     # observed, allowing for the part of each residual that the fit has absorbed.
@@ -147,20 +165,15 @@ def _robust_variance(results: Results, model: _Model) -> Floats:
     owners, surprises = _surprises(results, duels, residual, pairings.seated)
     if covariance is None:
         noise = pairings.diagonal(assumed) + sum_by(owners.ravel(), surprises.ravel() ** 2)
-        return noise / pairings.diagonal(model.information) ** 2
+        return (ELO_PER_LOG_ODDS**2 * noise / pairings.diagonal(model.information) ** 2)[:-1], None
     noise = pairings.curvature(assumed) + _outer_products(owners, surprises, len(covariance))
-    variance: Floats = ((covariance @ noise) * covariance).sum(axis=1)
-    return variance
+    robust = ELO_PER_LOG_ODDS**2 * (covariance @ noise @ covariance)[:-1, :-1]
+    return robust.diagonal(), robust
 
 
-def _covariance(model: _Model) -> Floats | None:
-    small = model.pairings.entrants <= COVARIANCE_LIMIT
-    return model.pairings.covariance(model.information) if small else None
-
-
-def _lead_variance(model: _Model, covariance: Floats | None) -> Floats:
+def _lead_variance(model: _Model) -> Floats:
     """How uncertain the lead in each pairing is, if every sample varies as much as it can."""
-    first, second = model.pairings.first, model.pairings.second
+    first, second, covariance = model.pairings.first, model.pairings.second, model.covariance
     if covariance is None:
         own = 1 / model.pairings.diagonal(model.information)
         return own[first] + own[second]

@@ -15,7 +15,7 @@ def least_sure_step(elo: Floats, covariance: Floats, tolerance: float) -> float:
     """The least lead of an entrant over the next, plus `tolerance` Elo, in standard errors."""
     order = np.argsort(-elo, kind="stable")
     above, below = order[:-1], order[1:]
-    error = np.sqrt(_difference_variance(covariance)[above, below])
+    error = np.sqrt(difference_variance(covariance)[above, below])
     return float(((elo[above] - elo[below] + tolerance) / error).min())
 
 
@@ -29,7 +29,7 @@ def most_telling_tables(
     """
     lead = (elo[:, None] - elo) / ELO_PER_LOG_ODDS
     covariance = covariance / ELO_PER_LOG_ODDS**2
-    variance = _difference_variance(covariance) + np.eye(len(elo))
+    variance = difference_variance(covariance) + np.eye(len(elo))
     # A game's information falls with the lead, and an uncertain lead may be larger than it looks.
     blur = np.sqrt(1 + np.pi * variance / 8)
     information = (1 - np.tanh(lead / blur / 2) ** 2) / (4 * blur)
@@ -39,8 +39,8 @@ def most_telling_tables(
 
     tables = []
     for _ in range(count):
-        yields = information / (1 + information * _difference_variance(covariance))
-        table = _best_table(yields * _difference_variance(stakes), players)
+        yields = information / (1 + information * difference_variance(covariance))
+        table = _best_table(yields * difference_variance(stakes), players)
         tables.append(tuple(sorted(table)))
         for one, other in combinations(table, 2):
             # Sherman and Morrison's update of both matrices for one more sample of this pair.
@@ -52,7 +52,8 @@ def most_telling_tables(
     return tables
 
 
-def _difference_variance(covariance: Floats) -> Floats:
+def difference_variance(covariance: Floats) -> Floats:
+    """The variance of the row's rating less the column's, [entrants, entrants]."""
     own = covariance.diagonal()
     return own[:, None] + own - 2 * covariance
 

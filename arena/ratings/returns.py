@@ -13,19 +13,37 @@ def mean_returns(results: Results) -> tuple[Floats, Floats, Floats]:
     """Each entrant's mean return a match, and the two ends of its 95% interval.
 
     The matches of a sample are added up before their spread is taken, so the luck of a deal that
-    was played from every seat cancels. The mean is NaN with no match, and the interval with fewer
+    was played from every seat cancels. Repeats of a game count towards the mean, but the width
+    comes from the distinct games alone. The mean is NaN with no match, and the interval with fewer
     than two samples.
     """
-    count = results.entrants
     if not len(results.seats):
-        return np.full(count, np.nan), np.full(count, np.nan), np.full(count, np.nan)
+        mean, low, high = np.full((3, results.entrants), np.nan)
+        return mean, low, high
+    # Each game is kept in its lowest sample, so that a repeated seat rotation stays together.
+    by_sample = np.argsort(results.samples, kind="stable")
+    distinct = np.zeros(len(by_sample), bool)
+    distinct[by_sample[np.unique(results.games[by_sample], return_index=True)[1]]] = True
+    mean, margin = _means(results), _margins(results.only(distinct))
+    return mean, mean - margin, mean + margin
+
+
+def _means(results: Results) -> Floats:
+    entrant, count = results.seats.ravel(), results.entrants
+    matches = np.bincount(entrant, minlength=count)
+    with np.errstate(invalid="ignore"):
+        return sum_by(entrant, results.returns.ravel(), count) / matches
+
+
+def _margins(results: Results) -> Floats:
+    """Half of the width of each entrant's interval, [entrants]."""
+    count, mean = results.entrants, _means(results)
     entrant, returns = results.seats.ravel(), results.returns.ravel()
     sample = np.repeat(renumber(results.samples), results.players)
     cells, cell = np.unique(sample * count + entrant, return_inverse=True)
     matches = np.bincount(entrant, minlength=count)
     samples = np.bincount(cells % count, minlength=count)
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean = sum_by(entrant, returns, count) / matches
         squares = sum_by(cells % count, sum_by(cell, returns - mean[entrant]) ** 2, count)
         # A few samples can agree by luck, so the spread never counts as less than one match's.
         squares = np.maximum(squares, returns.var())
@@ -33,5 +51,4 @@ def mean_returns(results: Results) -> tuple[Floats, Floats, Floats]:
     freedom = np.maximum(samples - 1, 1)
     exact = _T_EXACT[np.minimum(freedom, len(_T_EXACT)) - 1]
     t = np.where(freedom <= len(_T_EXACT), exact, np.polyval(_T_SERIES, 1 / freedom))
-    margin = np.where(samples > 1, t * error, np.nan)
-    return mean, mean - margin, mean + margin
+    return np.where(samples > 1, t * error, np.nan)

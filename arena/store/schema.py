@@ -197,6 +197,11 @@ ratings = Table(
     Column("elo_high", Double),
     Column("component", Integer, nullable=False),  # entrants in different ones never met
     Column("seconds_per_move", Double),
+    Column("tier", Integer, nullable=False, server_default="0"),  # equal tiers share a rank
+    # Sets of the scope's rated entrants: bit i, little-endian, is the one with the i-th lowest id.
+    # They are null where ranges of ranks come from the intervals instead.
+    Column("surely_better", LargeBinary),
+    Column("surely_worse", LargeBinary),
 )
 
 pairings = Table(

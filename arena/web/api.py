@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from arena.store.log.scopes import find_scopes
+from arena.store.ratings.ranking import RankBy
 from arena.store.ratings.standings import Standing, query_tables
 from arena.web import scoreboards
 from arena.web.crosstables import WINDOW, Crosstable, read_crosstable
@@ -31,6 +32,7 @@ def leaderboard(
     all_versions: AllVersions = False,
     offset: Offset = 0,
     limit: Annotated[int | None, Query(ge=1, description="Default: all.")] = None,
+    rank_by: Annotated[RankBy, Query(description="What orders a game of outcomes.")] = "elo",
 ) -> list[Standing]:
     """What `arena leaderboard --format json` prints. `X-Total-Count` gives the whole length."""
     standings: list[Standing] = []
@@ -40,7 +42,7 @@ def leaderboard(
             # Stored ratings are either current, or about to be refreshed, or left by a killed run.
             fresh = scope.matches <= FRESH_MATCHES or scope.id not in active
             (table,) = query_tables(
-                connection, [scope], agent, min_games, all_versions, None, fresh
+                connection, [scope], agent, min_games, all_versions, None, fresh, rank_by
             )
             standings += table.values()
     response.headers["X-Total-Count"] = str(len(standings))

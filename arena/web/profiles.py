@@ -68,7 +68,7 @@ def read_profile(source: Source, agent: int, offset: int, limit: int) -> Profile
     times = [field.entrants[one].seconds_per_move for one in latest]
     known_times = [time for time in times if time is not None]
     return Profile(
-        as_rows(field.standings({agent: latest.get(agent, everyone[agent])}))[0],
+        as_rows(field.standings([agent], all_versions=agent not in latest))[0],
         agent in latest,
         tally(pairings) if pairings else None,
         _by_seat(pairings),

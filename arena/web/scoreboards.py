@@ -56,7 +56,7 @@ class Board:
     """The tournament's, or for a pool that of a tournament now running in it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Row(Standing):
     """A standing, with the id by which its agent is asked for."""
 
@@ -105,8 +105,7 @@ class Source:
     def rows_of(self, entrant_ids: Sequence[int]) -> list[Row]:
         """These agents' rows, ranked among all versions."""
         field = self.field_with(*entrant_ids)
-        ranks = field.ranks(all_versions=True)
-        rows = as_rows(field.standings({wanted: ranks[wanted] for wanted in entrant_ids}))
+        rows = as_rows(field.standings(entrant_ids, all_versions=True))
         return [row for wanted in entrant_ids for row in rows if row.id == wanted]
 
     def field_with(self, *entrant_ids: int) -> Field:
@@ -166,9 +165,9 @@ def ranked_page(
     field: Field, offset: int, limit: int, all_versions: bool = False, reverse: bool = False
 ) -> Page[Row]:
     """A page in order of rank, for which no other agent's whole row is read."""
-    ranks = list(field.ranks(all_versions).items())[:: -1 if reverse else 1]
-    shown = field.standings(dict(ranks[offset : offset + limit]))
-    return Page(as_rows(shown), len(ranks), offset, limit)
+    ids = list(field.ranks(all_versions))[:: -1 if reverse else 1]
+    shown = field.standings(ids[offset : offset + limit], all_versions)
+    return Page(as_rows(shown), len(ids), offset, limit)
 
 
 def as_rows(table: Table) -> list[Row]:

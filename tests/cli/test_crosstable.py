@@ -98,3 +98,16 @@ def test_versions_of_one_name_are_told_apart_and_names_stay_text(cli, store):
     store(beats([("[b]|x:1", "[b]|x:2")], 2))
     assert "[b]|x [2]" in cli("crosstable", "--all-versions").stdout
     assert r"\[b\]\|x" in cli("crosstable", "--format", "markdown").stdout
+
+
+@pytest.mark.parametrize(
+    "games",
+    [
+        [(("a", "b"), (1, -1)), (("b", "a"), (1, -1))],  # The second seat has never won.
+        [(("a", "b"), (1, -1))] * 3 + [(("a", "b"), (-1, 1))],  # Nobody has changed seats.
+    ],
+)
+def test_an_advantage_that_was_not_fitted_is_null(cli, store, games):
+    store(games)
+    assert read(cli)["advantage"] is None
+    assert "By seat: equals draw 0% of games" in cli("crosstable").stdout

@@ -54,10 +54,12 @@ def import_club():
 
 
 def leaderboards(db):
-    """The rows of every pool, and of each tournament alone."""
+    """The rows of every pool, and of each tournament alone, in the order that every release has."""
     return {
-        tournament or "pools": list(map(asdict, arena.leaderboard(db, tournament=tournament)))
-        for tournament in (None, "release ladder", "dealt", "club")
+        name or "pools": list(
+            map(asdict, arena.leaderboard(db, tournament=name, rank_by="trueskill"))
+        )
+        for name in (None, "release ladder", "dealt", "club")
     }
 
 

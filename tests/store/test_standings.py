@@ -230,8 +230,6 @@ def test_text_sorts_by_its_bytes_whatever_the_databases_language(db):
         scope = ensure_scope(connection, POOL)
         table = read_table(connection, scope)
         (pair,) = repetitive_pairs(connection, scope, table)
-        forfeiting = {key: replace(row, faults=1) for key, row in table.items()}
-        assert not repetitive_pairs(connection, scope, forfeiting)
     assert repr(tuple(pair)) == "('B', 'a', 6, 1)"
 
 

@@ -124,3 +124,18 @@ def test_a_file_that_cannot_play_is_its_students_and_a_stray_one_is_named(cli, t
     assert "> marks.csv" in cli("gradebook", "t", "--out", "marks.csv", status=2).stderr
     mistaken = cli("tournament", "run", "--game", "kalah", "--agent", "class", status=2)
     assert '"class/*"' in mistaken.stderr
+
+
+def test_equal_submissions_share_a_rank_and_are_told_its_range(cli, tmp_path):
+    agents = [{"name": "sound", "use": "random"}]
+    for name in ("a", "b"):
+        (tmp_path / f"{name}.py").write_text(TELLTALE.format(name))
+        agents.append({"use": str(tmp_path / f"{name}.py")})
+    config = {"name": "t", "game": "tic_tac_toe", "agents": agents, "games": 40, "seed": SEED}
+    arena.run_tournament(config | {"isolation": "inline"}, tmp_path / "a.db", workers=1)
+    grades = rows(cli("gradebook", "t", "--db", "a.db").stdout)
+    ranks = [[row[key] for key in ("name", "rank", "rank_low", "rank_high")] for row in grades]
+    assert ranks == [["sound", "1", "1", "1"], ["a", "2", "2", "3"], ["b", "2", "2", "3"]]
+    assert "any rank from 2 to 3" in hand_out(tmp_path)[Path("b/summary.txt")]
+    old = rows(cli("gradebook", "t", "--db", "a.db", "--rank-by", "trueskill").stdout)
+    assert [row["rank"] for row in old] == ["1", "2", "3"]

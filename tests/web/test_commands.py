@@ -1,6 +1,11 @@
 import re
+import resource
+import shutil
 import socket
+import subprocess
+import sys
 from html import unescape
+from pathlib import Path
 from xml.etree import ElementTree
 
 import httpx
@@ -8,6 +13,9 @@ import pytest
 
 from arena.core.match import Pool
 from tests.web.samples import DEAL, HOSTILE, SEED, league, match, store
+
+SQLITE_INDEX_BYTES = 32_768
+"""What SQLite must be able to write beside a database in order to read it."""
 
 
 def test_the_server_shows_a_drop_in_agents_matches_without_running_its_file(cli, serve, tmp_path):
@@ -92,3 +100,29 @@ def test_a_bad_request_for_a_file_says_why_and_writes_nothing(cli, db, command, 
     assert said in cli(*command.split(), status=2).stderr
     assert list(db.parent.iterdir()) == [db]
     assert db.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["report --out a.html", "plot --out a.png"])
+def test_a_write_that_runs_out_of_room_leaves_the_earlier_file_whole(db, command):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (SQLITE_INDEX_BYTES, SQLITE_INDEX_BYTES))
+
+    store(db, [*league(), *(match(f"x{n}", (f"agent-{n}", "ada")) for n in range(20))])
+    (out := db.with_name(command.split()[-1])).write_text("earlier")
+    arguments = [sys.executable, "-Bm", "arena", *command.split(), "--db", db]
+    done = subprocess.run(
+        arguments, cwd=db.parent, preexec_fn=limit_file_size, capture_output=True, check=False
+    )
+    assert f"cannot write {out.name}: File too large" in done.stderr.decode()
+    assert out.read_text() == "earlier"
+    assert sorted(db.parent.iterdir()) == [out, db]
+
+
+def test_the_server_upgrades_a_database_of_the_first_release(serve, db):
+    shutil.copy(Path(__file__).parents[1] / "releases/0.1.0/arena.db", db)
+    with httpx.Client(base_url=serve(), trust_env=False, timeout=60) as client:
+        rows = client.get("/api/leaderboard?game=tic_tac_toe").json()
+        old = client.get("/api/leaderboard?game=tic_tac_toe&rank_by=trueskill").json()
+        page = client.get("/boards/1").text
+    assert (rows[0]["agent"], old[0]["agent"]) == ("mcts(simulations=20)", "random")
+    assert f">1\N{EN DASH}{rows[0]['rank_high']}</small>" in page

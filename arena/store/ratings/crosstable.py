@@ -60,7 +60,11 @@ class SeatRecord:
 
 @dataclass(frozen=True, slots=True)
 class Crosstable:
-    """`advantage` and `draw_rate` are the Elo fit's, and None unless the game has two players."""
+    """A pool's results among some agents.
+
+    `advantage` and `draw_rate` are the Elo fit's. They are None unless the game has two players
+    and the results can tell them.
+    """
 
     pool: Pool
     agents: list[NashRating]

@@ -11,7 +11,6 @@ from arena.store.schema import COUNT, entrants, pairings
 
 REPETITIVE_FROM = 6
 """Fewer games than this between two agents are too few to call repetitive."""
-FORFEIT_SHARE = 0.1
 
 
 class Pairing(NamedTuple):
@@ -50,11 +49,7 @@ def read_pairings(
 
 
 def repetitive_pairs(connection: Connection, scope: Scope, table: Table) -> list[Repetition]:
-    """The pairs in a table of which half the games repeat another move for move, worst first.
-
-    An agent that often forfeits is left out. Its games are short, and no opening would cure that.
-    """
-    sound = {key for key, row in table.items() if row.faults <= FORFEIT_SHARE * row.games}
+    """The pairs in a table of which half the games repeat another move for move, worst first."""
     p, one, other = pairings.c, entrants.alias(), entrants.alias()
     games = func.sum(p.wins + p.draws + p.losses).cast(COUNT)  # PostgreSQL's sum is a decimal.
     distinct = func.sum(p.distinct_games).cast(COUNT)
@@ -67,4 +62,5 @@ def repetitive_pairs(connection: Connection, scope: Scope, table: Table) -> list
         .having(games >= REPETITIVE_FROM, 2 * distinct <= games)
         .order_by(distinct - games, one.c.name, other.c.name, games)
     )
-    return [Repetition(*row[2:]) for row in connection.execute(query) if sound.issuperset(row[:2])]
+    rows = connection.execute(query)
+    return [Repetition(*row[2:]) for row in rows if row[0] in table and row[1] in table]

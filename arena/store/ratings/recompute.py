@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, func, select
 
-from arena.ratings import elo, trueskill
-from arena.ratings.results import Results
+from arena.core.arrays import BoolArray
+from arena.ratings import elo, ranks, trueskill
+from arena.ratings.results import Results, renumber
 from arena.ratings.returns import mean_returns
 from arena.store import schema
 from arena.store.db.bulk import insert_rows, pages_of
@@ -18,6 +19,8 @@ from arena.store.db.database import Database
 from arena.store.log.scopes import Scope, all_scopes, get_scope
 
 FETCH_SIZE = 20_000
+ELO_DECIMALS = 9
+"""Rounding hides the noise in the last bits, so that equal ratings are stored equal."""
 
 _MATCH = np.dtype([("number", "i8"), ("id", "S32"), ("sample", "i8"), ("game", "i8"), ("at", "f8")])
 _SEAT = np.dtype(
@@ -42,6 +45,8 @@ class Log:
     results: Results
     seats: NDArray[np.void]
     """The rows of `seats`, as [matches, players]."""
+    by_return: bool
+    """Whether mean return decides the rank: in a game of scores, or one for a single player."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,15 +105,18 @@ def load_log(connection: Connection, scope: Scope, among: Collection[int] | None
         seats["entrant"].ravel(), return_index=True, return_inverse=True
     )
     by_appearance = np.argsort(first)
+    # A forfeit is evidence however often its moves have been seen, so each is a game of its own.
+    own_game = np.arange(len(matches)) + len(matches)
     results = Results(
         entrants=len(ids),
         seats=np.argsort(by_appearance)[inverse].reshape(seats.shape).astype(np.int32),
         ranks=seats["rank"],
         returns=seats["score"],
         samples=matches["sample"].copy(),
-        games=matches["game"].copy(),
+        games=np.where(seats["fault"].any(axis=1), own_game, renumber(matches["game"])),
     )
-    return Log(ids[by_appearance].astype(np.int64), results, seats)
+    by_return = scope.pool.scoring == "score" or results.players == 1
+    return Log(ids[by_appearance].astype(np.int64), results, seats, by_return)
 
 
 def rate(log: Log, drift: float | None) -> Rated:
@@ -122,31 +130,56 @@ def rate(log: Log, drift: float | None) -> Rated:
     shared = best.sum(axis=1, keepdims=True) > 1
     # Where every seat forfeited, all have lost and nothing was learned about who is stronger.
     telling = results.only(faults.sum(axis=1) < faults.shape[1])
-    fit = elo.fit(telling)
+    fit, returns = elo.fit(telling), mean_returns(results)
     with np.errstate(invalid="ignore"):
         seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
     ratings = [
         log.entrant_ids,
         *trueskill.rate(telling, tau=drift or 0.0),
         *map(total, (best & ~shared, best & shared, ~best, faults)),
-        *mean_returns(results),
-        fit.elo,
+        *returns,
+        fit.elo.round(ELO_DECIMALS),
         fit.low,
         fit.high,
         fit.group,
         seconds_per_move,
+        ranks.tiers_by_return(returns[0], fit.group)
+        if log.by_return
+        else ranks.tiers_by_elo(telling, fit.elo, fit.group),
+        *_surely_better_and_worse(log, fit),
     ]
     return Rated(ratings, _pairings(log))
 
 
 def as_rows(scope: Scope, columns: list[NDArray[Any]]) -> list[tuple[Any, ...]]:
     """Columns as rows of their table, with null for what is undefined and no sign on a zero."""
-    lists = []
-    for column in columns:
-        values = (column + 0).astype(object)
-        values[~np.isfinite(column)] = None
-        lists.append(values.tolist())
-    return [(scope.id, *row) for row in zip(*lists, strict=True)]
+    return [(scope.id, *row) for row in zip(*map(_storable, columns), strict=True)]
+
+
+def _storable(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind != "f":
+        return list(column.tolist())
+    values = (column + 0).astype(object)
+    values[~np.isfinite(column)] = None
+    return list(values.tolist())
+
+
+def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.object_]]:
+    """The columns `surely_better` and `surely_worse`.
+
+    Ranges of ranks are counted from these sets when they are read, since which versions are shown
+    can change without a new match.
+    """
+    if log.by_return or fit.covariance is None:
+        return [np.full(len(log.entrant_ids), None)] * 2
+
+    def bit_sets(members: BoolArray) -> NDArray[np.object_]:
+        packed = np.packbits(members[:, np.argsort(log.entrant_ids)], axis=1, bitorder="little")
+        return np.array([row.tobytes() for row in packed], dtype=object)
+
+    significant = ranks.significant_leads(fit.elo, fit.covariance, fit.group)
+    better = fit.elo > fit.elo[:, None]
+    return [bit_sets(significant & better), bit_sets(significant & ~better)]
 
 
 def _pairings(log: Log) -> list[NDArray[Any]]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from math import isfinite
+from typing import get_args
 
 from sqlalchemy import Connection
 
@@ -11,7 +12,7 @@ from arena.core.errors import InputError, suggest
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.scopes import Scope, find_scopes
-from arena.store.ratings.ranking import Field
+from arena.store.ratings.ranking import Field, RankBy
 from arena.store.ratings.ranking import Standing as Standing
 from arena.store.ratings.ranking import Table as Table
 
@@ -25,15 +26,21 @@ def leaderboard(
     min_games: int = 0,
     all_versions: bool = False,
     anchor: Mapping[str, float] | None = None,
+    rank_by: RankBy = "elo",
 ) -> list[Standing]:
     """The standings of each pool in turn, best first.
 
     `tournament` rates that tournament's matches alone. `agent`, a pattern such as `ppo*`, and
     `min_games` hide rows without changing ranks. `anchor` fixes an agent's Elo, and so the scale.
+    `rank_by="trueskill"` ranks by `mu - 3 * sigma`. A game of scores is ranked by mean return.
     """
+    if rank_by not in get_args(RankBy):
+        raise InputError(f'rank_by: cannot rank by {rank_by!r}. Write "elo" or "trueskill".')
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchor)
+        tables = query_tables(
+            connection, scopes, agent, min_games, all_versions, anchor, rank_by=rank_by
+        )
     return [standing for table in tables for standing in table.values()]
 
 
@@ -45,9 +52,10 @@ def query_tables(
     all_versions: bool = False,
     anchor: Mapping[str, float] | None = None,
     fresh: bool = True,
+    rank_by: RankBy = "elo",
 ) -> list[Table]:
     """`leaderboard`, as one table a scope."""
-    fields = [Field(connection, scope, fresh) for scope in scopes]
+    fields = [Field(connection, scope, fresh, rank_by=rank_by) for scope in scopes]
     tables = [field.table(all_versions) for field in fields]
     if anchor:
         _check_anchor(anchor, [row for table in tables for row in table.values()])

@@ -1,4 +1,4 @@
-"""Each match's limits, a tournament's settings, void matches, and ratings by a newer method."""
+"""Each match's limits, a tournament's settings, void matches, and what ranks are read from."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -23,5 +23,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("void_matches_by_id", "void_matches", ["id"])
-    # The stored intervals took forfeits for repeats, so every scope is to be rated again.
+    op.add_column("ratings", sa.Column("tier", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("ratings", sa.Column("surely_better", sa.LargeBinary(), nullable=True))
+    op.add_column("ratings", sa.Column("surely_worse", sa.LargeBinary(), nullable=True))
+    # Rating every scope again fills those, and corrects intervals that took forfeits for repeats.
     op.execute("UPDATE scopes SET rated = 0")
