@@ -1,5 +1,6 @@
-"""Running other people's agents: snapshots, processes, limits and the sandbox.
+"""Running other people's agents.
 
-`programs.prepare` turns a spec into a `Program`, and `host.Host` seats it. An agent's process
-imports `boot`, `serving`, `loading` and `program`, which need the standard library alone.
+`packaging` turns a spec into a `Program`, and `host.Host` gives it a seat from `seats`. `process`
+is the host's side of an agent's process, and `runtime` the agent's, which needs the standard
+library alone.
 """

@@ -36,7 +36,7 @@ class Overdue(Exception):
 
 @dataclass
 class HostResources:
-    """What one host's processes have in common."""
+    """The fork server, the limits and the process table that one host's processes share."""
 
     fork_server: ForkServer
     memory_bytes: float = inf
@@ -106,7 +106,7 @@ class AgentProcess:
         """Whether it is alive and has been silent since its last reply."""
         return not self._poller.poll(0)
 
-    def is_bloated(self) -> bool:
+    def has_leaked(self) -> bool:
         """Whether what earlier matches left behind could count against a later one."""
         if self._resources.memory_bytes == inf:
             return False

@@ -31,7 +31,7 @@ from arena.hosting.protocol import REPLY_PIPE, REQUEST_PIPE
 from arena.hosting.runtime import main as runtime
 
 _LENGTH_BYTES = 4
-_FIRST_TO_GO = "1000"
+_OOM_SCORE = "1000"
 
 
 class Launch(NamedTuple):
@@ -113,7 +113,7 @@ def main(descriptor: int) -> None:
     finally:
         for pid in agents:
             _kill(pid)
-        _sweep(set())
+        _end_orphans(set())
 
 
 def _leave_terminal() -> None:
@@ -133,7 +133,7 @@ def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set
     try:
         if (pid := os.fork()) == 0:
             channel.close()
-            _become_agent(launch, *pipes)
+            _run_agent(launch, *pipes)
     except OSError as error:
         return str(error)
     finally:
@@ -143,7 +143,7 @@ def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set
     return pid
 
 
-def _become_agent(launch: Launch, requests: int, replies: int, output: int) -> NoReturn:
+def _run_agent(launch: Launch, requests: int, replies: int, output: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
         runtime.die_with_parent()
@@ -156,7 +156,7 @@ def _become_agent(launch: Launch, requests: int, replies: int, output: int) -> N
         os.dup2(replies, REPLY_PIPE)
         os.closerange(REPLY_PIPE + 1, replies + 1)
         with suppress(OSError):  # If the machine runs out of memory, an agent goes, not the run.
-            Path("/proc/self/oom_score_adj").write_text(_FIRST_TO_GO)
+            Path("/proc/self/oom_score_adj").write_text(_OOM_SCORE)
         if launch.command:
             os.execve(launch.command[0], list(launch.command), launch.environment or {})
         runtime.main(REQUEST_PIPE, REPLY_PIPE)
@@ -170,11 +170,11 @@ def _end(pid: int, agents: set[int]) -> int:
     _kill(pid)
     status = os.waitpid(pid, 0)[1]
     agents.remove(pid)
-    _sweep(agents)
+    _end_orphans(agents)
     return os.waitstatus_to_exitcode(status)
 
 
-def _sweep(agents: set[int]) -> None:
+def _end_orphans(agents: set[int]) -> None:
     """End every child but these. Each one's own children are adopted, and go in the next round."""
     found = True
     while found:

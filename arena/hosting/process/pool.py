@@ -56,7 +56,7 @@ class ProcessPool:
 
     def give_back(self, program: Program, process: AgentProcess, reusable: bool) -> None:
         self._lent.discard(process)
-        if reusable and not process.is_bloated():
+        if reusable and not process.has_leaked():
             self._idle[process] = program
         else:
             self._end(process)
@@ -85,7 +85,9 @@ class ProcessPool:
         return None
 
     def _launch(self, program: Program) -> AgentProcess:
-        while self._idle and (len(self._idle) + len(self._lent) >= self._capacity or _is_tight()):
+        while self._idle and (
+            len(self._idle) + len(self._lent) >= self._capacity or _memory_is_low()
+        ):
             oldest = next(iter(self._idle))
             del self._idle[oldest]
             self._end(oldest)
@@ -126,6 +128,6 @@ class ProcessPool:
         )
 
 
-def _is_tight() -> bool:
+def _memory_is_low() -> bool:
     memory = psutil.virtual_memory()
     return memory.available < SPARE_MEMORY * memory.total

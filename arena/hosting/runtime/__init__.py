@@ -1,0 +1,1 @@
+"""What runs inside an agent's process, on the standard library alone."""

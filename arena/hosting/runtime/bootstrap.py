@@ -1,4 +1,4 @@
-"""The script that starts a hosting process: `python boot.py PACKAGES MODULE ARGUMENT...`.
+"""The script that starts a hosting process: `python bootstrap.py PACKAGES MODULE ARGUMENT...`.
 
 PACKAGES maps names to the folders that hold them, in JSON. Only those packages are borrowed
 from there, so an entrant's own Python gets Arena but none of the libraries installed beside it.

@@ -45,7 +45,7 @@ _new_tuple = tuple.__new__  # Makes a named tuple without a call to Python code.
 
 def main(request_pipe: int, reply_pipe: int) -> NoReturn:
     try:
-        _settle_in(request_pipe, reply_pipe)
+        _set_up_process(request_pipe, reply_pipe)
         _serve(request_pipe, reply_pipe)
     except BaseException:
         traceback.print_exc()
@@ -146,7 +146,7 @@ class _Match:
         return READY
 
 
-def _settle_in(*pipes: int) -> None:
+def _set_up_process(*pipes: int) -> None:
     adopt_orphans()
     faulthandler.enable(2)
     faulthandler.register(SHOW_STACK, 2, all_threads=False)

@@ -1,0 +1,1 @@
+"""The seats that a host gives out: in its own process, or in another."""

@@ -11,8 +11,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from arena.core.episode import Request
 from arena.core.errors import MachineError
 from arena.core.game import Game, Step
@@ -158,6 +156,8 @@ class ScopedInlineSeat:
                 self._imports.leave()
 
     def _take_generators(self) -> None:
+        import numpy as np  # Late, since a worker that hosts nothing inline has no use for it.
+
         if holder := ScopedInlineSeat._holder:
             holder._python_state = random.getstate()
             holder._numpy_state = np.random.get_state() if holder._uses_numpy else None

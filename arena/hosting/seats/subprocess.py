@@ -39,7 +39,7 @@ _new_tuple = tuple.__new__
 
 
 class SubprocessSeat:
-    """Borrows a process from the pool for one match, and believes nothing that it says."""
+    """Borrows a process from the pool for one match, and checks all that it sends back."""
 
     def __init__(self, pool: ProcessPool, program: Program, deal: int | None) -> None:
         self._pool = pool
