@@ -8,8 +8,10 @@ import pytest
 import arena
 from arena.core.match import Forfeit, Play, Pool
 from arena.ratings import elo
+from arena.store import schema
 from arena.store.db.database import Database
-from arena.store.log.scopes import ensure_scope
+from arena.store.log.scopes import all_scopes, ensure_scope
+from arena.store.ratings import recompute
 from arena.store.ratings.head_to_head import repetitive_pairs
 from arena.store.ratings.standings import read_table
 from tests.store.test_standings import DRAW, LOSS, POOL, WIN, matches_of, store
@@ -138,3 +140,16 @@ def test_a_standing_can_still_be_made_from_its_first_twenty_fields(db):
     store(db, matches_of([("a b", WIN)]))
     row = arena.leaderboard(db)[0]
     assert arena.Standing(*astuple(row)[:20]).clock == row.clock
+
+
+def test_ratings_are_not_stored_if_a_match_was_voided_while_they_were_worked_out(db, monkeypatch):
+    def rate_while_a_match_is_voided(log, drift, rate=recompute.rate):
+        with Database(db) as other, other.writing() as connection:
+            connection.execute(schema.void_matches.insert().values((1, "id", 1, 0.0, "{}")))
+        return rate(log, drift)
+
+    store(db, matches_of([("a b", WIN)]), rate=False)
+    monkeypatch.setattr(recompute, "rate", rate_while_a_match_is_voided)
+    with Database(db) as database:
+        recompute.refresh(database, database.read(all_scopes))
+        assert [scope.rated for scope in database.read(all_scopes)] == [0]

@@ -14,7 +14,7 @@ from arena.ratings import elo, ranks, trueskill
 from arena.ratings.results import Results, renumber
 from arena.ratings.returns import mean_returns
 from arena.store import schema
-from arena.store.db.bulk import insert_rows, pages_of
+from arena.store.db.bulk import insert_rows, next_number, pages_of
 from arena.store.db.database import Database
 from arena.store.log.scopes import Scope, all_scopes, get_scope
 
@@ -57,23 +57,31 @@ class Rated:
     pairings: list[NDArray[Any]]
 
 
+@dataclass(frozen=True, slots=True)
+class _Update:
+    """New ratings, with the state of the database that they were worked out from."""
+
+    scope: Scope
+    rated: Rated
+    next_void: int
+
+
 def refresh(database: Database, scopes: Iterable[Scope], rebuild: bool = False) -> None:
     """Bring these scopes' stored ratings up to date. Other writers wait only for the storing."""
     # A tournament as large as its pool is the same matches, so they are rated once.
-    done: dict[int, tuple[Scope, Rated]] = {}
+    done: dict[int, _Update] = {}
     for given in sorted(scopes, key=lambda scope: scope.tournament is not None):
-        if found := database.read(partial(_rate_if_stale, given.id, rebuild, done)):
-            scope, rated = found
-            if scope.tournament is None:
-                done = {scope.pool_id: found}
-            database.write(partial(_store, scope, rated))
+        if update := database.read(partial(_rate_if_stale, given.id, rebuild, done)):
+            if given.tournament is None:
+                done = {given.pool_id: update}
+            database.write(partial(_store, update))
 
 
 def refresh_all(connection: Connection) -> None:
     """Bring every scope's stored ratings up to date inside the caller's transaction."""
     for scope in all_scopes(connection):
-        if found := _rate_if_stale(scope.id, False, {}, connection):
-            _store(*found, connection)
+        if update := _rate_if_stale(scope.id, False, {}, connection):
+            _store(update, connection)
 
 
 def load_log(connection: Connection, scope: Scope, among: Collection[int] | None = None) -> Log:
@@ -219,23 +227,25 @@ def _pool_size(connection: Connection, scope: Scope) -> int:
 
 
 def _rate_if_stale(
-    scope_id: int, rebuild: bool, done: Mapping[int, tuple[Scope, Rated]], connection: Connection
-) -> tuple[Scope, Rated] | None:
+    scope_id: int, rebuild: bool, done: Mapping[int, _Update], connection: Connection
+) -> _Update | None:
     scope = get_scope(connection, scope_id)
     if scope is None or not scope.matches or (scope.rated == scope.matches and not rebuild):
         return None
-    if scope.pool_id in done:
-        pool, rated = done[scope.pool_id]
-        same = pool.matches == scope.matches == _pool_size(connection, scope)
-        if same and pool.drift == scope.drift:
-            return scope, rated
-    return scope, rate(load_log(connection, scope), scope.drift)
+    next_void = next_number(connection, schema.void_matches.c.number)
+    if pool := done.get(scope.pool_id):
+        same = pool.scope.matches == scope.matches == _pool_size(connection, scope)
+        if same and (pool.scope.drift, pool.next_void) == (scope.drift, next_void):
+            return _Update(scope, pool.rated, next_void)
+    return _Update(scope, rate(load_log(connection, scope), scope.drift), next_void)
 
 
-def _store(scope: Scope, rated: Rated, connection: Connection) -> None:
-    now = get_scope(connection, scope.id)
+def _store(update: _Update, connection: Connection) -> None:
+    scope, rated, now = update.scope, update.rated, get_scope(connection, update.scope.id)
     if now is None or now.rated > scope.matches or now.drift != scope.drift:
         return  # Meanwhile another run has stored newer ratings, or an import has set a drift.
+    if next_number(connection, schema.void_matches.c.number) != update.next_void:
+        return  # A match was played again, which changes the results but not their number.
     connection.execute(schema.scopes.update().filter_by(id=scope.id).values(rated=scope.matches))
     for table, arrays in ((schema.ratings, rated.ratings), (schema.pairings, rated.pairings)):
         connection.execute(table.delete().where(table.c.scope_id == scope.id))
