@@ -14,7 +14,7 @@ from arena.store.log.scopes import all_scopes, ensure_scope
 from arena.store.ratings import recompute
 from arena.store.ratings.head_to_head import repetitive_pairs
 from arena.store.ratings.standings import read_table
-from tests.store.test_standings import DRAW, LOSS, POOL, WIN, matches_of, store
+from tests.store.ratings.test_standings import DRAW, LOSS, POOL, WIN, matches_of, store
 
 
 @pytest.fixture
