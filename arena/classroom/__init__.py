@@ -1,0 +1,1 @@
+"""Tournaments for a class: the roster, the gradebook and each student's feedback."""

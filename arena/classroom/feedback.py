@@ -17,7 +17,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from arena.classroom.gradebook import Grade, Gradebook, Line
+from arena.classroom.gradebook import Grade, Gradebook, GradedEntry
 from arena.core.errors import InputError
 from arena.core.match import SHORT_ID, Entrant, Match, outcome
 from arena.core.spreadsheet import write_csv
@@ -32,8 +32,8 @@ MATCH_COLUMNS = ("match", "seat", "opponents", "result", "return", "termination"
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.IGNORECASE)
 
 
-def write_handouts(connection: Connection, book: Gradebook, out: Path) -> None:
-    """Fill `out`. If that would overwrite anything but an earlier run's work, it does nothing."""
+def write_feedback(connection: Connection, book: Gradebook, out: Path) -> None:
+    """Write the gradebook and the folders into `out`, replacing only an earlier run's files."""
     if out.suffix.lower() == ".csv":
         raise InputError(f"--out names a folder. For the table alone, end the command with > {out}")
     try:
@@ -64,7 +64,7 @@ def folder_names(book: Gradebook) -> list[str]:
     return [chosen[line.entry.name] for line in book.lines]
 
 
-def _write_folder(connection: Connection, book: Gradebook, line: Line, folder: Path) -> None:
+def _write_folder(connection: Connection, book: Gradebook, line: GradedEntry, folder: Path) -> None:
     folder.mkdir()
     (folder / "summary.txt").write_text(_summary(book, line), encoding="utf-8")
     if line.entrant_id is None:
@@ -85,11 +85,11 @@ def _write_folder(connection: Connection, book: Gradebook, line: Line, folder: P
     _write_table(folder / "matches.csv", MATCH_COLUMNS, rows())
 
 
-def _entrant(line: Line) -> Entrant:
+def _entrant(line: GradedEntry) -> Entrant:
     return Entrant(line.entry.name, line.entry.version or "")
 
 
-def _summary(book: Gradebook, line: Line) -> str:
+def _summary(book: Gradebook, line: GradedEntry) -> str:
     entry, grade = line.entry, line.grade
     lines = [f"{entry.name} in {book.tournament.scope}", ""]
     if grade.rank is None:

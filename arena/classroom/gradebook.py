@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from arena.core.specs import parse_spec
 from arena.store.log.tournaments import Entry, Tournament, latest_tournament
-from arena.store.ratings.ranking import Field, RankBy, Standing
+from arena.store.ratings.standings import Leaderboard, RankBy, Standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,9 @@ class Grade:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class GradedEntry:
+    """A tournament's entry with its grade. `entrant_id` is None if it has not played."""
+
     entry: Entry
     entrant_id: int | None
     grade: Grade
@@ -49,7 +51,7 @@ class Line:
 @dataclass(frozen=True, slots=True)
 class Gradebook:
     tournament: Tournament
-    lines: tuple[Line, ...]
+    lines: tuple[GradedEntry, ...]
     """Best first, then those who have not played."""
 
     @property
@@ -70,20 +72,22 @@ def read_gradebook(connection: Connection, name: str, rank_by: RankBy = "elo") -
     tournament = latest_tournament(connection, name)
     waiting = {(entry.name, entry.version): entry for entry in tournament.entries}
     playing = {key for key, entry in waiting.items() if not entry.set_aside}
-    field = Field(connection, tournament.scope, rank_by=rank_by)
-    current = [one.id for one in field.entrants.values() if (one.name, one.version) in playing]
-    if len(current) < len(field.entrants):
-        field = Field(connection, tournament.scope, among=current, rank_by=rank_by)
-    lines: list[Line] = []
-    table = field.table()
+    leaderboard = Leaderboard(connection, tournament.scope, rank_by=rank_by)
+    current = [
+        one.id for one in leaderboard.entrants.values() if (one.name, one.version) in playing
+    ]
+    if len(current) < len(leaderboard.entrants):
+        leaderboard = Leaderboard(connection, tournament.scope, among=current, rank_by=rank_by)
+    lines: list[GradedEntry] = []
+    table = leaderboard.table()
     group_sizes = Counter(standing.group for standing in table.values())
     for entrant_id, standing in table.items():
         entry = waiting.pop((standing.agent, standing.version))
-        lines.append(Line(entry, entrant_id, _grade(entry, standing, group_sizes)))
+        lines.append(GradedEntry(entry, entrant_id, _grade(entry, standing, group_sizes)))
     for entry in sorted(waiting.values(), key=lambda entry: entry.name):
         note = " ".join((entry.set_aside or "has not played yet").split())
         grade = Grade(entry.name, entry.student_id, _submission(entry), note=note)
-        lines.append(Line(entry, None, grade))
+        lines.append(GradedEntry(entry, None, grade))
     return Gradebook(tournament, tuple(lines))
 
 
@@ -95,8 +99,8 @@ def _grade(entry: Entry, standing: Standing, group_sizes: Counter[int]) -> Grade
     rank = standing.rank + sum(
         size for group, size in group_sizes.items() if group < standing.group
     )
-    strangers = group_sizes.total() - group_sizes[standing.group]
-    figures |= {"rank_low": standing.rank_low, "rank_high": standing.rank_high + strangers}
+    in_other_groups = group_sizes.total() - group_sizes[standing.group]
+    figures |= {"rank_low": standing.rank_low, "rank_high": standing.rank_high + in_other_groups}
     return Grade(entry.name, entry.student_id, _submission(entry), rank, score, **figures)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.leaderboard import RankBy, Rating
+from arena.cli.leaderboard import RankBy
 from arena.cli.output import Format, note, print_rows
 
 _RANK = ("rank", "rank_low", "rank_high")
@@ -23,21 +23,21 @@ def gradebook(
         Path | None,
         typer.Option(metavar="DIR", help="Write the gradebook, and a folder for each entrant."),
     ] = None,
-    rank_by: RankBy = Rating.ELO,
+    rank_by: RankBy = "elo",
     db: flags.Db = None,
     format: flags.OutputFormat = Format.CSV,
 ) -> None:
     """Print a row for each student, or write it with each student's matches and logs."""
-    from arena.classroom.feedback import write_handouts
+    from arena.classroom.feedback import write_feedback
     from arena.classroom.gradebook import Grade, read_gradebook
     from arena.store.db.database import Database
 
     with Database(db) as database, database.reading() as connection:
-        book = read_gradebook(connection, tournament, rank_by.value)
+        book = read_gradebook(connection, tournament, rank_by)
         if book.tournament.status != "finished":
             note(f"warning: {tournament} has not finished. Run it again to play the rest.")
         if out is not None:
-            write_handouts(connection, book, out)
+            write_feedback(connection, book, out)
             note(f"Wrote {out / 'gradebook.csv'} and {len(book.grades):,} folders.")
             return
     whole = format in (Format.CSV, Format.JSON)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, fields
-from enum import StrEnum
 from math import isfinite
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -30,15 +29,9 @@ MinGames = Annotated[
 AllVersions = Annotated[
     bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
 ]
-
-
-class Rating(StrEnum):
-    ELO = "elo"
-    TRUESKILL = "trueskill"
-
-
 RankBy = Annotated[
-    Rating, typer.Option("--rank-by", help="A game of scores is ranked by mean return either way.")
+    Literal["elo", "trueskill"],
+    typer.Option("--rank-by", help="A game of scores is ranked by mean return either way."),
 ]
 
 Board = tuple[str, bool, Sequence["Standing"]]
@@ -55,7 +48,7 @@ def leaderboard(
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
-    rank_by: RankBy = Rating.ELO,
+    rank_by: RankBy = "elo",
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
@@ -67,9 +60,7 @@ def leaderboard(
     anchors = dict(map(_read_anchor, anchor or ()))
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(
-            connection, scopes, agent, min_games, all_versions, anchors, rank_by=rank_by.value
-        )
+        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchors, rank_by)
     boards = [
         (str(scope), scope.pool.scoring == "score", list(table.values()))
         for scope, table in zip(scopes, tables, strict=True)
@@ -91,13 +82,13 @@ def history(
     """Print a name's rating across its versions, oldest first."""
     from arena.store.db.database import Database
     from arena.store.log.scopes import find_scopes
-    from arena.store.ratings.standings import read_history
+    from arena.store.ratings.standings import Leaderboard
 
     with Database(db) as database, database.reading() as connection:
         boards = [
             (str(scope), scope.pool.scoring == "score", list(table.values()))
             for scope in find_scopes(connection, game, tournament)
-            if (table := read_history(connection, scope, name))
+            if (table := Leaderboard(connection, scope).history(name))
         ]
     if not boards:
         raise InputError(f'no agent named "{name}" has a rating. `arena leaderboard` lists them.')

@@ -34,11 +34,11 @@ def report(
 ) -> None:
     """Write the standings, crosstable, plots and replays as one self-contained page."""
     from arena.store.db.database import Database
-    from arena.web.report import build_report, choose_sources
+    from arena.web.report import build_report, choose_readers
 
     _check_suffix(out, ("html", "htm"))
     with Database(db) as database, database.reading() as connection:
-        page = build_report(choose_sources(connection, game, tournament), replays, match or ())
+        page = build_report(choose_readers(connection, game, tournament), replays, match or ())
     _write(out, page.encode())
 
 
@@ -57,18 +57,18 @@ def plot(
     """Draw the ratings, the crosstable or a learning curve for a paper."""
     from arena.store.db.database import Database
     from arena.web import figures
-    from arena.web.report import choose_sources
+    from arena.web.report import choose_readers
 
     format = _check_suffix(out, ("svg", "png", "pdf"))
     if (figure is Figure.HISTORY) != (agent is not None):
         raise InputError("`history` and --agent go together: arena plot history --agent NAME")
     with Database(db) as database, database.reading() as connection:
-        sources = choose_sources(connection, game, tournament)
+        readers = choose_readers(connection, game, tournament)
         if agent is not None:
-            panels = figures.history_panels(sources, agent)
+            panels = figures.history_panels(readers, agent)
         else:
             panel = figures.ratings_panel if figure is Figure.RATINGS else figures.crosstable_panel
-            panels = [panel(source, top) for source in sources]
+            panels = [panel(reader, top) for reader in readers]
     _write(out, figures.draw_figure(panels, format))
 
 

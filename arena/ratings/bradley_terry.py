@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from arena.ratings.results import Floats, Integers, sum_by
+from arena.core.arrays import Float64Array
+from arena.ratings.results import IntArray, sum_by
 
 ELO_PER_LOG_ODDS = 400 / float(np.log(10))
 # The advantage has a normal prior, 200 Elo wide, which decides it when nobody changes seats.
@@ -29,13 +30,14 @@ class Pairings:
     """
 
     entrants: int
-    first: Integers
-    second: Integers
+    first: IntArray
+    second: IntArray
     seated: bool
 
     @cached_property
-    def group(self) -> Integers:
+    def group(self) -> IntArray:
         """Each entrant's connected component, numbered from the largest."""
+        # Importing SciPy's graph routines would take longer than printing a leaderboard.
         root = np.arange(self.entrants)
         while (root[self.first] != root[self.second]).any():
             ends = root[self.first], root[self.second]
@@ -45,35 +47,35 @@ class Pairings:
         _, component, sizes = np.unique(root, return_inverse=True, return_counts=True)
         return np.argsort(np.argsort(-sizes, kind="stable"))[component]
 
-    def centre(self, parameters: Floats) -> Floats:
+    def centre(self, parameters: Float64Array) -> Float64Array:
         """The same model with each group's mean strength at 0."""
         means = sum_by(self.group, parameters[:-1]) / np.bincount(self.group)
-        shift: Floats = np.append(means[self.group], 0.0)
+        shift: Float64Array = np.append(means[self.group], 0.0)
         return parameters - shift
 
-    def leads(self, parameters: Floats) -> Floats:
+    def leads(self, parameters: Float64Array) -> Float64Array:
         """The first entrant's lead in each pairing."""
-        lead: Floats = parameters[self.first] - parameters[self.second]
+        lead: Float64Array = parameters[self.first] - parameters[self.second]
         return lead + parameters[-1] if self.seated else lead
 
-    def expected(self, parameters: Floats) -> Floats:
+    def expected(self, parameters: Float64Array) -> Float64Array:
         """The first entrant's expected score in each pairing."""
         return 0.5 + 0.5 * np.tanh(self.leads(parameters) / 2)
 
-    def totals(self, values: Floats, second_sign: float = 1.0) -> Floats:
+    def totals(self, values: Float64Array, second_sign: float = 1.0) -> Float64Array:
         """For each parameter, the sum of the values of the pairings that it bears on."""
         totals = sum_by(self.first, values, self.entrants + 1)
         totals += second_sign * sum_by(self.second, values, self.entrants + 1)
         totals[-1] = values.sum() if self.seated else 0.0
         return totals
 
-    def diagonal(self, information: Floats) -> Floats:
+    def diagonal(self, information: Float64Array) -> Float64Array:
         """The diagonal of `curvature`, with 1 for an entrant that has met nobody."""
         diagonal = self.totals(information)
         diagonal[-1] += ADVANTAGE_PRECISION
         return np.where(diagonal > 0, diagonal, 1.0)
 
-    def curvature(self, information: Floats) -> Floats:
+    def curvature(self, information: Float64Array) -> Float64Array:
         """The dense negative Hessian of the log posterior, given each pairing's information."""
         size = self.entrants + 1
         matrix = -sum_by(self.first * size + self.second, information, size**2).reshape(size, size)
@@ -84,16 +86,18 @@ class Pairings:
         matrix[-1, -1] += ADVANTAGE_PRECISION
         return matrix
 
-    def covariance(self, information: Floats) -> Floats:
+    def covariance(self, information: Float64Array) -> Float64Array:
         """The inverse of `curvature`, for strengths centred within each group."""
         group = np.append(self.group, -1)
         # A whole group can shift at no cost. Pin that direction to invert, then take it out again.
         sizes = np.append(np.bincount(self.group)[self.group], np.inf)
-        shifts: Floats = (group[:, None] == group) / sizes
+        shifts: Float64Array = (group[:, None] == group) / sizes
         return np.linalg.inv(self.curvature(information) + shifts) - shifts
 
 
-def maximise(pairings: Pairings, games: Floats, points: Floats, start: Floats) -> Floats:
+def maximise(
+    pairings: Pairings, games: Float64Array, points: Float64Array, start: Float64Array
+) -> Float64Array:
     """The likeliest parameters, where each first entrant took `points` from `games`.
 
     The maximum is finite as long as both sides of every pairing have some points.
@@ -111,7 +115,9 @@ def maximise(pairings: Pairings, games: Floats, points: Floats, start: Floats) -
     return pairings.centre(parameters)
 
 
-def _newton_step(pairings: Pairings, information: Floats, gradient: Floats) -> Floats:
+def _newton_step(
+    pairings: Pairings, information: Float64Array, gradient: Float64Array
+) -> Float64Array:
     """Solves curvature @ step = gradient by conjugate gradients, which never form the matrix."""
     diagonal = pairings.diagonal(information)
     step, residual = np.zeros_like(gradient), gradient
@@ -121,10 +127,10 @@ def _newton_step(pairings: Pairings, information: Floats, gradient: Floats) -> F
     for _ in range(2 * len(gradient)):
         if error <= enough:
             break
-        pull = pairings.totals(information * pairings.leads(direction), -1.0)
-        pull[-1] += ADVANTAGE_PRECISION * direction[-1]
-        length = error / (direction @ pull)
-        step, residual = step + length * direction, residual - length * pull
+        product = pairings.totals(information * pairings.leads(direction), -1.0)
+        product[-1] += ADVANTAGE_PRECISION * direction[-1]
+        length = error / (direction @ product)
+        step, residual = step + length * direction, residual - length * product
         error, previous = float(residual @ (residual / diagonal)), error
         direction = residual / diagonal + error / previous * direction
     return step

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.ratings.results import Floats, Integers, Results, renumber
+from arena.core.arrays import Float64Array
+from arena.ratings.results import IntArray, Results, renumber
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,17 @@ class Duels:
         margin: Half of the first entrant's return less the second's: between two players of a
             zero-sum game, the first one's return.
         weight: The share of its sample, such that an entrant's duels in a sample add up to 1.
-        novelty: 1 divided by the number of samples that hold this very game.
+        repeat_weight: 1 divided by the number of samples that hold this very game.
     """
 
-    match: Integers
-    sample: Integers
-    first: Integers
-    second: Integers
-    score: Floats
-    margin: Floats
-    weight: Floats
-    novelty: Floats
+    match: IntArray
+    sample: IntArray
+    first: IntArray
+    second: IntArray
+    score: Float64Array
+    margin: Float64Array
+    weight: Float64Array
+    repeat_weight: Float64Array
 
 
 def split_into_duels(results: Results) -> Duels:
@@ -50,5 +51,5 @@ def split_into_duels(results: Results) -> Duels:
         score=0.5 + 0.5 * ahead - 0.5 * behind,
         margin=(results.returns[first] - results.returns[second]) / 2,
         weight=1 / (np.bincount(sample)[sample[match]] * (results.players - 1)),
-        novelty=1 / np.bincount(game[one_a_sample])[game[match]],
+        repeat_weight=1 / np.bincount(game[one_a_sample])[game[match]],
     )

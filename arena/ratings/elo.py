@@ -13,9 +13,10 @@ from functools import cached_property
 
 import numpy as np
 
+from arena.core.arrays import Float64Array
 from arena.ratings.bradley_terry import ADVANTAGE_PRECISION, ELO_PER_LOG_ODDS, Pairings, maximise
 from arena.ratings.duels import Duels, split_into_duels
-from arena.ratings.results import Z_95, Floats, Integers, Results, sum_by
+from arena.ratings.results import Z_95, IntArray, Results, sum_by
 
 # The full covariance is a dense matrix. Past this many entrants, an interval takes the opponents'
 # ratings as known.
@@ -38,11 +39,11 @@ class EloFit:
         draw_rate: The chance of a draw between equals; None if nobody has met anybody.
     """
 
-    elo: Floats
-    low: Floats
-    high: Floats
-    group: Integers
-    covariance: Floats | None = None
+    elo: Float64Array
+    low: Float64Array
+    high: Float64Array
+    group: IntArray
+    covariance: Float64Array | None = None
     advantage: float | None = None
     draw_rate: float | None = None
 
@@ -52,27 +53,27 @@ class _Model:
     """The fitted parameters, with what they were fitted to."""
 
     duels: Duels
-    edge: Integers  # each duel's pairing
+    edge: IntArray  # each duel's pairing
     pairings: Pairings
-    samples: Floats  # by pairing, as is `virtual`
-    virtual: Floats  # the prior's draws
-    parameters: Floats
+    samples: Float64Array  # by pairing, as is `virtual`
+    virtual: Float64Array  # the prior's draws
+    parameters: Float64Array
 
     @cached_property
-    def expected(self) -> Floats:
+    def expected(self) -> Float64Array:
         return self.pairings.expected(self.parameters)
 
     @cached_property
-    def bound(self) -> Floats:
+    def bound(self) -> Float64Array:
         """The largest variance that a score from 0 to 1 can have at the expected mean."""
         return self.expected * (1 - self.expected)
 
     @cached_property
-    def information(self) -> Floats:
+    def information(self) -> Float64Array:
         return (self.samples + self.virtual) * self.bound
 
     @cached_property
-    def covariance(self) -> Floats | None:
+    def covariance(self) -> Float64Array | None:
         """Of the parameters, if every sample varies as much as it can."""
         small = self.pairings.entrants <= COVARIANCE_LIMIT
         return self.pairings.covariance(self.information) if small else None
@@ -83,7 +84,7 @@ def fit(results: Results) -> EloFit:
     if (results.seats == results.seats[:, :1]).all():  # nobody has met anybody
         elo, low, high = np.full((3, results.entrants), np.nan)
         # In a game for one, everybody has faced the same task, so their returns do compare.
-        group: Integers = np.zeros(len(elo), int) if results.players == 1 else np.arange(len(elo))
+        group: IntArray = np.zeros(len(elo), int) if results.players == 1 else np.arange(len(elo))
         return EloFit(elo, low, high, group)
     model = _fit_model(results)
     group, duels = model.pairings.group, model.duels
@@ -97,7 +98,7 @@ def fit(results: Results) -> EloFit:
     return EloFit(elo, elo - margin, elo + margin, group, covariance, _advantage(model), draw_rate)
 
 
-def fit_with_covariance(results: Results) -> tuple[Floats, Floats]:
+def fit_with_covariance(results: Results) -> tuple[Float64Array, Float64Array]:
     """The same ratings, and their covariance if every sample varies as much as a score can.
 
     Someone must have met someone. Entrants that met nobody are at 0, and know no error.
@@ -125,10 +126,10 @@ def _fit_model(results: Results) -> _Model:
     seated = results.players == 2 and bool(duels.score.min() == 0 and duels.score.max() == 1)
     pairings = Pairings(results.entrants, first, second, seated)
     # Repeats of a game count towards a pairing's score, but add nothing to its weight.
-    samples = sum_by(edge, duels.weight * duels.novelty)
+    samples = sum_by(edge, duels.weight * duels.repeat_weight)
     points = samples * sum_by(edge, duels.weight * duels.score) / sum_by(edge, duels.weight)
 
-    def with_prior(virtual: Floats, start: Floats) -> _Model:
+    def with_prior(virtual: Float64Array, start: Float64Array) -> _Model:
         parameters = maximise(pairings, samples + virtual, points + virtual / 2, start)
         return _Model(duels, edge, pairings, samples, virtual, parameters)
 
@@ -150,63 +151,63 @@ def _advantage(model: _Model) -> float | None:
     return ELO_PER_LOG_ODDS * float(model.parameters[-1])
 
 
-def _robust_errors(results: Results, model: _Model) -> tuple[Floats, Floats | None]:
+def _robust_errors(results: Results, model: _Model) -> tuple[Float64Array, Float64Array | None]:
     """The ratings' variances and covariance in Elo, from how far the samples really strayed."""
     pairings, duels, edge, covariance = model.pairings, model.duels, model.edge, model.covariance
     lead_variance = _lead_variance(model)
     # The leverage that one even game would have: near 1 with few samples, or with few upsets.
     # That share of a pairing's variance is assumed to be the largest possible, and the rest is
     # observed, allowing for the part of each residual that the fit has absorbed.
-    doubt = np.minimum(lead_variance / 4, 1.0)
-    assumed = (model.samples * doubt + model.virtual) * model.bound
-    observed = (1 - doubt) / np.maximum(1 - model.bound * lead_variance, 1e-9)
+    leverage = np.minimum(lead_variance / 4, 1.0)
+    assumed = (model.samples * leverage + model.virtual) * model.bound
+    observed = (1 - leverage) / np.maximum(1 - model.bound * lead_variance, 1e-9)
     residual = duels.weight * (duels.score - model.expected[edge])
-    residual *= np.sqrt(duels.novelty * observed[edge])
-    owners, surprises = _surprises(results, duels, residual, pairings.seated)
+    residual *= np.sqrt(duels.repeat_weight * observed[edge])
+    indices, gradients = _sample_gradients(results, duels, residual, pairings.seated)
     if covariance is None:
-        noise = pairings.diagonal(assumed) + sum_by(owners.ravel(), surprises.ravel() ** 2)
+        noise = pairings.diagonal(assumed) + sum_by(indices.ravel(), gradients.ravel() ** 2)
         return (ELO_PER_LOG_ODDS**2 * noise / pairings.diagonal(model.information) ** 2)[:-1], None
-    noise = pairings.curvature(assumed) + _outer_products(owners, surprises, len(covariance))
+    noise = pairings.curvature(assumed) + _outer_products(indices, gradients, len(covariance))
     robust = ELO_PER_LOG_ODDS**2 * (covariance @ noise @ covariance)[:-1, :-1]
     return robust.diagonal(), robust
 
 
-def _lead_variance(model: _Model) -> Floats:
+def _lead_variance(model: _Model) -> Float64Array:
     """How uncertain the lead in each pairing is, if every sample varies as much as it can."""
     first, second, covariance = model.pairings.first, model.pairings.second, model.covariance
     if covariance is None:
         own = 1 / model.pairings.diagonal(model.information)
         return own[first] + own[second]
-    variance: Floats = covariance[first, first] + covariance[second, second]
+    variance: Float64Array = covariance[first, first] + covariance[second, second]
     variance -= 2 * covariance[first, second]
     if model.pairings.seated:
         variance += covariance[-1, -1] + 2 * (covariance[first, -1] - covariance[second, -1])
     return variance
 
 
-def _surprises(
-    results: Results, duels: Duels, residual: Floats, seated: bool
-) -> tuple[Integers, Floats]:
-    """Each sample's gradient, as the parameters that it bears on and the pull on each.
+def _sample_gradients(
+    results: Results, duels: Duels, residual: Float64Array, seated: bool
+) -> tuple[IntArray, Float64Array]:
+    """Each sample's gradient, as the indices of its non-zero parameters and their values.
 
     Both are [samples, players + 1]: the table's entrants, then the advantage.
     """
-    owners = np.full((duels.sample.max() + 1, results.players + 1), results.entrants)
-    owners[duels.sample, :-1] = np.sort(results.seats, axis=1)[duels.match]
-    pulls = np.zeros(owners.size)
+    indices = np.full((duels.sample.max() + 1, results.players + 1), results.entrants)
+    indices[duels.sample, :-1] = np.sort(results.seats, axis=1)[duels.match]
+    sums = np.zeros(indices.size)
     for entrant, sign in ((duels.first, 1), (duels.second, -1)):
-        column = (owners[duels.sample] == entrant[:, None]).argmax(axis=1)
-        pulls += sign * sum_by(duels.sample * owners.shape[1] + column, residual, owners.size)
-    surprises = pulls.reshape(owners.shape)
+        column = (indices[duels.sample] == entrant[:, None]).argmax(axis=1)
+        sums += sign * sum_by(duels.sample * indices.shape[1] + column, residual, indices.size)
+    gradients = sums.reshape(indices.shape)
     if seated:
-        surprises[:, -1] = sum_by(duels.sample, residual)
-    return owners, surprises
+        gradients[:, -1] = sum_by(duels.sample, residual)
+    return indices, gradients
 
 
-def _outer_products(owners: Integers, surprises: Floats, size: int) -> Floats:
+def _outer_products(indices: IntArray, gradients: Float64Array, size: int) -> Float64Array:
     """The sum over samples of each gradient times itself, [size, size]."""
     total = np.zeros(size**2)
-    for owner, surprise in zip(owners.T, surprises.T, strict=True):
-        cells = owner[:, None] * size + owners
-        total += sum_by(cells.ravel(), (surprise[:, None] * surprises).ravel(), size**2)
+    for index, gradient in zip(indices.T, gradients.T, strict=True):
+        cells = index[:, None] * size + indices
+        total += sum_by(cells.ravel(), (gradient[:, None] * gradients).ravel(), size**2)
     return total.reshape(size, size)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arena.core.arrays import Float64Array
 from arena.ratings.duels import split_into_duels
-from arena.ratings.results import Floats, Integers, Results, sum_by
+from arena.ratings.results import IntArray, Results, sum_by
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class HeadToHead:
         evidence: The payoff in standard errors, were the two equal; 0 if they never met.
     """
 
-    wins: Integers
-    draws: Integers
-    payoff: Floats
-    evidence: Floats
+    wins: IntArray
+    draws: IntArray
+    payoff: Float64Array
+    evidence: Float64Array
 
     def among(self, count: int) -> "HeadToHead":
         """The table of the first `count` entrants."""
@@ -41,10 +42,10 @@ def head_to_head(results: Results, by_returns: bool = False) -> HeadToHead:
     duels = split_into_duels(results)
     cell = duels.first * count + duels.second
 
-    def table(cells: Integers, values: Floats) -> Floats:
+    def table(cells: IntArray, values: Float64Array) -> Float64Array:
         return sum_by(cells, values, count**2).reshape(count, count)
 
-    def both_ways(cells: Integers, values: Floats) -> Floats:
+    def both_ways(cells: IntArray, values: Float64Array) -> Float64Array:
         one_way = table(cells, values)
         return one_way + one_way.T
 
@@ -57,7 +58,7 @@ def head_to_head(results: Results, by_returns: bool = False) -> HeadToHead:
     samples, sample = np.unique(duels.sample * count**2 + pair, return_inverse=True)
     # Between equals, each sample's gain is as likely to have had the other sign.
     variance = both_ways(samples % count**2, sum_by(sample, np.where(in_order, gain, -gain)) ** 2)
-    distinct = both_ways(cell, duels.novelty)
+    distinct = both_ways(cell, duels.repeat_weight)
     with np.errstate(invalid="ignore"):
         payoff = total / matches
         evidence = np.nan_to_num(total * np.sqrt(distinct / matches) / np.sqrt(variance))

@@ -5,17 +5,16 @@ adding copies of one entrant changes nobody's score.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import null_space
 from scipy.optimize import LinearConstraint, linprog, minimize
 from scipy.special import entr
 
-from arena.ratings.results import Floats
+from arena.core.arrays import BoolArray, Float64Array
 
 _TINY = 1e-12
 
 
-def nash_average(payoff: Floats) -> tuple[Floats, Floats]:
+def nash_average(payoff: Float64Array) -> tuple[Float64Array, Float64Array]:
     """The equilibrium mixture of greatest entropy, and each entrant's mean payoff against it.
 
     `payoff` is antisymmetric, [entrants, entrants]. The best mean payoff is 0, and all the entrants
@@ -29,7 +28,7 @@ def nash_average(payoff: Floats) -> tuple[Floats, Floats]:
     return mixture, np.where(support, 0.0, payoff @ mixture)
 
 
-def _equilibrium_with_widest_support(payoff: Floats) -> Floats:
+def _equilibrium_with_widest_support(payoff: Float64Array) -> Float64Array:
     """An equilibrium in which every entrant either has weight or loses to the mixture.
 
     Tucker's theorem says that there is one. This maximises the least weight plus loss.
@@ -46,13 +45,13 @@ def _equilibrium_with_widest_support(payoff: Floats) -> Floats:
     return np.array(solution.x[:-1])
 
 
-def _spread_evenly(weights: Floats, payoff: Floats, support: NDArray[np.bool]) -> Floats:
+def _spread_evenly(weights: Float64Array, payoff: Float64Array, support: BoolArray) -> Float64Array:
     """Move along the equilibria, all of which draw with the whole support, to the most entropy."""
     directions = null_space(np.vstack([payoff[support], np.ones_like(weights)]), rcond=1e-9)
     if not directions.size:
         return weights
 
-    def loss(move: Floats) -> tuple[float, Floats]:
+    def loss(move: Float64Array) -> tuple[float, Float64Array]:
         moved = np.maximum(weights + directions @ move, _TINY)
         return -entr(moved).sum(), np.log(moved) @ directions
 
@@ -66,5 +65,5 @@ def _spread_evenly(weights: Floats, payoff: Floats, support: NDArray[np.bool]) -
         constraints=LinearConstraint(limits @ directions, ub=-limits @ weights),
         options={"ftol": _TINY, "maxiter": 500},
     )
-    spread: Floats = np.maximum(weights + directions @ best.x, 0.0)
+    spread: Float64Array = np.maximum(weights + directions @ best.x, 0.0)
     return spread

@@ -4,14 +4,14 @@ from itertools import combinations
 
 import numpy as np
 
+from arena.core.arrays import Float64Array
 from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
-from arena.ratings.results import Floats
 
 # In standard errors, about how far the games that are still to come can move a lead.
 _DOUBTFUL = 0.55
 
 
-def least_sure_step(elo: Floats, covariance: Floats, tolerance: float) -> float:
+def least_sure_step(elo: Float64Array, covariance: Float64Array, tolerance: float) -> float:
     """The least lead of an entrant over the next, plus `tolerance` Elo, in standard errors."""
     order = np.argsort(-elo, kind="stable")
     above, below = order[:-1], order[1:]
@@ -20,7 +20,7 @@ def least_sure_step(elo: Floats, covariance: Floats, tolerance: float) -> float:
 
 
 def most_telling_tables(
-    elo: Floats, covariance: Floats, players: int, count: int
+    elo: Float64Array, covariance: Float64Array, players: int, count: int
 ) -> list[tuple[int, ...]]:
     """Tables that each in turn most reduce the expected number of pairs in the wrong order.
 
@@ -52,13 +52,13 @@ def most_telling_tables(
     return tables
 
 
-def difference_variance(covariance: Floats) -> Floats:
+def difference_variance(covariance: Float64Array) -> Float64Array:
     """The variance of the row's rating less the column's, [entrants, entrants]."""
     own = covariance.diagonal()
     return own[:, None] + own - 2 * covariance
 
 
-def _best_table(gain: Floats, players: int) -> list[int]:
+def _best_table(gain: Float64Array, players: int) -> list[int]:
     """The best pair, then whoever adds most to those seated. `gain` is overwritten."""
     np.fill_diagonal(gain, -np.inf)
     table = list(divmod(int(gain.argmax()), len(gain)))

@@ -7,7 +7,7 @@ import numpy as np
 from arena.core.arrays import BoolArray, Float64Array
 from arena.ratings.duels import split_into_duels
 from arena.ratings.ordering import difference_variance
-from arena.ratings.results import Integers, Results, sum_by
+from arena.ratings.results import IntArray, Results, sum_by
 
 ALPHA = 0.05
 """The chance that an entrant's range of ranks misses its true rank."""
@@ -16,7 +16,7 @@ _ELO_NOISE = 1e-5
 _RETURN_NOISE = 1e-12  # as a share of the largest mean return
 
 
-def tiers_by_elo(results: Results, elo: Float64Array, group: Integers) -> Integers:
+def tiers_by_elo(results: Results, elo: Float64Array, group: IntArray) -> IntArray:
     """Each entrant's tier, [entrants]: lower is better, and equal tiers share a rank.
 
     Neighbours share one if they have the same Elo, or the same points from the same opponents.
@@ -28,14 +28,14 @@ def tiers_by_elo(results: Results, elo: Float64Array, group: Integers) -> Intege
     return _tiers(order, tied & (np.diff(group[order]) == 0))
 
 
-def tiers_by_return(mean: Float64Array, group: Integers) -> Integers:
+def tiers_by_return(mean: Float64Array, group: IntArray) -> IntArray:
     """Each entrant's tier, [entrants], where equal mean returns share a rank."""
     order = np.lexsort((-mean, group))
     tied = -np.diff(mean[order]) <= _RETURN_NOISE * np.abs(mean).max()
     return _tiers(order, tied & (np.diff(group[order]) == 0))
 
 
-def significant_leads(elo: Float64Array, covariance: Float64Array, group: Integers) -> BoolArray:
+def significant_leads(elo: Float64Array, covariance: Float64Array, group: IntArray) -> BoolArray:
     """Whether the row's entrant surely differs from the column's, [entrants, entrants].
 
     Each row is Holm's step-down test (1979) of one entrant against the rest of its group. So with
@@ -56,12 +56,12 @@ def significant_leads(elo: Float64Array, covariance: Float64Array, group: Intege
             return significant
 
 
-def _tiers(order: Integers, tied: BoolArray) -> Integers:
+def _tiers(order: IntArray, tied: BoolArray) -> IntArray:
     """Tiers by entrant, given the order and whether each entrant in it ties with the next."""
     return np.append(0, np.cumsum(~tied))[np.argsort(order)]
 
 
-def _same_records(results: Results, ones: Integers, others: Integers) -> BoolArray:
+def _same_records(results: Results, ones: IntArray, others: IntArray) -> BoolArray:
     """For each pair, whether both took as many points and met everyone else equally often."""
     duels, count = split_into_duels(results), results.entrants
     entrant, opponent = np.append(duels.first, duels.second), np.append(duels.second, duels.first)

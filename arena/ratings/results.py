@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
+from arena.core.arrays import BoolArray, Float64Array
+
+IntArray = NDArray[np.integer[Any]]
 
 Z_95 = 1.959964  # standard errors each side of a 95% interval
 
@@ -27,28 +28,28 @@ class Results:
     """
 
     entrants: int
-    seats: Integers
-    ranks: Integers
-    returns: Floats
-    samples: Integers
-    games: Integers
+    seats: IntArray
+    ranks: IntArray
+    returns: Float64Array
+    samples: IntArray
+    games: IntArray
 
     @property
     def players(self) -> int:
         """How many seats a match has."""
         return int(self.seats.shape[1])
 
-    def only(self, keep: NDArray[np.bool]) -> "Results":
+    def only(self, keep: BoolArray) -> "Results":
         """The matches for which `keep` is true."""
         seated = self.seats[keep], self.ranks[keep], self.returns[keep]
         return Results(self.entrants, *seated, self.samples[keep], self.games[keep])
 
 
-def renumber(labels: Integers) -> Integers:
+def renumber(labels: IntArray) -> IntArray:
     """The same grouping, numbered from 0 with no gaps."""
     return np.unique(labels, return_inverse=True)[1]
 
 
-def sum_by(index: Integers, values: Floats, size: int = 0) -> Floats:
+def sum_by(index: IntArray, values: Float64Array, size: int = 0) -> Float64Array:
     """The sum of the values at each index, for at least `size` indices."""
     return np.bincount(index, values, size).astype(np.float64, copy=False)

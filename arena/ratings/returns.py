@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from arena.ratings.results import Z_95, Floats, Results, renumber, sum_by
+from arena.core.arrays import Float64Array
+from arena.ratings.results import Z_95, Results, renumber, sum_by
 
 # Student's t at 97.5% for 1 to 4 degrees of freedom, and beyond that its series in their inverse.
 _T_EXACT = np.array([12.7062, 4.3027, 3.1824, 2.7764])
 _T_SERIES = (1.5895, 2.5558, 2.8225, 2.3723, Z_95)
 
 
-def mean_returns(results: Results) -> tuple[Floats, Floats, Floats]:
+def mean_returns(results: Results) -> tuple[Float64Array, Float64Array, Float64Array]:
     """Each entrant's mean return a match, and the two ends of its 95% interval.
 
     The matches of a sample are added up before their spread is taken, so the luck of a deal that
@@ -28,14 +29,14 @@ def mean_returns(results: Results) -> tuple[Floats, Floats, Floats]:
     return mean, mean - margin, mean + margin
 
 
-def _means(results: Results) -> Floats:
+def _means(results: Results) -> Float64Array:
     entrant, count = results.seats.ravel(), results.entrants
     matches = np.bincount(entrant, minlength=count)
     with np.errstate(invalid="ignore"):
         return sum_by(entrant, results.returns.ravel(), count) / matches
 
 
-def _margins(results: Results) -> Floats:
+def _margins(results: Results) -> Float64Array:
     """Half of the width of each entrant's interval, [entrants]."""
     count, mean = results.entrants, _means(results)
     entrant, returns = results.seats.ravel(), results.returns.ravel()

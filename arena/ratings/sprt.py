@@ -15,9 +15,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arena.core.arrays import Float64Array
 from arena.core.errors import InputError
 from arena.ratings.elo import elo_of_score, score_of_elo
-from arena.ratings.results import Z_95, Floats
+from arena.ratings.results import Z_95
 
 _EMPTY_CELL = 1e-3  # keeps an outcome that has not yet happened possible
 _NORMALIZED_ELO_PER_DEVIATION = 800 / math.log(10)
@@ -69,7 +70,7 @@ class Sprt:
             return Verdict.UNDECIDED
         return Verdict.ACCEPTED if llr >= upper else Verdict.REJECTED
 
-    def llr(self, counts: ArrayLike) -> Floats:
+    def llr(self, counts: ArrayLike) -> Float64Array:
         """The log-likelihood ratio, [...], of counts [..., outcomes]."""
         cells = np.maximum(np.asarray(counts, dtype=np.float64), _EMPTY_CELL)
         games, scores = _games_a_sample(cells.shape[-1]), np.linspace(0, 1, cells.shape[-1])
@@ -80,7 +81,7 @@ class Sprt:
             null, alternative = _likeliest_at_deviations(observed, scores, deviations)
         else:
             null, alternative = _likeliest(observed, scores - np.vectorize(score_of_elo)(elos))
-        llr: Floats = (cells * np.log(alternative / null)).sum(axis=-1)
+        llr: Float64Array = (cells * np.log(alternative / null)).sum(axis=-1)
         return llr
 
     def llr_of_margins(self, pairs: int, total: float, squares: float) -> float:
@@ -132,23 +133,25 @@ def _games_a_sample(outcomes: int) -> int:
     return outcomes // 2
 
 
-def _likeliest(observed: Floats, excess: Floats) -> Floats:
+def _likeliest(observed: Float64Array, excess: Float64Array) -> Float64Array:
     """The distribution under which `observed` is likeliest, of those whose mean `excess` is 0.
 
     It is observed / (1 + tilt * excess), for the one tilt that keeps every chance positive and
     gives that mean. The mean falls as the tilt rises, so bisection finds it.
     """
     low, high = -1 / excess.max(axis=-1, keepdims=True), -1 / excess.min(axis=-1, keepdims=True)
-    pull = observed * excess
+    weighted = observed * excess
     for _ in range(_BISECTIONS):
         tilt = (low + high) / 2
-        too_low = (pull / (1 + tilt * excess)).sum(axis=-1, keepdims=True) > 0
+        too_low = (weighted / (1 + tilt * excess)).sum(axis=-1, keepdims=True) > 0
         low, high = np.where(too_low, tilt, low), np.where(too_low, high, tilt)
-    likeliest: Floats = observed / (1 + tilt * excess)
+    likeliest: Float64Array = observed / (1 + tilt * excess)
     return likeliest
 
 
-def _likeliest_at_deviations(observed: Floats, scores: Floats, deviations: Floats) -> Floats:
+def _likeliest_at_deviations(
+    observed: Float64Array, scores: Float64Array, deviations: Float64Array
+) -> Float64Array:
     """Likewise, of those whose mean lies so many standard deviations above a half.
 
     That condition is not linear, so each step solves its tangent at the step before.

@@ -12,7 +12,8 @@ import numpy as np
 import trueskill
 from trueskill.backends import cdf, pdf
 
-from arena.ratings.results import Floats, Results
+from arena.core.arrays import Float64Array
+from arena.ratings.results import Results
 
 MU: float = trueskill.MU
 SIGMA: float = trueskill.SIGMA
@@ -25,7 +26,7 @@ _DRAW_MARGIN: float = trueskill.calc_draw_margin(
 _FAR_TAIL = 30.0
 
 
-def rate(results: Results, tau: float = 0.0) -> tuple[Floats, Floats]:
+def rate(results: Results, tau: float = 0.0) -> tuple[Float64Array, Float64Array]:
     """Each entrant's mu and sigma after all the matches, in order. `tau` is the drift a match."""
     mu = [MU] * results.entrants
     variance = [SIGMA**2] * results.entrants

@@ -5,8 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from arena.store.log.scopes import find_scopes
-from arena.store.ratings.ranking import RankBy
-from arena.store.ratings.standings import Standing, query_tables
+from arena.store.ratings.standings import RankBy, Standing, query_tables
 from arena.web import scoreboards
 from arena.web.crosstables import WINDOW, Crosstable, read_crosstable
 from arena.web.listings import Listing, list_matches
@@ -14,7 +13,7 @@ from arena.web.paging import Page, paginate
 from arena.web.parameters import LARGEST_ID, AllVersions, Filtered, Id, Limit, Offset, Ordered, Site
 from arena.web.profiles import Profile, read_profile
 from arena.web.replays import Frame, Record, find_replay
-from arena.web.scoreboards import FRESH_MATCHES, Board, Row, find_source, list_sources
+from arena.web.scoreboards import FRESH_MATCHES, Board, Row, find_reader, list_readers
 
 PAGE = 100
 
@@ -37,12 +36,12 @@ def leaderboard(
     """What `arena leaderboard --format json` prints. `X-Total-Count` gives the whole length."""
     standings: list[Standing] = []
     with site.database.reading() as connection:
-        active = {source.scope.id for source in list_sources(connection) if source.active}
+        active = {reader.scope.id for reader in list_readers(connection) if reader.active}
         for scope in find_scopes(connection, game, tournament):
             # Stored ratings are either current, or about to be refreshed, or left by a killed run.
             fresh = scope.matches <= FRESH_MATCHES or scope.id not in active
             (table,) = query_tables(
-                connection, [scope], agent, min_games, all_versions, None, fresh, rank_by
+                connection, [scope], agent, min_games, all_versions, None, rank_by, fresh
             )
             standings += table.values()
     response.headers["X-Total-Count"] = str(len(standings))
@@ -53,14 +52,14 @@ def leaderboard(
 def all_boards(site: Site, offset: Offset = 0, limit: Limit = PAGE) -> Page[Board]:
     """The tournaments, the last to start first, and then the pools."""
     with site.database.reading() as connection:
-        return paginate([source.board for source in list_sources(connection)], offset, limit)
+        return paginate([reader.board for reader in list_readers(connection)], offset, limit)
 
 
 @router.get("/boards/{board_id}")
 def board(site: Site, board_id: Id) -> Board:
     """One pool or tournament, with its progress."""
     with site.database.reading() as connection:
-        return find_source(connection, board_id).board
+        return find_reader(connection, board_id).board
 
 
 @router.get("/boards/{board_id}/standings")
@@ -69,7 +68,7 @@ def standings(
 ) -> Page[Row]:
     """A board's standings, each with its agent's id."""
     with site.database.reading() as connection:
-        return find_source(connection, board_id).page(order, offset, limit)[0]
+        return find_reader(connection, board_id).page(order, offset, limit)[0]
 
 
 @router.get("/boards/{board_id}/crosstable")
@@ -82,7 +81,7 @@ def crosstable(
 ) -> Crosstable:
     """A square of the head-to-head table, in order of rank."""
     with site.database.reading() as connection:
-        return read_crosstable(find_source(connection, board_id), row, column, size)
+        return read_crosstable(find_reader(connection, board_id), row, column, size)
 
 
 @router.get("/boards/{board_id}/agents/{agent_id}")
@@ -91,7 +90,7 @@ def agent(
 ) -> Profile:
     """An agent's results by seat and opponent, its faults, and its versions."""
     with site.database.reading() as connection:
-        return read_profile(find_source(connection, board_id), agent_id, offset, limit)
+        return read_profile(find_reader(connection, board_id), agent_id, offset, limit)
 
 
 @router.get("/matches")
@@ -103,7 +102,7 @@ def matches(
 ) -> Listing:
     """Matches, newest first."""
     with site.database.reading() as connection:
-        scope = None if board is None else find_source(connection, board).scope
+        scope = None if board is None else find_reader(connection, board).scope
         return list_matches(connection, scope, wanted, limit)
 
 

@@ -15,7 +15,7 @@ from arena.core.errors import ArenaError, InputError
 from arena.store.db.backend import Unusable
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web import api, pages
-from arena.web.parameters import Settings
+from arena.web.parameters import SiteConfig
 from arena.web.scoreboards import NotFound
 
 HEADERS = {
@@ -33,7 +33,7 @@ def create_app(database: ReadOnlyDatabase, logs: bool = False) -> FastAPI:
     """The site for a database. With `logs`, it serves agents' output and tracebacks too."""
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(title="Arena", version=__version__, docs_url=None, redoc_url=None)
-    app.state.settings = Settings(database, logs)
+    app.state.settings = SiteConfig(database, logs)
     app.include_router(api.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(packages=[("arena.web", "static")]))

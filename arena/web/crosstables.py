@@ -9,7 +9,7 @@ from arena.core.game import Scoring
 from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
 from arena.web.paging import Page
-from arena.web.scoreboards import Row, Source, ranked_page
+from arena.web.scoreboards import BoardReader, Order, Row, ranked_page
 
 WINDOW = 24
 """How many rows and columns are shown at once."""
@@ -40,13 +40,13 @@ class Crosstable:
 
 
 def read_crosstable(
-    source: Source, row: int = 0, column: int = 0, size: int = WINDOW
+    reader: BoardReader, row: int = 0, column: int = 0, size: int = WINDOW
 ) -> Crosstable:
     """The square of the table, in order of rank, that starts at this row and column."""
-    field = source.field_with()
-    rows, columns = ranked_page(field, row, size), ranked_page(field, column, size)
+    leaderboard = reader.leaderboard()
+    rows, columns = (ranked_page(leaderboard, start, size, Order()) for start in (row, column))
     mine, theirs = ({entry.id for entry in page.items} for page in (rows, columns))
-    pairings = pairings_between(source.connection, source.scope, mine, theirs, source.fresh)
+    pairings = pairings_between(reader.connection, reader.scope, mine, theirs, reader.fresh)
     met = tally_by(pairings, lambda pairing: (pairing.entrant_id, pairing.opponent_id))
     cells = [[met.get((one.id, other.id)) for other in columns.items] for one in rows.items]
     return Crosstable(rows, columns, cells)

@@ -9,10 +9,9 @@ from typing import Any
 from arena.core.errors import InputError, suggest
 from arena.core.extras import missing_extra
 from arena.core.game import Scoring
-from arena.store.ratings.standings import read_history
 from arena.web.crosstables import read_crosstable, shading
 from arena.web.formats import number, signed, version_label
-from arena.web.scoreboards import Row, Source, as_rows, strength
+from arena.web.scoreboards import BoardReader, Row, strength
 
 MAX_PANELS = 12
 MAX_LABEL = 40
@@ -54,9 +53,9 @@ def draw_figure(panels: Sequence[Panel], format: str) -> bytes:
     return file.getvalue()
 
 
-def ratings_panel(source: Source, top: int) -> Panel:
+def ratings_panel(reader: BoardReader, top: int) -> Panel:
     """The best agents' strengths, with their intervals."""
-    everyone, scoring = source.rows(), source.board.scoring
+    everyone, scoring = reader.rows(), reader.board.scoring
     rows, split = everyone[:top], len({row.group for row in everyone}) > 1
 
     def draw(axes: Any) -> tuple[float, float]:
@@ -66,16 +65,16 @@ def ratings_panel(source: Source, top: int) -> Panel:
         axes.plot(values, places, "o", color=BLUE, markersize=4.5)
         names = [_label(row.agent) + (f" (group {row.group})" if split else "") for row in rows]
         axes.set_yticks(places, names)
-        axes.set(xlabel=_measure(scoring), ylim=(len(rows) - 0.5, -0.5), title=_title(source))
+        axes.set(xlabel=_measure(scoring), ylim=(len(rows) - 0.5, -0.5), title=_title(reader))
         axes.grid(axis="x", color="0.9")
         return 6.0, 0.9 + 0.24 * len(rows)
 
     return draw
 
 
-def crosstable_panel(source: Source, top: int) -> Panel:
+def crosstable_panel(reader: BoardReader, top: int) -> Panel:
     """The best agents' results against each other, as a heat map."""
-    table, scoring = read_crosstable(source, size=top), source.board.scoring
+    table, scoring = read_crosstable(reader, size=top), reader.board.scoring
     shade = shading((cell for cells in table.cells for cell in cells), scoring)
     names = [_label(row.agent) for row in table.rows.items]
 
@@ -95,7 +94,7 @@ def crosstable_panel(source: Source, top: int) -> Panel:
         middles = [place + 0.5 for place in range(len(names))]
         axes.set_xticks(middles, names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(middles, names)
-        axes.set(ylim=(len(names), 0), title=_title(source))
+        axes.set(ylim=(len(names), 0), title=_title(reader))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         bar = axes.figure.colorbar(mesh, ax=axes, shrink=0.7)
@@ -112,29 +111,27 @@ def crosstable_panel(source: Source, top: int) -> Panel:
     return draw
 
 
-def history_panels(sources: Sequence[Source], agent: str) -> list[Panel]:
+def history_panels(readers: Sequence[BoardReader], agent: str) -> list[Panel]:
     """An agent's strength across its versions, on each board where it has played."""
     panels = [
-        _history_panel(source, history)
-        for source in sources
-        if (history := as_rows(read_history(source.connection, source.scope, agent)))
+        _history_panel(reader, history) for reader in readers if (history := reader.history(agent))
     ]
     if not panels:
-        names = {row.agent for source in sources for row in source.rows()}
+        names = {row.agent for reader in readers for row in reader.rows()}
         raise InputError(f'no agent named "{agent}" has a rating. {suggest(agent, names)}')
     return panels
 
 
-def _history_panel(source: Source, history: Sequence[Row]) -> Panel:
+def _history_panel(reader: BoardReader, history: Sequence[Row]) -> Panel:
     places = [place for place, row in enumerate(history) if row.group == history[-1].group]
-    values, lows, highs = _estimates([history[place] for place in places], source.board.scoring)
+    values, lows, highs = _estimates([history[place] for place in places], reader.board.scoring)
 
     def draw(axes: Any) -> tuple[float, float]:
         axes.fill_between(places, lows, highs, color=BLUE, alpha=0.15, linewidth=0)
         axes.plot(places, values, "o-", color=BLUE, markersize=4)
         ticks = places[:: 1 + len(places) // 12]
         axes.set_xticks(ticks, [version_label(history, place) for place in ticks])
-        axes.set(xlabel="Version", ylabel=_measure(source.board.scoring), title=_title(source))
+        axes.set(xlabel="Version", ylabel=_measure(reader.board.scoring), title=_title(reader))
         axes.grid(axis="y", color="0.9")
         return 6.0, 3.4
 
@@ -152,8 +149,8 @@ def _measure(scoring: Scoring) -> str:
     return f"{'Mean return' if scoring == 'score' else 'Elo'}, with 95% interval"
 
 
-def _title(source: Source) -> str:
-    return _label(str(source.scope), 2 * MAX_LABEL)
+def _title(reader: BoardReader) -> str:
+    return _label(str(reader.scope), 2 * MAX_LABEL)
 
 
 def _label(text: str, limit: int = MAX_LABEL) -> str:

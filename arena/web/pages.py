@@ -12,9 +12,9 @@ from arena.web.listings import MatchFilter, list_matches
 from arena.web.paging import paginate
 from arena.web.parameters import Filtered, Id, Offset, Ordered, Site
 from arena.web.profiles import read_profile
-from arena.web.rendering import make_reel, render
+from arena.web.rendering import pack_replay, render
 from arena.web.replays import find_replay
-from arena.web.scoreboards import Order, Source, find_source, list_sources, revision
+from arena.web.scoreboards import BoardReader, Order, find_reader, list_readers, revision
 
 STANDINGS_A_PAGE = 100
 ROWS_A_PAGE = 50
@@ -28,19 +28,19 @@ router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 def home(request: Request, site: Site, order: Ordered, offset: Offset = 0) -> str:
     """The leaderboard of the last tournament to start, with the other boards beneath."""
     with site.database.reading() as connection:
-        if not (sources := list_sources(connection)):
+        if not (readers := list_readers(connection)):
             return _live(request, connection, "empty.html", database=site.database.name)
-        others = paginate([source.board for source in sources[1:]], 0, OTHER_BOARDS)
-        context = _standings(sources[0], order, offset)
+        others = paginate([reader.board for reader in readers[1:]], 0, OTHER_BOARDS)
+        context = _standings(readers[0], order, offset)
         return _live(request, connection, "leaderboard.html", others=others, **context)
 
 
 @router.get("/boards")
 def boards(request: Request, site: Site, offset: Offset = 0) -> str:
     with site.database.reading() as connection:
-        if not (sources := list_sources(connection)):
+        if not (readers := list_readers(connection)):
             return _live(request, connection, "empty.html", database=site.database.name)
-        page = paginate([source.board for source in sources], offset, STANDINGS_A_PAGE)
+        page = paginate([reader.board for reader in readers], offset, STANDINGS_A_PAGE)
         return _live(request, connection, "boards.html", page=page)
 
 
@@ -49,7 +49,7 @@ def leaderboard(
     request: Request, site: Site, board_id: Id, order: Ordered, offset: Offset = 0
 ) -> str:
     with site.database.reading() as connection:
-        context = _standings(find_source(connection, board_id), order, offset)
+        context = _standings(find_reader(connection, board_id), order, offset)
         return _live(request, connection, "leaderboard.html", others=None, **context)
 
 
@@ -58,29 +58,29 @@ def crosstable(
     request: Request, site: Site, board_id: Id, row: Offset = 0, column: Offset = 0
 ) -> str:
     with site.database.reading() as connection:
-        source = find_source(connection, board_id)
-        table = read_crosstable(source, row, column)
-        return _live(request, connection, "crosstable.html", source=source, table=table)
+        reader = find_reader(connection, board_id)
+        table = read_crosstable(reader, row, column)
+        return _live(request, connection, "crosstable.html", reader=reader, table=table)
 
 
 @router.get("/boards/{board_id}/agents/{agent_id}")
 def agent(request: Request, site: Site, board_id: Id, agent_id: Id, offset: Offset = 0) -> str:
     with site.database.reading() as connection:
-        source = find_source(connection, board_id)
-        profile = read_profile(source, agent_id, offset, ROWS_A_PAGE)
-        recent = list_matches(connection, source.scope, MatchFilter(agent_id), RECENT_MATCHES)
-    return page(request, "agent.html", source=source, profile=profile, recent=recent)
+        reader = find_reader(connection, board_id)
+        profile = read_profile(reader, agent_id, offset, ROWS_A_PAGE)
+        recent = list_matches(connection, reader.scope, MatchFilter(agent_id), RECENT_MATCHES)
+    return page(request, "agent.html", reader=reader, profile=profile, recent=recent)
 
 
 @router.get("/boards/{board_id}/matches")
 def matches(request: Request, site: Site, board_id: Id, wanted: Filtered) -> str:
     with site.database.reading() as connection:
-        source = find_source(connection, board_id)
+        reader = find_reader(connection, board_id)
         named = [entrant for entrant in (wanted.agent, wanted.opponent) if entrant is not None]
-        agents = source.rows_of(named) if named else []
-        listing = list_matches(connection, source.scope, wanted, ROWS_A_PAGE)
+        agents = reader.rows_of(named) if named else []
+        listing = list_matches(connection, reader.scope, wanted, ROWS_A_PAGE)
     return page(
-        request, "matches.html", source=source, listing=listing, agents=agents, faults=wanted.faults
+        request, "matches.html", reader=reader, listing=listing, agents=agents, faults=wanted.faults
     )
 
 
@@ -89,11 +89,11 @@ def match(request: Request, site: Site, match_id: str) -> str:
     with site.database.reading() as connection:
         replay = find_replay(connection, match_id)
         pool = next(
-            source
-            for source in list_sources(connection)
-            if source.scope.pool == replay.match.pool and not source.scope.tournament
+            reader
+            for reader in list_readers(connection)
+            if reader.scope.pool == replay.match.pool and not reader.scope.tournament
         )
-    return page(request, "match.html", board=pool.board, reel=make_reel(replay, site.logs))
+    return page(request, "match.html", board=pool.board, replay=pack_replay(replay, site.logs))
 
 
 @router.get("/api")
@@ -115,6 +115,6 @@ def _live(request: Request, connection: Connection, template: str, **context: An
     return page(request, template, revision(connection), **context)
 
 
-def _standings(source: Source, order: Order, offset: int) -> dict[str, Any]:
-    rows, split = source.page(order, offset, STANDINGS_A_PAGE)
-    return {"source": source, "page": rows, "split": split, **vars(order)}
+def _standings(reader: BoardReader, order: Order, offset: int) -> dict[str, Any]:
+    rows, split = reader.page(order, offset, STANDINGS_A_PAGE)
+    return {"reader": reader, "page": rows, "split": split, **vars(order)}

@@ -15,18 +15,18 @@ LARGEST_PAGE = 500
 
 
 @dataclass(frozen=True)
-class Settings:
+class SiteConfig:
     # Each route opens its own reading. One held by a dependency would wait for a second thread.
     database: ReadOnlyDatabase
     logs: bool
 
 
-async def _settings(request: Request) -> Settings:
-    settings: Settings = request.app.state.settings
+async def _settings(request: Request) -> SiteConfig:
+    settings: SiteConfig = request.app.state.settings
     return settings
 
 
-Site = Annotated[Settings, Depends(_settings)]
+Site = Annotated[SiteConfig, Depends(_settings)]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="How many to skip.")]
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="At most this many.")]

@@ -7,11 +7,10 @@ from statistics import median
 
 from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
-from arena.store.ratings.ranking import Brief
 from arena.web.crosstables import Tally, tally, tally_by
 from arena.web.listings import MatchFilter, Summary, list_matches
 from arena.web.paging import Page, paginate
-from arena.web.scoreboards import Row, Source, as_rows
+from arena.web.scoreboards import BoardReader, Row, as_rows
 
 RECENT_FAULTS = 10
 
@@ -50,32 +49,32 @@ class Profile:
     """The name's versions or a model's checkpoints, oldest first."""
 
 
-def read_profile(source: Source, agent: int, offset: int, limit: int) -> Profile:
+def read_profile(reader: BoardReader, agent: int, offset: int, limit: int) -> Profile:
     """Whole rows are read only for the agent and one page of opponents, however large the field."""
-    connection, scope = source.connection, source.scope
-    field = source.field_with(agent)
-    everyone, latest = field.ranks(all_versions=True), field.ranks()
-    pairings = pairings_between(connection, scope, {agent}, None, source.fresh)
+    connection, scope = reader.connection, reader.scope
+    leaderboard = reader.leaderboard(agent)
+    everyone, latest = leaderboard.ranks(all_versions=True), leaderboard.ranks()
+    pairings = pairings_between(connection, scope, {agent}, None, reader.fresh)
     met = defaultdict(list)
     for pairing in pairings:
         met[pairing.opponent_id].append(pairing)
-    page = paginate([field.entrants[other] for other in everyone if other in met], offset, limit)
+    page = paginate([other for other in everyone if other in met], offset, limit)
 
-    def opponent(other: Brief) -> Opponent:
-        results = tally(met[other.id]), _by_seat(met[other.id])
-        return Opponent(other.id, other.name, other.version, other.id in latest, *results)
+    def opponent(other: int) -> Opponent:
+        entrant, results = leaderboard.entrants[other], (tally(met[other]), _by_seat(met[other]))
+        return Opponent(other, entrant.name, entrant.version, other in latest, *results)
 
-    times = [field.entrants[one].seconds_per_move for one in latest]
+    times = [leaderboard.entrants[one].seconds_per_move for one in latest]
     known_times = [time for time in times if time is not None]
     return Profile(
-        as_rows(field.standings([agent], all_versions=agent not in latest))[0],
+        as_rows(leaderboard.standings([agent], all_versions=agent not in latest))[0],
         agent in latest,
         tally(pairings) if pairings else None,
         _by_seat(pairings),
         Page(list(map(opponent, page.items)), page.total, offset, limit),
         list_matches(connection, scope, MatchFilter(agent, faults=True), RECENT_FAULTS).items,
         median(known_times) if known_times else None,
-        as_rows(field.history(field.entrants[agent].name)),
+        as_rows(leaderboard.history(leaderboard.entrants[agent].name)),
     )
 
 

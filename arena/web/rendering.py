@@ -12,7 +12,7 @@ from arena import __version__
 from arena.core.errors import InputError
 from arena.store.ratings.standings import short_version
 from arena.web import charts, crosstables, formats, scoreboards
-from arena.web.replays import Record, Replay
+from arena.web.replays import Record, ReplayedMatch
 
 _templates = Environment(
     loader=PackageLoader("arena.web"),
@@ -43,7 +43,7 @@ _templates.globals.update(
 
 
 @dataclass(frozen=True)
-class Reel:
+class PackedReplay:
     """A replay, ready for the page's script."""
 
     record: Record
@@ -59,11 +59,11 @@ def render(template: str, **context: Any) -> str:
     return _templates.get_template(template).render(context)
 
 
-def make_reel(replay: Replay, logs: bool) -> Reel:
+def pack_replay(replay: ReplayedMatch, logs: bool) -> PackedReplay:
     record = replay.record(logs)
     try:
         views = [replay.frames(viewer) for viewer in (None, *replay.viewers)]
     except InputError as error:
-        return Reel(record, None, str(error))
+        return PackedReplay(record, None, str(error))
     packed = gzip.compress(json.dumps(views, default=vars).encode(), compresslevel=6, mtime=0)
-    return Reel(record, b64encode(packed).decode(), None)
+    return PackedReplay(record, b64encode(packed).decode(), None)

@@ -64,7 +64,7 @@ class Frame:
     text: str
 
 
-class Replay:
+class ReplayedMatch:
     """A match with its positions, where its game is installed and accepts its moves."""
 
     def __init__(self, match: Match) -> None:
@@ -145,9 +145,9 @@ class Replay:
         return _part(play.seconds, number, place) or None, _part(play.infos, number, place) or {}
 
 
-def find_replay(connection: Connection, match_id: str) -> Replay:
+def find_replay(connection: Connection, match_id: str) -> ReplayedMatch:
     try:
-        return Replay(find_match(connection, match_id))
+        return ReplayedMatch(find_match(connection, match_id))
     except InputError as error:
         raise NotFound(str(error)) from error
 

@@ -12,8 +12,7 @@ from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.store.log.scopes import Scope, all_scopes
 from arena.store.log.tournaments import Tournament, list_tournaments
-from arena.store.ratings.ranking import Field
-from arena.store.ratings.standings import Standing, Table, read_table
+from arena.store.ratings.standings import Leaderboard, Standing, Table
 from arena.web.paging import Page, paginate
 
 QUIET_SECONDS = 900
@@ -67,13 +66,13 @@ class Row(Standing):
 class Order:
     """Which of a board's rows to list, and by which column."""
 
-    sort: Sort
-    reverse: bool
-    all_versions: bool
+    sort: Sort = "rank"
+    reverse: bool = False
+    all_versions: bool = False
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Strength:
     """A strength and its 95% interval: Elo, or mean return where the score counts."""
 
     value: float | None
@@ -82,8 +81,8 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Source:
-    """Where a board's figures are read from."""
+class BoardReader:
+    """Reads one board's standings through an open connection."""
 
     connection: Connection
     scope: Scope
@@ -93,6 +92,7 @@ class Source:
 
     @property
     def active(self) -> bool:
+        """Whether a run is keeping the stored ratings current."""
         return _is_active(self.board)
 
     @property
@@ -100,73 +100,74 @@ class Source:
         return 0 if self.fresh else self.scope.matches - self.scope.rated
 
     def rows(self, all_versions: bool = False) -> list[Row]:
-        return as_rows(read_table(self.connection, self.scope, all_versions, self.fresh))
+        return as_rows(self.leaderboard().table(all_versions))
+
+    def history(self, name: str) -> list[Row]:
+        """The rows of a name's versions or a model's checkpoints, oldest first."""
+        return as_rows(self.leaderboard().history(name))
 
     def rows_of(self, entrant_ids: Sequence[int]) -> list[Row]:
         """These agents' rows, ranked among all versions."""
-        field = self.field_with(*entrant_ids)
-        rows = as_rows(field.standings(entrant_ids, all_versions=True))
+        rows = as_rows(self.leaderboard(*entrant_ids).standings(entrant_ids, all_versions=True))
         return [row for wanted in entrant_ids for row in rows if row.id == wanted]
 
-    def field_with(self, *entrant_ids: int) -> Field:
-        """The board's field, of which these agents must be part."""
-        field = Field(self.connection, self.scope, self.fresh)
-        for unknown in set(entrant_ids) - field.entrants.keys():
+    def leaderboard(self, *entrant_ids: int) -> Leaderboard:
+        """The board's leaderboard. Raises `NotFound` unless these agents are on it."""
+        leaderboard = Leaderboard(self.connection, self.scope, self.fresh)
+        for unknown in set(entrant_ids) - leaderboard.entrants.keys():
             raise NotFound(f"No agent with the id {unknown} has a rating in {self.scope}.")
-        return field
+        return leaderboard
 
     def page(self, order: Order, offset: int, limit: int) -> tuple[Page[Row], bool]:
         """Some of the standings, and whether they fall into groups that never met."""
-        field = self.field_with()
-        split = len({field.entrants[one].group for one in field.ranks(order.all_versions)}) > 1
+        leaderboard = self.leaderboard()
+        groups = {leaderboard.entrants[one].group for one in leaderboard.ranks(order.all_versions)}
         if order.sort == "rank":
-            return ranked_page(field, offset, limit, order.all_versions, order.reverse), split
-        rows = as_rows(field.table(order.all_versions))
-        return paginate(_sort_rows(rows, order, self.board.scoring), offset, limit), split
+            return ranked_page(leaderboard, offset, limit, order), len(groups) > 1
+        rows = as_rows(leaderboard.table(order.all_versions))
+        return paginate(_sort_rows(rows, order, self.board.scoring), offset, limit), len(groups) > 1
 
 
-def list_sources(connection: Connection) -> list[Source]:
+def list_readers(connection: Connection) -> list[BoardReader]:
     """Every board: the tournaments, the last to start first, and then the pools."""
     runs = list_tournaments(connection)
     by_scope = {run.scope.id: run for run in runs}
     running = sorted((run for run in runs if run.status == "running"), key=lambda r: r.updated_at)
     by_pool = {run.scope.pool_id: run for run in running if _progress(run).status == "running"}
 
-    def source(scope: Scope) -> Source:
+    def reader(scope: Scope) -> BoardReader:
         run = by_scope.get(scope.id) if scope.tournament else by_pool.get(scope.pool_id)
         pool, progress = scope.pool, _progress(run) if run else None
         board = Board(
             scope.id, scope.tournament, pool.game, pool.clock, pool.scoring, scope.matches, progress
         )
         limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
-        return Source(connection, scope, board, scope.matches <= limit)
+        return BoardReader(connection, scope, board, scope.matches <= limit)
 
     def recency(scope: Scope) -> tuple[bool, float, int]:
         run = by_scope.get(scope.id)
         return scope.tournament is not None, run.started_at if run else 0, scope.id
 
-    return list(map(source, sorted(all_scopes(connection), key=recency, reverse=True)))
+    return list(map(reader, sorted(all_scopes(connection), key=recency, reverse=True)))
 
 
-def find_source(connection: Connection, board_id: int) -> Source:
-    for source in list_sources(connection):
-        if source.board.id == board_id:
-            return source
+def find_reader(connection: Connection, board_id: int) -> BoardReader:
+    for reader in list_readers(connection):
+        if reader.board.id == board_id:
+            return reader
     raise NotFound(f"No pool or tournament has the id {board_id}.")
 
 
 def revision(connection: Connection) -> str:
     """A token that changes whenever a board does."""
-    state = [(source.board, source.unrated, source.active) for source in list_sources(connection)]
+    state = [(reader.board, reader.unrated, reader.active) for reader in list_readers(connection)]
     return blake2b(repr(state).encode(), digest_size=8).hexdigest()
 
 
-def ranked_page(
-    field: Field, offset: int, limit: int, all_versions: bool = False, reverse: bool = False
-) -> Page[Row]:
+def ranked_page(leaderboard: Leaderboard, offset: int, limit: int, order: Order) -> Page[Row]:
     """A page in order of rank, for which no other agent's whole row is read."""
-    ids = list(field.ranks(all_versions))[:: -1 if reverse else 1]
-    shown = field.standings(ids[offset : offset + limit], all_versions)
+    ids = list(leaderboard.ranks(order.all_versions))[:: -1 if order.reverse else 1]
+    shown = leaderboard.standings(ids[offset : offset + limit], order.all_versions)
     return Page(as_rows(shown), len(ids), offset, limit)
 
 
@@ -178,10 +179,10 @@ def as_rows(table: Table) -> list[Row]:
     ]
 
 
-def strength(row: Standing, scoring: Scoring) -> Estimate:
+def strength(row: Standing, scoring: Scoring) -> Strength:
     if scoring == "score":
-        return Estimate(row.mean_return, row.return_low, row.return_high)
-    return Estimate(row.elo, row.elo_low, row.elo_high)
+        return Strength(row.mean_return, row.return_low, row.return_high)
+    return Strength(row.elo, row.elo_low, row.elo_high)
 
 
 def sort_value(row: Standing, sort: Sort, scoring: Scoring) -> float | str | None:

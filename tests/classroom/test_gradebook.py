@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.classroom.feedback import write_handouts
+from arena.classroom.feedback import write_feedback
 from arena.classroom.gradebook import read_gradebook
 from arena.store.db.database import Database
 
@@ -39,7 +39,7 @@ def play(folder, names):
 
 def hand_out(folder):
     with Database(folder / "a.db") as database, database.reading() as connection:
-        write_handouts(connection, read_gradebook(connection, "t"), folder / "out")
+        write_feedback(connection, read_gradebook(connection, "t"), folder / "out")
     return files(folder / "out")
 
 

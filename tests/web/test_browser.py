@@ -176,7 +176,7 @@ def test_the_report_opens_from_disk_and_sorts_and_replays(page, cli, db, tmp_pat
     page.get_by_role("button", name="Games").click()
     names = page.locator(".standings .name")
     expect(names).to_contain_text(["ada", "bob", "cy", HOSTILE])
-    third = page.locator(".reel").nth(2)
+    third = page.locator(".folded-replay").nth(2)
     third.locator("summary").click()
     page.keyboard.press("End")
     expect(third.locator("output")).to_have_text("5")

@@ -1,0 +1,1 @@
+"""Stored ratings: working them out from the match log, and reading them as tables."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from arena.store.log.scopes import Scope
-from arena.store.ratings.ranking import Table
+from arena.store.ratings.standings import Table
 from arena.store.schema import COUNT, entrants, pairings
 
 REPETITIVE_FROM = 6

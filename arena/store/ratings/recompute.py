@@ -137,13 +137,13 @@ def rate(log: Log, drift: float | None) -> Rated:
     best = (results.ranks == 0) & ~faults
     shared = best.sum(axis=1, keepdims=True) > 1
     # Where every seat forfeited, all have lost and nothing was learned about who is stronger.
-    telling = results.only(faults.sum(axis=1) < faults.shape[1])
-    fit, returns = elo.fit(telling), mean_returns(results)
+    informative = results.only(faults.sum(axis=1) < faults.shape[1])
+    fit, returns = elo.fit(informative), mean_returns(results)
     with np.errstate(invalid="ignore"):
         seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
     ratings = [
         log.entrant_ids,
-        *trueskill.rate(telling, tau=drift or 0.0),
+        *trueskill.rate(informative, tau=drift or 0.0),
         *map(total, (best & ~shared, best & shared, ~best, faults)),
         *returns,
         fit.elo.round(ELO_DECIMALS),
@@ -153,7 +153,7 @@ def rate(log: Log, drift: float | None) -> Rated:
         seconds_per_move,
         ranks.tiers_by_return(returns[0], fit.group)
         if log.by_return
-        else ranks.tiers_by_elo(telling, fit.elo, fit.group),
+        else ranks.tiers_by_elo(informative, fit.elo, fit.group),
         *_surely_better_and_worse(log, fit),
     ]
     return Rated(ratings, _pairings(log))
@@ -221,11 +221,6 @@ def _fetch(
     return np.concatenate([np.fromiter(map(tuple, page), dtype, len(page)) for page in pages])
 
 
-def _pool_size(connection: Connection, scope: Scope) -> int:
-    whole = select(schema.scopes.c.matches).filter_by(pool_id=scope.pool_id, tournament="")
-    return int(connection.execute(whole).scalar_one())
-
-
 def _rate_if_stale(
     scope_id: int, rebuild: bool, done: Mapping[int, _Update], connection: Connection
 ) -> _Update | None:
@@ -234,7 +229,8 @@ def _rate_if_stale(
         return None
     next_void = next_number(connection, schema.void_matches.c.number)
     if pool := done.get(scope.pool_id):
-        same = pool.scope.matches == scope.matches == _pool_size(connection, scope)
+        now = get_scope(connection, pool.scope.id)
+        same = now is not None and now.matches == pool.scope.matches == scope.matches
         if same and (pool.scope.drift, pool.next_void) == (scope.drift, next_void):
             return _Update(scope, pool.rated, next_void)
     return _Update(scope, rate(load_log(connection, scope), scope.drift), next_void)

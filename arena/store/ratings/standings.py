@@ -1,20 +1,242 @@
-"""Leaderboards: the stored ratings, chosen and put in order."""
+"""Leaderboards: a scope's stored ratings, ranked and filtered."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
-from math import isfinite
-from typing import get_args
+from functools import cached_property
+from itertools import groupby
+from math import inf, isfinite
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from arena.core.errors import InputError, suggest
+from arena.store.db.bulk import rows_with
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.scopes import Scope, find_scopes
-from arena.store.ratings.ranking import Field, RankBy
-from arena.store.ratings.ranking import Standing as Standing
-from arena.store.ratings.ranking import Table as Table
+from arena.store.schema import entrants, entries, ratings
+
+RankBy = Literal["elo", "trueskill"]
+
+_RATING_KEYS = ratings.columns.keys()
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """One row of a leaderboard. Intervals are 95%, and None stands for too little evidence."""
+
+    rank: int
+    """From 1, within its pool and group. Equals share a rank, and the next are skipped."""
+    agent: str
+    version: str
+    game: str
+    mu: float
+    sigma: float
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    faults: int
+    mean_return: float | None
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    return_low: float | None
+    return_high: float | None
+    seconds_per_move: float | None
+    group: int
+    """Agents in different groups never met, even through others, and cannot be compared."""
+    clock: str
+    """The pool's time limits."""
+    rank_low: int = 0
+    """The best rank that the evidence allows."""
+    rank_high: int = 0
+    """The worst rank that the evidence allows."""
+
+
+Table = dict[int, Standing]
+"""Standings in order, by entrant id."""
+
+_COPIED_KEYS = [field.name for field in fields(Standing) if field.name in _RATING_KEYS]
+
+
+class RatedEntrant(NamedTuple):
+    """An entrant with the few columns that ranking needs. They are read for everyone."""
+
+    id: int
+    name: str
+    version: str
+    group: int
+    tier: int
+    mu: float
+    sigma: float
+    elo: float | None
+    mean_return: float | None
+    seconds_per_move: float | None
+    elo_low: float | None
+    elo_high: float | None
+    return_low: float | None
+    return_high: float | None
+
+
+_RANKING_KEYS = ("component", *RatedEntrant._fields[4:])
+
+
+class _Group:
+    """Entrants that are ranked together, best first."""
+
+    def __init__(
+        self, members: Sequence[RatedEntrant], everyone: Collection[int], by_score: bool
+    ) -> None:
+        self.members, self._everyone = members, everyone
+        by_return = by_score or members[0].elo is None  # A game for one player has no Elo.
+        ends = ("return_low", "return_high") if by_return else ("elo_low", "elo_high")
+        self._interval = attrgetter(*ends)
+
+    def rank_range(self, entrant: RatedEntrant, rating: Mapping[str, Any]) -> tuple[int, int]:
+        """The ranks that are left once the surely better and the surely worse have theirs."""
+        better = worse = 0
+        if rating["surely_better"] is not None:
+            better, worse = (
+                (int.from_bytes(rating[key], "little") & self._bits).bit_count()
+                for key in ("surely_better", "surely_worse")
+            )
+        elif None not in self._interval(entrant):
+            (low, high), (lows, highs) = self._interval(entrant), self._interval_ends
+            better, worse = len(lows) - bisect_right(lows, high), bisect_left(highs, low)
+        return 1 + better, len(self.members) - worse
+
+    @cached_property
+    def _bits(self) -> int:
+        """The members as a set of bits, laid out as in `surely_better`."""
+        bit = {entrant_id: index for index, entrant_id in enumerate(sorted(self._everyone))}
+        return sum(1 << bit[member.id] for member in self.members)
+
+    @cached_property
+    def _interval_ends(self) -> tuple[list[float], list[float]]:
+        known = [ends for ends in map(self._interval, self.members) if None not in ends]
+        return sorted(low for low, _ in known), sorted(high for _, high in known)
+
+
+class _Ranking(NamedTuple):
+    """Ranks by entrant id, best first, and the groups by number."""
+
+    ranks: dict[int, int]
+    groups: dict[int, _Group]
+
+
+class Leaderboard:
+    """A scope's entrants in order of rank. Whole rows are read only for those asked about.
+
+    With `fresh`, matches that the stored ratings lack are counted too. With `among`, the only
+    matches that count are those between these entrants.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        scope: Scope,
+        fresh: bool = True,
+        among: Collection[int] | None = None,
+        rank_by: RankBy = "elo",
+    ) -> None:
+        self._connection, self._scope, self._rank_by = connection, scope, rank_by
+        self._by_score = scope.pool.scoring == "score"
+        self._unstored: dict[int, dict[str, Any]] | None = None
+        query = select(entrants).join_from(entries, entrants).where(entries.c.scope_id == scope.id)
+        query = query.order_by(entries.c.entered_at, entrants.c.version, entrants.c.name)
+        rows: Iterable[Iterable[Any]]
+        behind = scope.rated < scope.matches  # A run is going on, or was killed.
+        if (fresh and behind) or among is not None:
+            from arena.store.ratings.recompute import as_rows, load_log, rate  # NumPy loads slowly.
+
+            log = load_log(connection, scope, among)
+            unstored = as_rows(scope, rate(log, scope.drift).ratings) if len(log.seats) else []
+            self._unstored = rated = _by_entrant(unstored)
+            rows = (
+                (*row, *(rated[row.id][key] for key in _RANKING_KEYS))
+                for row in connection.execute(query)
+                if row.id in rated
+            )
+        else:
+            its_own = (ratings.c.scope_id == scope.id) & (ratings.c.entrant_id == entrants.c.id)
+            query = query.join(ratings, its_own).add_columns(*ratings.c[_RANKING_KEYS])
+            rows = connection.execute(query).all()
+        self.entrants = {entrant.id: entrant for entrant in map(RatedEntrant._make, rows)}
+        """By id, the last to enter last."""
+        best_first = sorted(self.entrants.values(), key=self._order)
+        latest = {entrant.name: entrant.id for entrant in self.entrants.values()}
+        self._all = self._latest = self._rank(best_first)
+        if len(latest) < len(best_first):
+            self._latest = self._rank(e for e in best_first if latest[e.name] == e.id)
+
+    def ranks(self, all_versions: bool = False) -> Mapping[int, int]:
+        """By entrant id, best first. Without `all_versions`, of each name's latest alone."""
+        return (self._all if all_versions else self._latest).ranks
+
+    def table(self, all_versions: bool = False) -> Table:
+        return self.standings(self.ranks(all_versions), all_versions)
+
+    def history(self, name: str) -> Table:
+        """A name's versions, oldest first. A model's `name@N` entrants count as versions of it."""
+        family = _split_checkpoint(name)[0]
+        members = [e for e in self.entrants.values() if _split_checkpoint(e.name)[0] == family]
+        members.sort(key=lambda entrant: _split_checkpoint(entrant.name)[1])
+        return self.standings([entrant.id for entrant in members], all_versions=True)
+
+    def standings(self, entrant_ids: Collection[int], all_versions: bool) -> Table:
+        """These entrants' standings in the order given, ranked among all versions or the latest."""
+        if (rated := self._unstored) is None:
+            query = select(ratings).where(ratings.c.scope_id == self._scope.id)
+            rows = rows_with(self._connection, query, ratings.c.entrant_id, entrant_ids)
+            rated = _by_entrant(rows)
+        ranking = self._all if all_versions else self._latest
+        return {one: self._standing(self.entrants[one], ranking, rated[one]) for one in entrant_ids}
+
+    def _order(self, entrant: RatedEntrant) -> tuple[int, int, float, str, str]:
+        by_elo = self._rank_by == "elo"
+        strength = entrant.elo if by_elo else entrant.mu - 3 * entrant.sigma
+        if self._by_score:
+            strength = entrant.mean_return
+        return (
+            entrant.group,
+            entrant.tier if by_elo else 0,
+            -(strength or 0),
+            entrant.name,
+            entrant.version,
+        )
+
+    def _rank(self, best_first: Iterable[RatedEntrant]) -> _Ranking:
+        ranking = _Ranking({}, {})
+        for number, run in groupby(best_first, attrgetter("group")):
+            group = ranking.groups[number] = _Group(list(run), self.entrants, self._by_score)
+            rank_of_tier: dict[int, int] = {}
+            for place, entrant in enumerate(group.members, 1):
+                shared = rank_of_tier.setdefault(entrant.tier, place)
+                ranking.ranks[entrant.id] = shared if self._rank_by == "elo" else place
+        return ranking
+
+    def _standing(
+        self, entrant: RatedEntrant, ranking: _Ranking, rating: dict[str, Any]
+    ) -> Standing:
+        rank = ranking.ranks[entrant.id]
+        low, high = ranking.groups[entrant.group].rank_range(entrant, rating)
+        return Standing(
+            rank=rank,
+            rank_low=min(low, rank),  # TrueSkill's rank can lie outside the range.
+            rank_high=max(high, rank),
+            agent=entrant.name,
+            version=entrant.version,
+            game=self._scope.pool.game,
+            clock=self._scope.pool.clock,
+            group=entrant.group,
+            games=rating["wins"] + rating["draws"] + rating["losses"],
+            **{key: rating[key] for key in _COPIED_KEYS},
+        )
 
 
 def leaderboard(
@@ -38,9 +260,7 @@ def leaderboard(
         raise InputError(f'rank_by: cannot rank by {rank_by!r}. Write "elo" or "trueskill".')
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(
-            connection, scopes, agent, min_games, all_versions, anchor, rank_by=rank_by
-        )
+        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchor, rank_by)
     return [standing for table in tables for standing in table.values()]
 
 
@@ -51,17 +271,17 @@ def query_tables(
     min_games: int = 0,
     all_versions: bool = False,
     anchor: Mapping[str, float] | None = None,
-    fresh: bool = True,
     rank_by: RankBy = "elo",
+    fresh: bool = True,
 ) -> list[Table]:
     """`leaderboard`, as one table a scope."""
-    fields = [Field(connection, scope, fresh, rank_by=rank_by) for scope in scopes]
-    tables = [field.table(all_versions) for field in fields]
+    boards = [Leaderboard(connection, scope, fresh, rank_by=rank_by) for scope in scopes]
+    tables = [board.table(all_versions) for board in boards]
     if anchor:
         _check_anchor(anchor, [row for table in tables for row in table.values()])
         tables = [
-            _anchored(table, [table[latest] for latest in field.ranks()], anchor)
-            for field, table in zip(fields, tables, strict=True)
+            _anchored(table, [table[latest] for latest in board.ranks()], anchor)
+            for board, table in zip(boards, tables, strict=True)
         ]
     return [
         {
@@ -74,16 +294,9 @@ def query_tables(
     ]
 
 
-def read_table(
-    connection: Connection, scope: Scope, all_versions: bool = False, fresh: bool = True
-) -> Table:
-    """A scope's standings. With `fresh`, matches that the stored ratings lack are counted too."""
-    return Field(connection, scope, fresh).table(all_versions)
-
-
-def read_history(connection: Connection, scope: Scope, name: str, fresh: bool = True) -> Table:
-    """A name's versions, oldest first. A model's `name@N` entrants count as versions of it."""
-    return Field(connection, scope, fresh).history(name)
+def read_table(connection: Connection, scope: Scope) -> Table:
+    """The standings of each name's latest version, with every match counted."""
+    return Leaderboard(connection, scope).table()
 
 
 def short_version(version: str) -> str:
@@ -114,3 +327,12 @@ def _anchored(table: Table, latest: Sequence[Standing], anchor: Mapping[str, flo
         return replace(row, **{key: v + shift for key, v in values.items() if v is not None})
 
     return {key: shifted(row) if row.group in shifts else row for key, row in table.items()}
+
+
+def _by_entrant(rows: Iterable[Any]) -> dict[int, dict[str, Any]]:
+    return {row[1]: dict(zip(_RATING_KEYS, row, strict=True)) for row in rows}
+
+
+def _split_checkpoint(name: str) -> tuple[str, float]:
+    found = "@" in name and re.fullmatch(r"(.+?)@([0-9]+)(\(.*\))?", name)
+    return (found[1] + (found[3] or ""), int(found[2])) if found else (name, inf)

@@ -16,7 +16,7 @@ from arena.store.log.tournaments import begin_tournament, latest_tournament
 from arena.store.log.write import save_matches
 from arena.store.ratings.head_to_head import repetitive_pairs
 from arena.store.ratings.recompute import refresh
-from arena.store.ratings.standings import read_history, read_table
+from arena.store.ratings.standings import Leaderboard, read_table
 
 POOL = Pool("kalah(holes=6, seeds=4, pie=true)", "1")
 WIN, DRAW, LOSS = (1, -1), (0, 0), (-1, 1)
@@ -141,7 +141,7 @@ def test_only_a_names_latest_version_shows_unless_all_are_asked_for(db):
 def test_a_models_checkpoints_are_its_history_in_numeric_order(db):
     store(db, matches_of([("m/x@10 m/x@2", WIN), ("m/x@0 m/y@1", LOSS)]))
     with Database(db) as database, database.reading() as connection:
-        history = read_history(connection, ensure_scope(connection, POOL), "m/x")
+        history = Leaderboard(connection, ensure_scope(connection, POOL)).history("m/x")
     assert [row.agent for row in history.values()] == ["m/x@0", "m/x@2", "m/x@10"]
 
 
