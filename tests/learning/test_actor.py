@@ -60,6 +60,13 @@ def test_only_an_open_two_player_zero_sum_game_is_mirrored(game, mirrored):
     assert play_uniformly(game).mirrored is mirrored
 
 
+def test_a_game_that_declares_it_is_not_zero_sum_is_believed_before_any_game_ends():
+    game = Race(counters=50)
+    assert play_uniformly(game, rollout_steps=1).mirrored
+    game.zero_sum = False
+    assert not play_uniformly(game, rollout_steps=1).mirrored
+
+
 def test_against_an_agent_the_learner_keeps_one_seat_a_game_and_sees_its_losses():
     rollout = play_uniformly(Race(), opponent="alphabeta(depth=8)", opening_plies=0)
     movers, over = rollout.movers, rollout.batch.over

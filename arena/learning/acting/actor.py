@@ -31,7 +31,8 @@ class Actor:
         self._all = np.arange(options.games)
         self._players, self._seats = game.players, self._all % game.players
         self._memory = np.zeros((options.games, game.players, memory_width), np.float32)
-        self._mirrored = game.players == 2 and game.perfect_information and not game.simultaneous
+        is_open_duel = game.players == 2 and game.perfect_information and not game.simultaneous
+        self._mirrored = is_open_duel and game.zero_sum is not False
         self._fresh = True
 
     def play(self, network: Runner, choose: Chooser = sample) -> Rollout:
@@ -62,7 +63,7 @@ class Actor:
             self._await_turn(batch.over[step], returns[step])
         values[-1] = network(games.encodings, self._recall()).values
         returns /= self._scale
-        # A game does not say whether it is zero-sum, so it counts as one until it shows otherwise.
+        # A game that does not say counts as zero-sum until its returns show otherwise.
         self._mirrored &= bool(np.abs(returns.sum(-1)).max() < ZERO_SUM_TOLERANCE)
         movers = np.vstack([batch.movers, games.movers])
         fresh, self._fresh = self._fresh, False

@@ -12,6 +12,7 @@ import numpy as np
 from arena.core.arrays import Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
+from arena.core.game_properties import can_run_compiled
 from arena.core.kernels import OVER, RandomState
 from arena.core.referee import draw_chance
 from arena.learning.data.trajectory import Flags, Indices
@@ -37,7 +38,7 @@ class Games(Protocol):
 
 
 def make_games(game: Game, count: int, opening_plies: int, rng: np.random.Generator) -> Games:
-    compiled = game.offers("kernels") and game.kernels().encode is not None
+    compiled = can_run_compiled(game, "encode")
     return (CompiledGames if compiled else PythonGames)(game, count, opening_plies, rng)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from arena.core.arrays import Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game
-from arena.learning.data.match_dataset import is_compiled
+from arena.core.game_properties import can_run_compiled
 from arena.learning.data.trajectory import Flags
 from arena.learning.trainers.alphazero.self_play import Examples
 from arena.models.inference import Floats, encode, return_scale
@@ -21,7 +21,7 @@ class Demonstrations:
     def __init__(self, game: Game, actions: Int64Array) -> None:
         self._game, self._actions = game, actions
         self._compiled = None
-        if is_compiled(game):
+        if can_run_compiled(game, "encode"):
             self._compiled = game_calls.link(game), game.kernels().pack(game.start())
 
     def examples(self, decisions: np.ndarray) -> Examples:

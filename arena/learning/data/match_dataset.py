@@ -65,10 +65,6 @@ class StoredGames(NamedTuple):
     """Arrays of `DECISION`. No game has decisions in both."""
 
 
-def is_compiled(game: Game) -> bool:
-    return can_run_compiled(game, "encode")
-
-
 def read_games(game: Game, db: str | None, syllabus: Syllabus) -> StoredGames:
     """The decisions that players made in the different games under these rules, split by game."""
     left_out: Counter[str] = Counter()
@@ -116,7 +112,7 @@ def _distinct_games(
 ) -> dict[bytes, tuple[Int64Array, np.ndarray]]:
     """Each game's actions and decisions, by a hash of its moves."""
     games: dict[bytes, tuple[Int64Array, np.ndarray]] = {}
-    read = _compiled_reader(game) if is_compiled(game) else _plain_reader(game)
+    read = _compiled_reader(game) if can_run_compiled(game, "encode") else _plain_reader(game)
     for match in matches:
         key = hashlib.sha256(repr(match.moves).encode()).digest()
         if not match.moves:

@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.core.errors import located
 from arena.core.game import Game
+from arena.core.game_properties import can_run_compiled
 from arena.core.referee import play_match
 from arena.core.seat import Fault
 from arena.core.specs import Spec
@@ -23,7 +24,7 @@ OPENING_PLIES = 2
 class Baselines:
     def __init__(self, game: Game, options: Options) -> None:
         self._game, self._games = game, options.score_games
-        usual = [RANDOM, PLAIN_UCT] if game.offers("kernels") else [RANDOM]
+        usual = [RANDOM, PLAIN_UCT] if can_run_compiled(game) else [RANDOM]
         specs = usual if options.baselines is None else options.baselines
         with located("baselines"):
             self._rivals = {spec: InlineAgent(game, spec) for spec in specs if self._games}
