@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arena.learning.trainers.dqn.replay import PRIORITY_FLOOR, Replay
+from arena.learning.data.priorities import PRIORITY_FLOOR
+from arena.learning.trainers.dqn.replay import TransitionReplay
 from tests.learning.experience import rollout_of
 
 
 def replay_of(*rollouts, capacity=8, exponent=0.0):
-    replay = Replay(capacity, 1, 1, 2, 2, exponent)
+    replay = TransitionReplay(capacity, 1, exponent)
     for rollout in rollouts:
         replay.add(rollout)
     return replay
@@ -65,7 +66,7 @@ def test_the_ring_forgets_its_oldest_and_never_joins_the_newest_to_them():
 def test_draws_follow_the_priorities_and_weights_undo_them():
     endings = dict.fromkeys(range(3), (1, -1))
     replay = replay_of(rollout_of([0] * 4, endings=endings), exponent=0.5)
-    replay.prioritise(
+    replay.priorities.update(
         np.arange(3), np.float32([1, -4, 25]) - np.float32([1, -1, 1]) * PRIORITY_FLOOR
     )
     found = replay.sample(800, 1, 1.0, 1.0, np.random.default_rng(0))
@@ -75,7 +76,7 @@ def test_draws_follow_the_priorities_and_weights_undo_them():
 
 def test_a_new_decision_gets_the_highest_priority_yet_seen():
     replay = replay_of(rollout_of([0] * 3), exponent=1.0)
-    replay.prioritise(np.arange(2), np.float32([1, 3]))
+    replay.priorities.update(np.arange(2), np.float32([1, 3]))
     replay.add(rollout_of([0] * 2))
     found = replay.sample(700, 1, 1.0, 1.0, np.random.default_rng(0))
     assert np.bincount(found.slots) == pytest.approx([100, 300, 300], abs=1)

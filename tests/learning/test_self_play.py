@@ -3,8 +3,8 @@ import pytest
 
 import arena
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.data.ring_buffer import Window
-from arena.learning.trainers.alphazero.self_play import Examples, Moves, value_targets
+from arena.learning.data.examples import ExampleReplay, Examples
+from arena.learning.trainers.alphazero.self_play import Moves, value_targets
 
 
 def moves(*rows):
@@ -39,11 +39,12 @@ def test_a_proof_is_its_own_target_whatever_followed():
 
 @pytest.mark.parametrize(("capacity", "oldest"), [(1000, 200), (40, 260)])
 def test_the_window_holds_the_newest_third_up_to_its_capacity(capacity, oldest):
-    window = Window(capacity)
+    window = ExampleReplay(capacity, batch_size=5000, reuse=1)
     for first in range(0, 300, 10):
         column = np.zeros((10, 1))
         window.add(Examples(column, column, column, np.arange(first, first + 10)))
-    assert set(window.sample(5000, np.random.default_rng(0)).values) == set(range(oldest, 300))
+    (batch,) = window.batches(5000, np.random.default_rng(0))
+    assert set(batch.values) == set(range(oldest, 300))
 
 
 def test_a_symmetry_moves_a_position_and_its_policy_together():

@@ -8,8 +8,8 @@ from arena.core.arrays import Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game
 from arena.core.game_properties import can_run_compiled
+from arena.learning.data.examples import Examples
 from arena.learning.data.trajectory import Flags
-from arena.learning.trainers.alphazero.self_play import Examples
 from arena.models.inference import Floats, encode, return_scale
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel

@@ -1,33 +1,37 @@
-"""The positions that self-play has made lately, from which `alphazero` learns."""
+"""The storage of every replay buffer: a fixed number of rows, of which the oldest go first."""
+
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from arena.learning.trainers.alphazero.self_play import Examples
+from arena.core.arrays import Int64Array
 
-NEWEST_SHARE = 1 / 3
-"""Early games are soon outgrown, so the window widens with the run, as KataGo's does."""
+Rows = TypeVar("Rows", bound=tuple[Any, ...])
 
 
-class Window:
-    """A ring of examples. Encodings are kept at half precision, as they take most of the room."""
+class RingBuffer(Generic[Rows]):
+    """Holds a named tuple of arrays that share their first axis. A slot is an index along it."""
+
+    rows: Rows
+    """All the slots. The first `add` allocates them, with its own shapes and types."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity, self._added, self._latest = capacity, 0, 0
+        self.capacity, self.added = capacity, 0
 
-    def add(self, examples: Examples) -> int:
-        """Overwrite the oldest. Returns how many were added."""
-        if not self._added:
-            kinds = np.float16, np.bool_, np.float32, np.float32
-            shapes = ((self._capacity, *field.shape[1:]) for field in examples)
-            self._ring = Examples(*map(np.zeros, shapes, kinds))
-        count = len(examples.values)
-        slots = (self._added + np.arange(count)) % self._capacity
-        for stored, new in zip(self._ring, examples, strict=True):
-            stored[slots] = new
-        self._added, self._latest = self._added + count, max(self._latest, count)
-        return count
+    def __len__(self) -> int:
+        return min(self.added, self.capacity)
 
-    def sample(self, count: int, rng: np.random.Generator) -> Examples:
-        width = min(max(int(self._added * NEWEST_SHARE), self._latest), self._capacity)
-        slots = (self._added - 1 - rng.integers(width, size=count)) % self._capacity
-        return Examples._make(field[slots] for field in self._ring)
+    def __getitem__(self, slots: Int64Array) -> Rows:
+        return type(self.rows)(*(field[slots] for field in self.rows))
+
+    def add(self, rows: Rows) -> Int64Array:
+        """Overwrite the oldest rows, and return their slots. If too many come, the last stay."""
+        if not self.added:
+            shapes = (((self.capacity, *field.shape[1:]), field.dtype) for field in rows)
+            self.rows = type(rows)(*(np.zeros(*shape) for shape in shapes))
+        count = min(len(rows[0]), self.capacity)
+        slots = (self.added + np.arange(count)) % self.capacity
+        for stored, new in zip(self.rows, rows, strict=True):
+            stored[slots] = new[len(new) - count :]
+        self.added += count
+        return slots

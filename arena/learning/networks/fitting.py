@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
+from arena.learning.data.examples import Examples
 from arena.learning.networks.losses import log_policy
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network, Tensor
-from arena.learning.trainers.alphazero.self_play import Examples
 
 
 def fit(

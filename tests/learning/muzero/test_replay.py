@@ -3,8 +3,8 @@ import pytest
 
 import arena
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.trainers.dqn.replay import PRIORITY_FLOOR
-from arena.learning.trainers.muzero.replay import Decisions, Replay, n_step_returns
+from arena.learning.data.priorities import PRIORITY_FLOOR
+from arena.learning.trainers.muzero.replay import Decisions, GameReplay, n_step_returns
 from tests.games import Race
 
 
@@ -24,7 +24,7 @@ def game_of(movers, first_label=0):
 
 
 def replay_of(*games, capacity=16, exponent=0.0, rules=None):
-    replay = Replay(capacity, exponent, Symmetries(rules or Race()))
+    replay = GameReplay(capacity, exponent, Symmetries(rules or Race()))
     for game in games:
         replay.add(game)
     return replay

@@ -19,7 +19,6 @@ from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import Publisher, publishing
 from arena.learning.run.options import Count, Options, Positive, Weight
 from arena.learning.run.run import Run
-from arena.learning.trainers.alphazero.self_play import Examples
 from arena.models.folder import NETWORK_FILE
 from arena.models.inference import Runner
 
@@ -58,9 +57,9 @@ class Imitate(Syllabus, Options):
         with publishing(run, self, network, optimiser.state) as publisher:
             test = partial(_test, run, publisher, shown, tested)
             while run.going():
-                *arrays, values = shown.examples(rng.choice(games.training, self.batch_size))
+                batch = shown.examples(rng.choice(games.training, self.batch_size))
                 optimiser.anneal(run.progress)
-                figures = update(Examples._make([*symmetries.shuffle(rng, *arrays), values]))
+                figures = update(batch.augmented(symmetries, rng))
                 publisher.record(self.batch_size, figures, test)
 
 

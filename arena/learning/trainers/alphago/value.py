@@ -17,7 +17,7 @@ from pydantic import Field
 from arena.core.game import Game
 from arena.learning.acting.actor_pool import hire
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.data.ring_buffer import Window
+from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.fitting import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
@@ -25,7 +25,6 @@ from arena.learning.run.checkpointing import publishing
 from arena.learning.run.options import Count, Options, Positive, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphago.value_sampling import SampledGames, Sampling
-from arena.learning.trainers.alphazero.self_play import Examples
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, version_path
 from arena.models.inference import Runner
 
@@ -75,7 +74,8 @@ class Value(Options):
         network = self.make_network(run.game)
         optimiser = Optimiser("adam", self, network.trainable_variables)
         update = tf.function(partial(fit, network, optimiser, self.value_weight), autograph=False)
-        window, symmetries = Window(self.window), Symmetries(run.game, self.symmetries)
+        replay = ExampleReplay(self.window, self.batch_size, self.reuse)
+        symmetries = Symmetries(run.game, self.symmetries)
         rng = np.random.default_rng([self.seed, run.steps])
         errors: deque[float] = deque(maxlen=TESTED_GAMES)
         with (
@@ -83,7 +83,7 @@ class Value(Options):
             publishing(run, self, network, optimiser.state) as publisher,
         ):
             first = version_path(run.path, 0)  # It is the policy, even when the run is resumed.
-            policy, owed = read_file(first, read_manifest(first), NETWORK_FILE), 0.0
+            policy = read_file(first, read_manifest(first), NETWORK_FILE)
             while run.going():
                 for examples in crew.exchange(policy):
                     if not len(examples.values):
@@ -91,14 +91,10 @@ class Value(Options):
                     guesses = Runner(publisher.files()[NETWORK_FILE])(examples.encodings).values
                     errors.extend(np.square(guesses - examples.values))
                     run.status["error on new games"] = error = float(np.mean(errors))
-                    added, figures = window.add(examples), {}
-                    updates, owed = divmod(owed + added * self.reuse / self.batch_size, 1)
+                    added, figures = replay.add(examples), {}
                     optimiser.anneal(run.progress)
-                    for _ in range(int(updates)):
-                        *arrays, values = window.sample(self.batch_size, rng)
-                        figures = update(
-                            Examples._make([*symmetries.shuffle(rng, *arrays), values])
-                        )
+                    for batch in replay.batches(added, rng):
+                        figures = update(batch.augmented(symmetries, rng))
                     publisher.record(added, figures | {"error_on_new_games": error})
 
     def sampling(self) -> Sampling:

@@ -7,7 +7,7 @@ import numpy as np
 from arena.core.game import Game
 from arena.learning.acting.action_selection import sample
 from arena.learning.acting.vector_env import make_games
-from arena.learning.trainers.alphazero.self_play import Examples
+from arena.learning.data.examples import Examples
 from arena.models.inference import Runner, return_scale
 
 MOVES = 8

@@ -12,6 +12,7 @@ from arena.core.errors import running_rules
 from arena.core.game import Game, State
 from arena.learning.acting.delivery import Delivery, unpack
 from arena.learning.acting.vector_env import CompiledGames, make_games
+from arena.learning.data.examples import Examples
 from arena.learning.data.trajectory import Flags, Indices
 from arena.models.folder import DEFAULT_SIGNATURE
 from arena.models.inference import Floats, return_scale
@@ -37,16 +38,6 @@ class Regime:
     gumbel: bool
     opening_plies: int
     outcome_share: float
-
-
-class Examples(NamedTuple):
-    """Positions, and what a network should say of them."""
-
-    encodings: Floats
-    legal: Flags
-    policies: Floats
-    values: Floats
-    """The mover's return, scaled into [-1, 1]."""
 
 
 class Moves(NamedTuple):

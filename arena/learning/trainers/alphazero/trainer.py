@@ -15,7 +15,7 @@ from arena.core.specs import Spec
 from arena.hosting.inline_agent import InlineAgent
 from arena.learning.acting.actor_pool import hire
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.data.ring_buffer import Window
+from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.fitting import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
@@ -23,7 +23,7 @@ from arena.learning.run.checkpointing import publishing
 from arena.learning.run.evaluation import win_share
 from arena.learning.run.options import Count, Options, Positive, Server, Share, Size, Weight
 from arena.learning.run.run import Run
-from arena.learning.trainers.alphazero.self_play import Examples, Regime, SelfPlay
+from arena.learning.trainers.alphazero.self_play import Regime, SelfPlay
 
 GATE_SCORE = 0.55
 
@@ -73,7 +73,8 @@ class AlphaZero(Options):
         network = self.make_network(game)
         optimiser = Optimiser("adam", self, network.trainable_variables)
         update = tf.function(partial(fit, network, optimiser, self.value_weight), autograph=False)
-        window, symmetries = Window(self.window), Symmetries(game, self.symmetries)
+        replay = ExampleReplay(self.window, self.batch_size, self.reuse)
+        symmetries = Symmetries(game, self.symmetries)
         rng = np.random.default_rng([self.seed, run.steps])
         agent = Spec("alphazero", options={"simulations": self.simulations})
         gate = Gate(run, agent, self.gate_games)
@@ -81,15 +82,13 @@ class AlphaZero(Options):
             hire(run, self.workers, partial(SelfPlay, self.regime()), self.seed) as crew,
             publishing(run, self, network, [*optimiser.state, gate.best], agent) as publisher,
         ):
-            owed, figures = 0.0, {}
+            figures = {}
             while run.going():
                 player = publisher.delivery(self.server, gate.judge() if self.gate_games else None)
-                added = sum(map(window.add, crew.exchange(player)))
-                updates, owed = divmod(owed + added * self.reuse / self.batch_size, 1)
+                added = sum(map(replay.add, crew.exchange(player)))
                 optimiser.anneal(run.progress)
-                for _ in range(int(updates)):
-                    *arrays, values = window.sample(self.batch_size, rng)
-                    figures = update(Examples._make([*symmetries.shuffle(rng, *arrays), values]))
+                for batch in replay.batches(added, rng):
+                    figures = update(batch.augmented(symmetries, rng))
                 run.status |= {name: float(figures[name]) for name in figures if "loss" in name}
                 publisher.record(added, figures)
         if self.gate_games and not run.interrupted:

@@ -1,16 +1,14 @@
-"""A ring of recent decisions, sampled uniformly or by priority (Schaul et al., 2016)."""
+"""DQN's replay buffer: recent decisions, sampled by priority as n-step transitions."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from arena.learning.data.priorities import Priorities
+from arena.learning.data.ring_buffer import RingBuffer
 from arena.learning.data.trajectory import Batch, Flags, Indices, Rollout
 from arena.models.inference import Floats
 from arena.search.jit.decorators import kernel
-
-PRIORITY_FLOOR = 1e-3
-"""Added to every error, so that no decision is never drawn again."""
 
 
 class Transitions(NamedTuple):
@@ -27,144 +25,61 @@ class Transitions(NamedTuple):
     """Importance weights, the largest 1. A decision that nothing follows yet has 0."""
 
 
-class Priorities:
-    """How likely each slot of a replay is to be drawn. One that was never filled is never drawn.
+class _Decisions(NamedTuple):
+    """The buffer's rows. The fields are those of `Batch` and `Rollout`."""
 
-    `exponent` is 0 for uniform sampling, and 1 for sampling in proportion to error.
-    """
-
-    def __init__(self, slots: int, exponent: float) -> None:
-        # A sum tree: node n holds the sum of nodes 2n and 2n + 1, and the leaves are priorities.
-        self._tree = np.zeros(2 << (slots - 1).bit_length())
-        self._exponent, self._highest = exponent, 1.0
-
-    def renew(self, slots: Indices) -> None:
-        """These slots hold new experience, which gets the highest priority yet seen."""
-        _set_priorities(self._tree, slots, np.full(len(slots), self._highest))
-
-    def update(self, slots: Indices, errors: Floats) -> None:
-        priorities = (np.abs(errors, dtype=np.float64) + PRIORITY_FLOOR) ** self._exponent
-        self._highest = priorities.max(initial=self._highest)
-        _set_priorities(self._tree, slots, priorities)
-
-    def draw(
-        self, count: int, correction: float, rng: np.random.Generator
-    ) -> tuple[Indices, Floats]:
-        """Slots, and weights up to 1 that undo the share `correction` of the priorities' bias."""
-        masses = (np.arange(count) + rng.random(count)) * (self._tree[1] / count)
-        slots = _find(self._tree, masses)
-        weights = self._tree[len(self._tree) // 2 + slots] ** -correction
-        return slots, (weights / weights.max()).astype(np.float32)
+    encodings: Floats
+    legal: Flags
+    actions: Indices
+    movers: Indices
+    over: Flags
+    fresh: Flags
+    returns: Floats
 
 
-class Replay:
-    """Slot `row * games + game` holds a decision, so a game's next is `games` slots further on."""
+class TransitionReplay:
+    """Slot `step * games + game` holds a decision, so a game's next is `games` slots further on."""
 
-    def __init__(
-        self,
-        capacity: int,
-        games: int,
-        features: int,
-        actions: int,
-        players: int,
-        priority_exponent: float,
-    ) -> None:
-        self._games = games
-        self._capacity = size = capacity // games * games
-        self._encodings = np.zeros((size, features), np.float32)
-        self._legal = np.zeros((size, actions), np.bool_)
-        self._actions, self._movers = np.zeros((2, size), np.int64)
-        self._over, self._fresh = np.zeros((2, size), np.bool_)
-        self._returns = np.zeros((size, players), np.float32)
-        self._priorities = Priorities(size, priority_exponent)
-        self._added = 0
-        self._mirrored = False
+    def __init__(self, capacity: int, games: int, priority_exponent: float) -> None:
+        self._games, self._mirrored = games, False
+        self._buffer = RingBuffer[_Decisions](capacity // games * games)
+        self.priorities = Priorities(self._buffer.capacity, priority_exponent)
 
     def __len__(self) -> int:
-        return min(self._added, self._capacity)
+        return len(self._buffer)
 
     def add(self, rollout: Rollout) -> None:
-        """Overwrite the oldest decisions. New ones get the highest priority yet seen."""
-        batch, count = rollout.batch, rollout.batch.actions.size
-        slots = (self._added + np.arange(count)) % self._capacity
-        self._encodings[slots] = batch.encodings.reshape(count, -1)
-        self._legal[slots] = batch.legal.reshape(count, -1)
-        self._actions[slots] = batch.actions.ravel()
-        self._movers[slots] = batch.movers.ravel()
-        self._over[slots] = batch.over.ravel()
-        self._fresh[slots] = False
-        self._fresh[slots[: self._games]] = rollout.fresh
-        self._returns[slots] = rollout.returns.reshape(count, -1)
-        self._priorities.renew(slots)
-        self._added += count
+        batch, fresh = rollout.batch, np.zeros_like(rollout.batch.over)
+        fresh[0] = rollout.fresh
+        fields = batch.encodings, batch.legal, batch.actions, batch.movers, batch.over, fresh
+        rows = (field.reshape(fresh.size, *field.shape[2:]) for field in (*fields, rollout.returns))
+        self.priorities.renew(self._buffer.add(_Decisions._make(rows)))
         self._mirrored = rollout.mirrored
 
     def sample(
         self, count: int, steps: int, discount: float, correction: float, rng: np.random.Generator
     ) -> Transitions:
         """`correction` is how much of the priorities' bias the weights undo, from 0 to 1."""
-        slots, weights = self._priorities.draw(count, correction, rng)
-        head = self._added % self._capacity
+        slots, weights = self.priorities.draw(count, correction, rng)
+        rows, head = self._buffer.rows, self._buffer.added % self._buffer.capacity
         later, rewards, discounts = _look_ahead(
-            self._movers,
-            self._over,
-            self._fresh,
-            self._returns,
-            self._mirrored,
-            self._games,
-            head,
-            slots,
-            steps,
-            discount,
+            rows, self._mirrored, self._games, head, slots, steps, discount
         )
         known = (later != slots) | (discounts == 0)
         return Transitions(
             slots,
-            Batch.of_positions(self._encodings[slots], self._legal[slots]),
-            self._actions[slots],
+            Batch.of_positions(rows.encodings[slots], rows.legal[slots]),
+            rows.actions[slots],
             rewards,
             discounts,
-            Batch.of_positions(self._encodings[later], self._legal[later]),
+            Batch.of_positions(rows.encodings[later], rows.legal[later]),
             known * weights,
         )
-
-    def prioritise(self, slots: Indices, errors: Floats) -> None:
-        self._priorities.update(slots, errors)
-
-
-@kernel
-def _set_priorities(
-    tree: NDArray[np.float64], slots: Indices, priorities: NDArray[np.float64]
-) -> None:
-    for index, slot in enumerate(slots):
-        node = len(tree) // 2 + slot
-        tree[node] = priorities[index]
-        while node > 1:
-            node //= 2
-            tree[node] = tree[2 * node] + tree[2 * node + 1]
-
-
-@kernel
-def _find(tree: NDArray[np.float64], masses: NDArray[np.float64]) -> Indices:
-    """For each mass, the slot at which the running sum of priorities passes it."""
-    leaves, slots = len(tree) // 2, np.empty(len(masses), np.int64)
-    for index, mass in enumerate(masses):
-        node = 1
-        while node < leaves:
-            node *= 2
-            if mass >= tree[node] and tree[node + 1] > 0:  # Rounding must not reach an empty slot.
-                mass -= tree[node]
-                node += 1
-        slots[index] = node - leaves
-    return slots
 
 
 @kernel
 def _look_ahead(
-    movers: Indices,
-    over: Flags,
-    fresh: Flags,
-    returns: Floats,
+    rows: _Decisions,
     mirrored: bool,
     games: int,
     head: int,
@@ -176,17 +91,17 @@ def _look_ahead(
 
     Unless the game is mirrored, only the same player's decisions count as steps.
     """
-    later = slots.copy()
+    later, movers = slots.copy(), rows.movers
     rewards, discounts = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32)
     for index, first in enumerate(slots):
         slot, counted = first, 0
         while counted < steps:
-            if over[slot]:
-                rewards[index] = discount**counted * returns[slot, movers[first]]
+            if rows.over[slot]:
+                rewards[index] = discount**counted * rows.returns[slot, movers[first]]
                 discounts[index] = 0
                 break
             slot = (slot + games) % len(movers)
-            if head <= slot < head + games or fresh[slot]:
+            if head <= slot < head + games or rows.fresh[slot]:
                 break
             same = movers[slot] == movers[first]
             if same or mirrored:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from math import prod
 from typing import Literal
 
 import tensorflow as tf
@@ -17,7 +16,7 @@ from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network, Tensor
 from arena.learning.run.options import Count, OptimiserName, RolloutOptions, Share, Size
 from arena.learning.run.run import Run
-from arena.learning.trainers.dqn.replay import Replay, Transitions
+from arena.learning.trainers.dqn.replay import TransitionReplay, Transitions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +62,7 @@ class Dqn(RolloutOptions):
         optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
         update = tf.function(partial(self.update, network, target, optimiser), autograph=False)
         sync = tf.function(partial(move_towards, target, network), autograph=False)
-        sizes = prod(game.encoding_shape), game.action_count, game.players
-        replay = Replay(self.replay_size, self.games, *sizes, self.priority_exponent)
+        replay = TransitionReplay(self.replay_size, self.games, self.priority_exponent)
         state, updates = optimiser.state + target.trainable_variables, 0
         with supervise(run, self, network, state) as supervisor:
             if run.checkpoint is None:
@@ -85,7 +83,7 @@ class Dqn(RolloutOptions):
                     )
                     errors, figures = update(sampled)
                     known = sampled.weights > 0  # The others' errors have no target behind them.
-                    replay.prioritise(sampled.slots[known], errors.numpy()[known])
+                    replay.priorities.update(sampled.slots[known], errors.numpy()[known])
                     updates += 1
                     if updates % self.sync_updates == 0:
                         sync(self.sync_share)

@@ -1,14 +1,13 @@
 """Finished games, and the unrolled targets that MuZero draws from them by priority."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.learning.data.augmentation import Symmetries
+from arena.learning.data.priorities import Priorities
+from arena.learning.data.ring_buffer import RingBuffer
 from arena.learning.data.trajectory import Flags, Indices
-from arena.learning.trainers.dqn.replay import Priorities
 from arena.models.inference import Floats
 
 
@@ -64,27 +63,15 @@ def n_step_returns(
     return np.asarray(found, np.float32)
 
 
-class Replay:
-    """A ring of decisions. The oldest go first, so the rest of a decision's game is always here."""
+class GameReplay:
+    """MuZero's replay buffer. The oldest decisions go first, so a game's later ones are there."""
 
     def __init__(self, capacity: int, priority_exponent: float, symmetries: Symmetries) -> None:
-        self._capacity, self._symmetries = capacity, symmetries
-        self._rows: Decisions | None = None
-        self._added = 0
+        self._buffer, self._symmetries = RingBuffer[Decisions](capacity), symmetries
         self.priorities = Priorities(capacity, priority_exponent)
 
     def add(self, decisions: Decisions) -> None:
-        if self._rows is None:
-            shapes = (((self._capacity, *field.shape[1:]), field.dtype) for field in decisions)
-            self._rows = Decisions._make(np.zeros(*shape) for shape in shapes)
-        count = min(len(decisions.left), self._capacity)
-        slots = (self._added + np.arange(count)) % self._capacity
-        rings: Iterable[NDArray[Any]] = self._rows
-        fields: Iterable[NDArray[Any]] = decisions
-        for ring, field in zip(rings, fields, strict=True):
-            ring[slots] = field[len(field) - count :]
-        self.priorities.renew(slots)
-        self._added += count
+        self.priorities.renew(self._buffer.add(decisions))
 
     def sample(
         self, count: int, steps: int, correction: float, rng: np.random.Generator
@@ -100,10 +87,9 @@ class Replay:
         )
 
     def unroll(self, slots: Indices, steps: int, rng: np.random.Generator) -> Unrolls:
-        assert self._rows is not None
-        offsets, left = np.arange(steps + 1)[:, None], self._rows.left[slots]
-        later = (slots + np.minimum(offsets, left - 1)) % self._capacity
-        rows, playing = Decisions._make(ring[later] for ring in self._rows), offsets < left
+        offsets, left = np.arange(steps + 1)[:, None], self._buffer.rows.left[slots]
+        later = (slots + np.minimum(offsets, left - 1)) % self._buffer.capacity
+        rows, playing = self._buffer[later], offsets < left
         seats, choices = rows.values.shape[-1], rows.policies.shape[-1]
         from_mover = (rows.movers[..., None] + np.arange(seats)) % seats
         actions = np.where(playing, rows.actions, rng.integers(choices, size=playing.shape))

@@ -29,7 +29,7 @@ from arena.learning.run.options import (
 )
 from arena.learning.run.run import Run
 from arena.learning.trainers.muzero.network import MuZeroNetwork
-from arena.learning.trainers.muzero.replay import Replay, Unrolls
+from arena.learning.trainers.muzero.replay import GameReplay, Unrolls
 from arena.learning.trainers.muzero.self_play import SelfPlay, Settings
 from arena.learning.trainers.muzero.support import from_logits, to_distribution
 
@@ -115,7 +115,7 @@ class MuZero(Options):
         network = self.make_network(game)
         optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
         update = tf.function(partial(self.update, network, optimiser), autograph=False)
-        replay = Replay(self.replay_size, self.priority_exponent, Symmetries(game))
+        replay = GameReplay(self.replay_size, self.priority_exponent, Symmetries(game))
         settings = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
         with (
             publishing(run, self, network, optimiser.state, AGENT) as publisher,
