@@ -8,8 +8,7 @@ import pytest
 import arena
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Match, Play, Pool
-from arena.learning.data.demonstrations import Demonstrations
-from arena.learning.data.match_dataset import Syllabus, read_games
+from arena.learning.data.match_dataset import Demonstrations, Syllabus, read_games
 from arena.store.db.database import Database
 from arena.store.log.scopes import ensure_scope
 from arena.store.log.write import save_matches

@@ -5,7 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Any, SupportsInt
+
+import numpy as np
 
 from arena.core.errors import located
 from arena.core.game import Game
@@ -15,10 +17,12 @@ from arena.core.seat import Fault
 from arena.core.specs import Spec
 from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.options import Options
+from arena.learning.run.run import Run
 
 RANDOM = "random"
 PLAIN_UCT = "mcts(simulations=100, plain=true)"
 OPENING_PLIES = 2
+GATE_SHARE = 0.55
 
 
 class Baselines:
@@ -45,6 +49,39 @@ class Baselines:
     def close(self) -> None:
         for rival in self._rivals.values():
             rival.close()
+
+
+class Gate:
+    """AlphaGo Zero's rule for which version self-play uses: the best, until a new one beats it.
+
+    It has a variable's `numpy` and `assign`, so that a checkpoint holds the best version's number.
+    """
+
+    def __init__(self, run: Run, agent: Spec, games: int) -> None:
+        self._run, self._agent, self._games = run, agent, games
+        self._best = self._judged = 0
+
+    def numpy(self) -> np.int32:
+        return np.int32(self._best)
+
+    def assign(self, best: SupportsInt) -> None:
+        self._best = int(best)
+
+    def judge(self) -> int:
+        """The best version, once the newest has had its match."""
+        run = self._run
+        if run.version > max(self._judged, self._best):
+            self._judged = run.version
+            run.flush()
+            with self._load(run.version) as challenger, self._load(self._best) as holder:
+                if win_share(run.game, challenger, holder, self._games, run.version) >= GATE_SHARE:
+                    self._best = run.version
+        run.status["best version"] = self._best
+        return self._best
+
+    def _load(self, version: int) -> closing[InlineAgent]:
+        folder = (self._run.path / str(version)).resolve()
+        return closing(InlineAgent(self._run.game, Spec(str(folder), options=self._agent.options)))
 
 
 def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:

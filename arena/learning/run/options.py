@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
 from arena.core.model_server.address import is_address, parse_address
-
-if TYPE_CHECKING:
-    from arena.core.game import Game
-    from arena.learning.networks.policy_value import Trainable
 
 Count = Annotated[int, Field(ge=1, lt=2**63)]
 Size = Annotated[int, Field(ge=1, le=10**12)]
@@ -33,7 +29,11 @@ Server = Annotated[str, AfterValidator(_check_server)]
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """What is trained, how fast, and how it is watched."""
+    """The network, the learning rate, and how often versions are written and scored.
+
+    A trainer that extends this has `make_network(game)`: the untrained network, into which a
+    version's `weights.npz` fits.
+    """
 
     adjustable: ClassVar[frozenset[str]] = frozenset(
         {"workers", "server", "threads", "versions", "checkpoint_seconds"}
@@ -65,10 +65,6 @@ class Options:
     score_seconds: Positive = 30.0
     score_games: Annotated[int, Field(ge=0)] = 40
     """How often the newest version is scored, and in how many games against each baseline."""
-
-    def make_network(self, game: "Game") -> "Trainable":
-        """The untrained network, into which a version's `weights.npz` fits."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)

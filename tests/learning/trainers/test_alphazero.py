@@ -43,7 +43,7 @@ def test_the_gate_passes_55_percent_against_the_best_and_judges_the_last_version
         matches.append([Path(each._name.partition("(")[0]).name for each in (challenger, holder)])
         return points[version]
 
-    monkeypatch.setattr("arena.learning.trainers.alphazero.trainer.win_share", rigged)
+    monkeypatch.setattr("arena.learning.run.evaluation.win_share", rigged)
     options = SMALL | {"workers": 0, "gate_games": 2, "versions": 3, "games": 4, "moves": 4}
     run = train("alphazero", Race(counters=5), tmp_path, Budget(steps=150), options)
     assert matches == [["1", "0"], ["2", "1"], ["3", "1"]]

@@ -11,9 +11,8 @@ from pydantic import Field
 from arena.core.game import Game
 from arena.learning.acting.action_selection import greedy
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.data.demonstrations import Demonstrations
-from arena.learning.data.match_dataset import Syllabus, read_games
-from arena.learning.networks.fitting import fit
+from arena.learning.data.match_dataset import Demonstrations, Syllabus, read_games
+from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import Publisher, publishing

@@ -12,8 +12,7 @@ from pydantic import Field
 from arena.core.arrays import Int64Array
 from arena.core.errors import InputError, running_rules
 from arena.core.game_properties import actions_are_cells
-from arena.learning.data.demonstrations import set_up
-from arena.learning.data.match_dataset import Syllabus, read_games
+from arena.learning.data.match_dataset import Syllabus, read_games, set_up
 from arena.learning.run import model_writer
 from arena.learning.run.options import Count, Share
 from arena.learning.run.run import Run

@@ -18,7 +18,7 @@ from arena.core.game import Game
 from arena.learning.acting.actor_pool import hire
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.examples import ExampleReplay
-from arena.learning.networks.fitting import fit
+from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import publishing

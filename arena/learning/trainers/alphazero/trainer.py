@@ -1,6 +1,5 @@
 """AlphaZero (Silver and others, 2018): a network learns from the search that it guides."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
@@ -12,20 +11,17 @@ from pydantic import Field
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.specs import Spec
-from arena.hosting.inline_agent import InlineAgent
 from arena.learning.acting.actor_pool import hire
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.examples import ExampleReplay
-from arena.learning.networks.fitting import fit
+from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import publishing
-from arena.learning.run.evaluation import win_share
+from arena.learning.run.evaluation import Gate
 from arena.learning.run.options import Count, Options, Positive, Server, Share, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphazero.self_play import Regime, SelfPlay
-
-GATE_SCORE = 0.55
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +76,7 @@ class AlphaZero(Options):
         gate = Gate(run, agent, self.gate_games)
         with (
             hire(run, self.workers, partial(SelfPlay, self.regime()), self.seed) as crew,
-            publishing(run, self, network, [*optimiser.state, gate.best], agent) as publisher,
+            publishing(run, self, network, [*optimiser.state, gate], agent) as publisher,
         ):
             figures = {}
             while run.going():
@@ -104,29 +100,3 @@ class AlphaZero(Options):
             opening_plies=self.opening_plies,
             outcome_share=self.outcome_share,
         )
-
-
-class Gate:
-    """AlphaGo Zero's rule for which version plays: the best, until a new one beats it."""
-
-    def __init__(self, run: Run, agent: Spec, games: int) -> None:
-        self.best = tf.Variable(0)
-        self._run, self._agent, self._games = run, agent, games
-        self._judged = 0
-
-    def judge(self) -> int:
-        """The best version, once the newest has had its match."""
-        run = self._run
-        if run.version > max(self._judged, int(self.best)):
-            self._judged = run.version
-            run.flush()
-            with self._seat(run.version) as challenger, self._seat(int(self.best)) as holder:
-                share = win_share(run.game, challenger, holder, self._games, run.version)
-            if share >= GATE_SCORE:
-                self.best.assign(run.version)
-        run.status["best version"] = best = int(self.best)
-        return best
-
-    def _seat(self, version: int) -> closing[InlineAgent]:
-        folder = (self._run.path / str(version)).resolve()
-        return closing(InlineAgent(self._run.game, Spec(str(folder), options=self._agent.options)))
