@@ -10,7 +10,7 @@ from arena.learning.networks.losses import log_policy, mean_entropy
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Network, NoisyDense, assign_flat
 from arena.learning.run.options import RolloutOptions
-from arena.learning.trainers.a3c.trainer import A3c, SharedRmsProp
+from arena.learning.trainers.a3c.shared_rmsprop import SharedRmsProp
 from arena.learning.trainers.dqn.trainer import action_values, move_towards
 from arena.learning.trainers.trpo import Trpo, TrustRegion, natural_step
 from arena.models.inference import Runner
@@ -115,12 +115,11 @@ def test_a_target_network_moves_its_share_of_the_way(share):
     )
 
 
-def test_shared_rmsprop_takes_the_textbook_steps():
-    shared = SharedRmsProp(1)
+def test_shared_rmsprop_takes_the_textbook_steps(tmp_path):
+    shared = SharedRmsProp(tmp_path, 1, decay=0.75, epsilon=1e-8)
     shared.rate.assign(0.1)
-    options = A3c(rmsprop_decay=0.75, rmsprop_epsilon=1e-8)
-    shared.apply(np.float32([2]), options)  # The mean square becomes 1,
-    shared.apply(np.float32([-1]), options)  # and stays 1.
+    shared.apply(np.float32([2]))  # The mean square becomes 1,
+    shared.apply(np.float32([-1]))  # and stays 1.
     assert shared.weights.numpy() == pytest.approx([-0.2 + 0.1])
 
 

@@ -1,15 +1,22 @@
 """Playing many games with the network that is being trained, to make rollouts."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from arena.core.game import Game
+from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import Chooser, sample
-from arena.learning.acting.opponents import Opposition, make_table
+from arena.learning.acting.actor_pool import ShardRequest
+from arena.learning.acting.opponents import Opposition, Relayed, make_table
 from arena.learning.data.trajectory import Batch, Flags, Indices, Rollout
 from arena.learning.run.options import RolloutOptions
 from arena.models.inference import Floats, Runner, return_scale
 
 ZERO_SUM_TOLERANCE = 1e-6
+SHARD_GAMES = 64
+"""Fewer at once would slow the network's evaluation."""
 
 
 class Actor:
@@ -93,3 +100,38 @@ class Actor:
             ended, results = self._advance(waiting, self._opponent.choose(waiting))
             first = ended & ~over[waiting]  # A second ending is of a game that the learner missed.
             over[waiting[first]], returns[waiting[first]] = True, results[first]
+
+
+def shard_sizes(games: int) -> list[int]:
+    """The games in each shard. It ignores the number of workers, so a batch has one size."""
+    return [len(part) for part in np.array_split(range(games), max(1, games // SHARD_GAMES))]
+
+
+class ShardedActor:
+    """An actor for `ActorPool.play_shards`, which keeps one `Actor` for each of its shards.
+
+    A request is the network's LiteRT file, a `Chooser`, and the opponent's file if it has one.
+    """
+
+    def __init__(
+        self,
+        options: RolloutOptions,
+        programs: Sequence[Program],
+        memory_width: int,
+        game: Game,
+        rng: np.random.Generator,
+    ) -> None:
+        self._relayed, sizes = Relayed(game, options, programs), shard_sizes(options.games)
+        self._actors: dict[int, Actor] = {}
+        self._make_actor: Callable[[int], Actor] = lambda shard: Actor(
+            game, replace(options, games=sizes[shard]), self._relayed.opposition, memory_width, rng
+        )
+
+    def __call__(self, asked: ShardRequest) -> dict[int, Rollout]:
+        for shard in self._actors.keys() - asked.kept:
+            self._actors.pop(shard).close()
+        for shard in sorted(set(asked.shards) - self._actors.keys()):
+            self._actors[shard] = self._make_actor(shard)
+        content, choose, self._relayed.past = asked.request
+        network = Runner(content)
+        return {shard: self._actors[shard].play(network, choose) for shard in asked.shards}

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from arena.hosting.inline_agent import InlineAgent
 from arena.learning.acting.action_selection import Chooser, sample
-from arena.learning.acting.actor import Actor
+from arena.learning.acting.actor import Actor, ShardedActor, shard_sizes
+from arena.learning.acting.actor_pool import start_actors
 from arena.learning.acting.opponents import open_opposition
-from arena.learning.acting.remote_actor import hire_actor
-from arena.learning.data.trajectory import Batch, Rollout
+from arena.learning.data.trajectory import Batch, Rollout, join_rollouts
 from arena.learning.networks.losses import log_policy, mean_entropy, mean_kl
 from arena.learning.networks.policy_value import Network
 from arena.learning.run.checkpointing import Figures, Publisher, publishing
@@ -44,9 +47,19 @@ def _playing(
         if run.scheduler is None:
             with closing(Actor(run.game, options, opposition, memory_width, rng)) as actor:
                 yield lambda network, choose: actor.play(Runner(network), choose)
-        else:
-            with hire_actor(run, options, opposition, memory_width) as remote:
-                yield remote.play
+            return
+        # A trainer's own class would bring TensorFlow to the workers.
+        plain = RolloutOptions(**{f.name: getattr(options, f.name) for f in fields(RolloutOptions)})
+        programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
+        make_actor = partial(ShardedActor, plain, programs, memory_width)
+        shards = len(shard_sizes(options.games))
+        with start_actors(run, 0, make_actor, options.seed, programs) as pool:
+
+            def play(network: bytes, choose: Chooser) -> Rollout:
+                past = opposition() if callable(opposition) else b""
+                return join_rollouts(pool.play_shards(shards, (network, choose, past)))
+
+            yield play
 
 
 class Supervisor:

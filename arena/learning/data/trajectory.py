@@ -1,6 +1,6 @@
 """Experience, as arrays whose first two axes are (steps, games)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -65,3 +65,16 @@ class Rollout:
     """Whether one player's value is minus the other's: two players, zero sum, nothing hidden."""
     fresh: Flags | bool = False
     """(games,), or one for all: whether the games do not go on from the last rollout's."""
+
+
+def join_rollouts(parts: Sequence[Rollout]) -> Rollout:
+    """Rollouts of different games, side by side."""
+    columns = zip(*(part.batch for part in parts), strict=True)
+    return Rollout(
+        Batch(*(np.concatenate(each, 1) if np.ndim(each[0]) > 1 else () for each in columns)),
+        np.concatenate([part.returns for part in parts], 1),
+        np.concatenate([part.values for part in parts], 1),
+        np.concatenate([part.movers for part in parts], 1),
+        all(part.mirrored for part in parts),
+        np.concatenate([np.broadcast_to(part.fresh, part.movers.shape[1]) for part in parts]),
+    )

@@ -12,7 +12,7 @@ import tensorflow as tf
 from arena.core.errors import InputError, MachineError, located
 from arena.core.model_server.address import parse_address
 from arena.core.specs import Spec
-from arena.learning.acting.delivery import Delivery
+from arena.learning.acting.actor_pool import ExportedNetwork
 from arena.learning.networks.litert_export import make_templates
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Trainable
@@ -72,7 +72,7 @@ class Publisher:
         weights = self._network.flat_weights().numpy()
         return {name: template.fill(weights) for name, template in self.templates.items()}
 
-    def delivery(self, server: str | None = None, version: int | None = None) -> Delivery:
+    def delivery(self, server: str | None = None, version: int | None = None) -> ExportedNetwork:
         """What self-play is sent: a published `version`, or else the newest that can be had."""
         if server is not None:
             return self._find_on(server, self._run.version if version is None else version)

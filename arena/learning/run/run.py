@@ -63,8 +63,8 @@ class Run:
         self.db = db
         """What `--db` names, for a trainer that learns from stored matches."""
         self.scheduler = scheduler
-        """What `--scheduler` names. A trainer that hires no crew there is refused."""
-        self.has_crew = False
+        """What `--scheduler` names. A trainer that starts no actor pool is refused."""
+        self.has_actor_pool = False
         self.steps = 0
         self.status: dict[str, float] = {}
         self.interrupted = False
@@ -100,7 +100,7 @@ class Run:
 
     def going(self) -> bool:
         if self._began is None:
-            if self.scheduler is not None and not self.has_crew:
+            if self.scheduler is not None and not self.has_actor_pool:
                 algorithm = self._identity["algorithm"]
                 raise InputError(f"{algorithm} trains on one machine. Leave out --scheduler.")
             self._began = monotonic()

@@ -2,10 +2,11 @@ from contextlib import closing
 from functools import partial
 
 import numpy as np
+import psutil
 import pytest
 
 import arena
-from arena.core.errors import GameError
+from arena.core.errors import GameError, MachineError
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.hosting.inline_agent import InlineAgent
@@ -63,6 +64,20 @@ def test_a_second_worker_trains_the_weights_that_the_first_publishes(tmp_path, m
     options = SMALL | {"workers": 2, "versions": 1000}
     train("a3c", game, tmp_path, Budget(seconds=500), options, watch=stop_once_learnt)
     assert moved[-1] > 1
+
+
+def test_a_worker_that_dies_stops_the_run_and_leaves_no_shared_files(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    earlier = set(psutil.Process().children())
+
+    def kill_the_worker(run):
+        assert not list(tmp_path.glob("arena-a3c-*"))
+        for child in set(psutil.Process().children()) - earlier:
+            earlier.add(child)
+            child.kill()
+
+    with pytest.raises(MachineError, match="a worker ended with status -9"):
+        train("a3c", Race(), tmp_path / "run", Budget(seconds=100), SMALL, watch=kill_the_worker)
 
 
 def test_a_recurrent_network_keeps_each_player_s_memory_through_a_match(tmp_path):

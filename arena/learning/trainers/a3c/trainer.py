@@ -8,12 +8,13 @@ On a cluster no memory is shared. The calling process is then a parameter server
 gradient as it arrives, and answers with the weights.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -23,7 +24,7 @@ from arena.core.game import Game
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.actor import Actor
-from arena.learning.acting.actor_pool import hire_processes
+from arena.learning.acting.actor_pool import start_actors
 from arena.learning.acting.opponents import Relayed, open_opposition
 from arena.learning.acting.rollout_collector import supervise
 from arena.learning.data.gae import with_targets
@@ -35,10 +36,9 @@ from arena.learning.networks.policy_value import Network, Tensor, assign_flat, f
 from arena.learning.run.checkpointing import publishing
 from arena.learning.run.options import Positive, RolloutOptions, Share, Size, Weight
 from arena.learning.run.run import Run
-from arena.learning.trainers.a3c.shared_memory import SharedArray, Team
+from arena.learning.trainers.a3c.shared_rmsprop import SharedArray, SharedRmsProp
 from arena.models.folder import NETWORK_FILE
 from arena.models.inference import Floats, Runner
-from arena.search.jit.decorators import kernel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,45 +60,57 @@ class A3c(RolloutOptions):
         return Network(game, self, noisy=self.noisy)
 
     def train(self, run: Run) -> None:
-        network = self.make_network(run.game)
-        shared = SharedRmsProp(len(network.flat_weights()))
-        train = self._train_here if run.scheduler is None else self._serve_parameters
-        train(run, network, shared)
+        network, folder = self.make_network(run.game), TemporaryDirectory(prefix="arena-a3c-")
+        with folder as name:
+            size = len(network.flat_weights())
+            shared = SharedRmsProp(Path(name), size, self.rmsprop_decay, self.rmsprop_epsilon)
+            if run.scheduler is None:
+                self._share_memory(run, network, shared, folder)
+            else:
+                self._serve_parameters(run, network, shared)
 
-    def _train_here(self, run: Run, network: Network, shared: "SharedRmsProp") -> None:
+    def _share_memory(
+        self, run: Run, network: Network, shared: SharedRmsProp, folder: TemporaryDirectory[str]
+    ) -> None:
+        steps = SharedArray(Path(folder.name, "steps"), np.zeros(self.workers, np.int64))
         with supervise(run, self, network, [shared.squares]) as supervisor:
             shared.weights.assign(network.flat_weights().numpy())
             shared.rate.assign(learning_rate(self, run.progress))
-            worker = Worker(self, network)
-            arguments = self, run.path, supervisor.template, shared, run.steps
-            with Team(self.workers - 1, _work, run.game, arguments) as team:
+            worker, counted = Worker(self, network), 0
+            make_actor = partial(_local_actor, self, run.path, supervisor.template, shared, steps)
+            with (
+                start_actors(run, self.workers - 1, make_actor, self.seed) as pool,
+                pool.in_background() as check_workers,
+            ):
+                folder.cleanup()  # Every worker has mapped its files, so a killed run leaves none.
                 while run.going():
                     shared.rate.assign(learning_rate(self, run.progress))
                     rollout = supervisor.play()
                     push = worker.learn(rollout)
-                    shared.apply(push.gradient, self)
+                    shared.apply(push.gradient)
                     worker.pull(shared.weights.numpy())
-                    run.steps += team.collect_steps()
+                    check_workers()
+                    earlier, counted = counted, int(steps.numpy().sum())
+                    run.steps += counted - earlier
                     supervisor.record(rollout, push.figures)
 
-    def _serve_parameters(self, run: Run, network: Network, shared: "SharedRmsProp") -> None:
+    def _serve_parameters(self, run: Run, network: Network, shared: SharedRmsProp) -> None:
         rng = np.random.default_rng([self.seed, run.steps])
         template = make_templates(network)[NETWORK_FILE]
         with open_opposition(run.game, self, run.path, rng) as opposition:
             programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
-            make_worker = partial(_work_remotely, self, template, programs)
+            make_actor = partial(_remote_actor, self, template, programs)
             with (
-                hire_processes(run, 0, make_worker, self.seed, programs) as crew,
+                start_actors(run, 0, make_actor, self.seed, programs) as pool,
                 publishing(run, self, network, [shared.squares]) as publisher,
             ):
                 shared.weights.assign(network.flat_weights().numpy())
                 published = Worker(self, network)
                 while run.going():
                     past = opposition() if callable(opposition) else b""
-                    crew.assign((shared.weights.numpy(), past))
-                    for push in crew.collect():
+                    for push in pool.exchange((shared.weights.numpy(), past), resend=False):
                         shared.rate.assign(learning_rate(self, run.progress))
-                        shared.apply(push.gradient, self)
+                        shared.apply(push.gradient)
                         published.pull(shared.weights.numpy())
                         run.status["entropy"] = push.figures["entropy"]
                         publisher.record(push.steps, push.figures)
@@ -120,30 +132,6 @@ class A3c(RolloutOptions):
             "entropy": entropy,
             "gradient_norm": norm,
         }
-
-
-class SharedRmsProp:
-    """The weights that all workers train, their gradients' mean squares, and the learning rate."""
-
-    def __init__(self, size: int) -> None:
-        self.weights, self.squares, self.rate = SharedArray(size), SharedArray(size), SharedArray(1)
-
-    def apply(self, gradient: Floats, options: A3c) -> None:
-        decay, epsilon = options.rmsprop_decay, options.rmsprop_epsilon
-        constants = np.array([self.rate.numpy()[0], decay, epsilon], np.float32)
-        _rmsprop(self.weights.numpy(), self.squares.numpy(), gradient, *constants)
-
-
-@kernel
-def _rmsprop(
-    weights: Floats, squares: Floats, gradient: Floats, rate: Any, decay: Any, epsilon: Any
-) -> None:
-    for index in range(len(weights)):
-        square = gradient[index] * gradient[index]
-        # The floor keeps an idle weight's statistic from decaying into slow subnormal numbers.
-        square = max(square + decay * (squares[index] - square), epsilon * epsilon)
-        squares[index] = square
-        weights[index] -= rate * gradient[index] / np.sqrt(square)
 
 
 class Push(NamedTuple):
@@ -179,31 +167,34 @@ class Worker:
         return Push(gradient.numpy(), rollout.batch.actions.size, numbers)
 
 
-def _work(
-    number: int,
-    game: Game,
+def _local_actor(
     options: A3c,
     folder: Path,
     template: Template,
     shared: SharedRmsProp,
-    steps: int,
-) -> Iterator[int]:
-    """The loop of each worker but the first. It yields the steps of every rollout."""
-    rng = np.random.default_rng([options.seed, steps, number + 1])
-    network = options.make_network(game)
-    worker = Worker(options, network)
-    with (
-        open_opposition(game, options, folder, rng) as opposition,
-        closing(Actor(game, options, opposition, network.memory_width, rng)) as actor,
-    ):
-        while True:
-            worker.pull(shared.weights.numpy())
-            push = worker.learn(worker.play(actor, template, rng))
-            shared.apply(push.gradient, options)
-            yield push.steps
+    steps: SharedArray,
+    game: Game,
+    rng: np.random.Generator,
+) -> Callable[[int], None]:
+    """A worker on this machine. It learns until it is ended, and counts its steps in `steps`."""
+
+    def work(number: int) -> None:
+        network = options.make_network(game)
+        worker = Worker(options, network)
+        with (
+            open_opposition(game, options, folder, rng) as opposition,
+            closing(Actor(game, options, opposition, network.memory_width, rng)) as actor,
+        ):
+            while True:
+                worker.pull(shared.weights.numpy())
+                push = worker.learn(worker.play(actor, template, rng))
+                shared.apply(push.gradient)
+                steps.numpy()[number] += push.steps
+
+    return work
 
 
-def _work_remotely(
+def _remote_actor(
     options: A3c,
     template: Template,
     programs: Sequence[Program],

@@ -15,7 +15,7 @@ import tensorflow as tf
 from pydantic import Field
 
 from arena.core.game import Game
-from arena.learning.acting.actor_pool import hire
+from arena.learning.acting.actor_pool import start_actors
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.losses import fit
@@ -79,13 +79,15 @@ class Value(Options):
         rng = np.random.default_rng([self.seed, run.steps])
         errors: deque[float] = deque(maxlen=TESTED_GAMES)
         with (
-            hire(run, self.workers, partial(SampledGames, self.sampling()), self.seed) as crew,
+            start_actors(
+                run, self.workers, partial(SampledGames, self.sampling()), self.seed
+            ) as pool,
             publishing(run, self, network, optimiser.state) as publisher,
         ):
             first = version_path(run.path, 0)  # It is the policy, even when the run is resumed.
             policy = read_file(first, read_manifest(first), NETWORK_FILE)
             while run.going():
-                for examples in crew.exchange(policy):
+                for examples in pool.exchange(policy):
                     if not len(examples.values):
                         continue
                     guesses = Runner(publisher.files()[NETWORK_FILE])(examples.encodings).values

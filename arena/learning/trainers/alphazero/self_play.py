@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arena.core.agent import Turn
 from arena.core.errors import running_rules
 from arena.core.game import Game, State
-from arena.learning.acting.delivery import Delivery, unpack
+from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import CompiledGames, make_games
 from arena.learning.data.examples import Examples
 from arena.learning.data.trajectory import Flags, Indices
@@ -68,8 +68,8 @@ class SelfPlay:
         else:
             self.search = _PythonSearches(game, regime, rng)
 
-    def __call__(self, delivery: Delivery) -> Examples:
-        network = unpack(delivery, self._game)[DEFAULT_SIGNATURE]
+    def __call__(self, delivery: ExportedNetwork) -> Examples:
+        network = load_network(delivery, self._game)[DEFAULT_SIGNATURE]
 
         def evaluate(encodings: Floats) -> tuple[Floats, Floats]:
             found = network(encoding=encodings)

@@ -11,7 +11,7 @@ from pydantic import Field
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.specs import Spec
-from arena.learning.acting.actor_pool import hire
+from arena.learning.acting.actor_pool import start_actors
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.losses import fit
@@ -75,13 +75,13 @@ class AlphaZero(Options):
         agent = Spec("alphazero", options={"simulations": self.simulations})
         gate = Gate(run, agent, self.gate_games)
         with (
-            hire(run, self.workers, partial(SelfPlay, self.regime()), self.seed) as crew,
+            start_actors(run, self.workers, partial(SelfPlay, self.regime()), self.seed) as pool,
             publishing(run, self, network, [*optimiser.state, gate], agent) as publisher,
         ):
             figures = {}
             while run.going():
                 player = publisher.delivery(self.server, gate.judge() if self.gate_games else None)
-                added = sum(map(replay.add, crew.exchange(player)))
+                added = sum(map(replay.add, pool.exchange(player)))
                 optimiser.anneal(run.progress)
                 for batch in replay.batches(added, rng):
                     figures = update(batch.augmented(symmetries, rng))

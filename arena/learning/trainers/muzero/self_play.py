@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.core.game import Game
-from arena.learning.acting.delivery import Delivery, unpack
+from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import make_games
 from arena.learning.trainers.muzero.replay import Decisions, n_step_returns
 from arena.models.inference import Floats
@@ -47,8 +47,8 @@ class SelfPlay:
         self._games = make_games(game, settings.games, settings.opening_plies, rng)
         self._moves: list[list[Move]] = [[] for _ in range(settings.games)]
 
-    def __call__(self, delivery: Delivery) -> Decisions:
-        graphs = unpack(delivery, self._game)
+    def __call__(self, delivery: ExportedNetwork) -> Decisions:
+        graphs = load_network(delivery, self._game)
         model = LearnedModel.of(self._game, graphs, self._settings.discount)
         finished = [game for _ in range(MOVES_A_REQUEST) for game in self._step(model)]
         while not finished:

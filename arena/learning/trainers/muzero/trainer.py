@@ -12,7 +12,7 @@ from pydantic import Field
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.specs import Spec
-from arena.learning.acting.actor_pool import hire
+from arena.learning.acting.actor_pool import start_actors
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Tensor
@@ -119,10 +119,10 @@ class MuZero(Options):
         settings = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
         with (
             publishing(run, self, network, optimiser.state, AGENT) as publisher,
-            hire(run, self.workers, partial(SelfPlay, settings), self.seed) as crew,
+            start_actors(run, self.workers, partial(SelfPlay, settings), self.seed) as pool,
         ):
             while run.going():
-                for decisions in crew.exchange(publisher.delivery(self.server)):
+                for decisions in pool.exchange(publisher.delivery(self.server)):
                     replay.add(decisions)
                     optimiser.anneal(run.progress)
                     correction = 1 - (1 - self.importance_exponent) * (1 - run.progress)
