@@ -1,17 +1,24 @@
 """`arena matches`: list stored matches, and show one."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any
 
 import typer
 
 from arena.cli import flags
-from arena.cli.output import Format, print_record, print_rows, printable
-from arena.core.errors import ArenaError
-from arena.core.match import SHORT_ID, Match
+from arena.cli.output import Format, note, print_record, print_rows, printable
+from arena.core.errors import ArenaError, InputError
+from arena.core.match import SHORT_ID, Match, limits_to_keys
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
 BRIEF_COLUMNS = ("id", "agents", "returns", "steps", "termination", "reason")
+
+Void = Annotated[
+    bool, typer.Option("--void", help="The old records of forfeits that were played again.")
+]
 
 commands = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="List stored matches, or show one.")
@@ -24,6 +31,7 @@ def list_(
     game: flags.GameFilter = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
     faults: Annotated[bool, typer.Option("--faults", help="Only forfeits.")] = False,
+    void: Void = False,
     limit: Annotated[int | None, typer.Option(min=0, max=2**62, help="At most this many.")] = None,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
@@ -32,14 +40,21 @@ def list_(
     from arena.store.db.database import Database
     from arena.store.log.read import Selection, stream_matches, versions_of
     from arena.store.log.scopes import find_scopes
+    from arena.store.log.void import stream_void
 
     with Database(db) as database, database.reading() as connection:
         selection = Selection(
             find_scopes(connection, game, tournament),
             None if agent is None else versions_of(connection, agent),
-            at_fault=faults,
+            at_fault=faults and not void,
         )
-        matches = stream_matches(connection, selection, newest_first=True, limit=limit)
+        if void:
+            old = (record.match for record in stream_void(connection, selection))
+            if faults and agent is not None:
+                old = (one for one in old if agent in [one.agents[seat] for seat in one.at_fault])
+            matches: Iterable[Match] = islice(old, limit)
+        else:
+            matches = stream_matches(connection, selection, newest_first=True, limit=limit)
         if format in (Format.JSON, Format.CSV):
             print_rows(map(_describe, matches), COLUMNS, format)
         else:
@@ -49,27 +64,43 @@ def list_(
 @group.command()
 def show(
     id: Annotated[str, typer.Argument(help="A match's id, or the start of it.")],
+    void: Void = False,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Show a match: its moves, its last position, and why anyone forfeited."""
-    from dataclasses import asdict
-
     from arena.store.db.database import Database
     from arena.store.log.read import find_match
+    from arena.store.log.void import void_records
 
     with Database(db) as database, database.reading() as connection:
         match = find_match(connection, id)
-    if format is Format.TABLE:
+        old = void_records(connection, match.id)
+    if void and not old:
+        raise InputError(f"match {match.id[:SHORT_ID]} has no void record. Leave out --void.")
+    describe = _describe_fully if format is Format.JSON else _describe
+    if void and format is Format.TABLE:
+        for record in old:
+            heading = f"Void since {datetime.fromtimestamp(record.voided_at):%Y-%m-%d %H:%M}"
+            print(printable("\n".join([heading, *_tell(record.match), ""])))
+    elif void:
+        rows = [describe(record.match) | {"voided_at": record.voided_at} for record in old]
+        print_rows(rows, list(rows[0]), format)
+    elif format is Format.TABLE:
         print(printable("\n".join(_tell(match))))
-    elif format is Format.JSON:
-        setup: dict[str, Any] = {"opening": match.opening, "repetition": match.repetition}
-        for key, number in (("seed", match.seed), ("deal", match.deal)):
-            setup[key] = None if number is None else str(number)  # A double would round it.
-        versions = {"versions": [entrant.version for entrant in match.entrants]}
-        print_record(_describe(match) | versions | setup | asdict(match.play), format)
     else:
-        print_record(_describe(match), format)
+        print_record(describe(match), format)
+    if old and not void:
+        note("This match replaced a forfeit. Add --void to see the old record.")
+
+
+def _describe_fully(match: Match) -> dict[str, Any]:
+    setup: dict[str, Any] = {"opening": match.opening, "repetition": match.repetition}
+    for key, number in (("seed", match.seed), ("deal", match.deal)):
+        setup[key] = None if number is None else str(number)  # A double would round it.
+    setup["limits"] = match.limits and limits_to_keys(match.limits)
+    versions = {"versions": [entrant.version for entrant in match.entrants]}
+    return _describe(match) | versions | setup | asdict(match.play)
 
 
 def _describe(match: Match) -> dict[str, Any]:
@@ -91,6 +122,9 @@ def _tell(match: Match) -> list[str]:
     for seat, name in enumerate(match.agents):
         spent = f", {play.seat_seconds[seat]:.3f} s" if any(play.seat_moves) else ""
         lines.append(f"  player {seat}: {name}, return {match.returns[seat]:g}{spent}")
+    if match.limits:
+        limits = (f"{key} = {value}" for key, value in limits_to_keys(match.limits).items())
+        lines.append(f"  limits: {', '.join(limits) or 'none'}")
     if match.moves:
         steps = [move if isinstance(move, str) else f"({' '.join(move)})" for move in match.moves]
         if match.opening:

@@ -42,6 +42,18 @@ def run(
     schedule: Annotated[str | None, typer.Option(metavar="SPEC", help="Who meets whom.")] = None,
     *,
     play: flags.Play,
+    shared_openings: Annotated[
+        bool | None,
+        typer.Option(
+            "--shared-openings/--no-shared-openings",
+            help="Give every table the same openings and deals. Default: in a gauntlet.",
+            show_default=False,
+        ),
+    ] = None,
+    replay_faults: Annotated[
+        str | None,
+        typer.Option(metavar="KINDS", help="Play these forfeits again, such as crash,timeout."),
+    ] = None,
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stop after this long, evenly covered.")
     ] = None,
@@ -59,13 +71,16 @@ def run(
     from arena.store.db.database import Database
     from arena.tournament.config import load_config
     from arena.tournament.plan import make_plan
-    from arena.tournament.runner import Run
+    from arena.tournament.runner import Run, parse_faults
 
     if file is None and not (game and agent):
         raise InputError("give a tournament file, or --game and an --agent for each entrant")
     if file is not None and agent:
         raise InputError(f"--agent cannot be used with a file. List the agents in {file}.")
     overrides = play.keys_with(game=game, agents=agent, games=games, name=name, schedule=schedule)
+    if shared_openings is not None:
+        overrides["openings"] = overrides.get("openings", {}) | {"shared": shared_openings}
+    terminations = parse_faults(() if replay_faults is None else replay_faults)
     config = load_config(file or {}, overrides)
     with ExitStack() as stack:
         with show_wait("Starting each agent once"):
@@ -75,7 +90,7 @@ def run(
 
             _note_set_aside(plan.entries)
             with show_wait("Timing some matches"):
-                found = estimate(plan, db)
+                found = estimate(plan, db, terminations)
             print_record(_describe_estimate(vars(found), format), format)
             return
         with Database(db, create=True) as database:
@@ -83,7 +98,7 @@ def run(
             try:
                 with show_progress(plan.name, plan.planned) as watcher:
                     this_run = Run(plan, database, watcher)
-                    this_run.play(max_hours)
+                    this_run.play(max_hours, terminations)
             except KeyboardInterrupt:
                 note("Stopped. The finished matches are stored; the same command plays the rest.")
                 raise typer.Exit(EXIT_INTERRUPTED) from None
@@ -128,6 +143,8 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
     print_standings([(summary.name, by_score, summary.standings)], format)
     earlier = f", and {summary.reused:,} were already stored" if summary.reused else ""
     note(f"Played {summary.played:,} matches{earlier}.")
+    if summary.replayed:
+        note(f"Replaced {summary.replayed:,} forfeits. `arena matches list --void` lists them.")
     if summary.conclusion:
         note(summary.conclusion)
     if not summary.finished:
@@ -179,5 +196,8 @@ def _describe(tournament: Tournament) -> dict[str, Any]:
 def _describe_estimate(estimate: Mapping[str, Any], format: Format) -> Mapping[str, Any]:
     if format in (Format.JSON, Format.CSV):
         return estimate
-    counts = {key.replace("_", " "): value for key, value in estimate.items() if key != "seconds"}
-    return counts | {"estimated time": str(timedelta(seconds=round(estimate["seconds"])))}
+    shown = {key.replace("_", " "): value for key, value in estimate.items()}
+    if not shown.pop("exact"):
+        shown |= {key: f"about {shown[key]:,}" for key in ("stored", "to play")}
+    seconds = min(shown.pop("seconds"), timedelta.max.days * 86_400)
+    return shown | {"estimated time": str(timedelta(seconds=round(seconds)))}

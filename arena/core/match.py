@@ -1,7 +1,8 @@
 """The record of a match, and the identities that it refers to."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from arena.core.game import Game, Scoring
@@ -15,6 +16,9 @@ Opening = tuple[tuple[int, ...], ...]
 
 SHORT_ID = 12
 """How much of a match's id is shown."""
+
+FAULTS = ("crash", "illegal", "memory", "protocol", "resigned", "timeout")
+"""The terminations of a forfeit."""
 
 
 class Entrant(NamedTuple):
@@ -92,6 +96,8 @@ class Match:
     opening: int = 0
     """How many of the moves were given."""
     repetition: int = 0
+    limits: Limits | None = None
+    """What each agent was allowed. None if that was not recorded, as in imported results."""
 
     @property
     def agents(self) -> tuple[str, ...]:
@@ -116,6 +122,17 @@ class Match:
     @property
     def termination(self) -> str:
         return self.play.termination
+
+
+def limits_to_keys(limits: Limits) -> dict[str, float]:
+    """The limits that are set, by name. The others are left out, since JSON has no infinity."""
+    return {key: value for key, value in asdict(limits).items() if value and value < inf}
+
+
+def limits_from_keys(keys: Mapping[str, Any]) -> Limits:
+    """The inverse of `limits_to_keys`."""
+    given: dict[str, Any] = {"startup_seconds": inf, **keys}
+    return Limits(**given)
 
 
 def outcome(match: Match, seat: int) -> Literal["win", "draw", "loss"]:

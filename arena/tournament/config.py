@@ -1,5 +1,6 @@
 """The tournament file: its keys, their defaults, and the messages for getting one wrong."""
 
+import reprlib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +17,11 @@ from arena.hosting.host import Isolation
 
 DEFAULT_MOVE_SECONDS = 10.0
 MAX_GAMES = 10**9
+MAX_MEMORY_MB = 10**9
+MAX_THREADS = 10_000
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxlong = 110
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Seconds = Annotated[float, Field(gt=0)]
@@ -30,8 +36,8 @@ class LimitKeys(_Keys):
     game_seconds: Seconds = inf
     increment_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
     startup_seconds: Seconds = Limits().startup_seconds
-    memory_mb: Annotated[int, Field(ge=1)] | None = None
-    threads: Annotated[int, Field(ge=1)] | None = None
+    memory_mb: Annotated[int, Field(ge=1, le=MAX_MEMORY_MB)] | None = None
+    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
 
     def resolve(self) -> Limits:
         if self.increment_seconds and self.game_seconds == inf:
@@ -44,6 +50,8 @@ class LimitKeys(_Keys):
 class OpeningKeys(_Keys):
     random_plies: Annotated[int, Field(ge=0, le=10_000)] = 0
     file: str | None = None
+    shared: bool | None = None
+    """None leaves it to the schedule."""
 
 
 class AgentKeys(_Keys):
@@ -75,7 +83,7 @@ class TournamentKeys(_Keys):
     @field_validator("openings", mode="before")
     @classmethod
     def _a_path_alone_is_a_file(cls, value: Any) -> Any:
-        return {"file": str(value)} if isinstance(value, str | Path) else value
+        return _openings_table(value)
 
 
 _TABLES: dict[object, type[_Keys]] = {
@@ -121,7 +129,16 @@ def _merge(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
     merged = {**table, **overrides}
     if isinstance(table.get("limits"), dict) and "limits" in overrides:
         merged["limits"] = table["limits"] | overrides["limits"]
+    own, given = _openings_table(table.get("openings")), overrides.get("openings")
+    if isinstance(own, dict) and isinstance(given, dict):
+        # A flag for a file or for random plies replaces both of those keys, but not `shared`.
+        replaced = () if given.keys() == {"shared"} else ("file", "random_plies")
+        merged["openings"] = {key: own[key] for key in own if key not in replaced} | given
     return merged
+
+
+def _openings_table(value: Any) -> Any:
+    return {"file": str(value)} if isinstance(value, str | Path) else value
 
 
 def _validate(table: Mapping[str, Any]) -> TournamentKeys:
@@ -147,4 +164,8 @@ def _describe(error: Mapping[str, Any]) -> str:
         known = (_TABLES[path[0]] if len(path) > 1 else TournamentKeys).model_fields
         return f"no such key. {suggest(str(path[-1]), known)}"
     problem = "should be a table of keys" if error["type"] == "model_type" else error["msg"]
-    return f"{problem.removeprefix('Input ')}, not {error['input']!r}"
+    given = error["input"]
+    huge = isinstance(given, int) and abs(given) > 10**100  # Python may refuse to print it.
+    return (
+        f"{problem.removeprefix('Input ')}, not {'a huge number' if huge else _brief.repr(given)}"
+    )

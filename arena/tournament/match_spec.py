@@ -4,11 +4,30 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
-from arena.core.match import Opening, Pool
+from arena.core.match import Opening, Play, Pool
+from arena.core.referee import play_match
 from arena.core.rng import derive_seed
-from arena.tournament.jobs import Booking
+from arena.tournament.jobs import Booking, Venue
 from arena.tournament.openings import Book
 from arena.tournament.schedule import Fixture, Lineup
+
+
+class SharedBooking(Booking):
+    """A match of a tournament with shared openings, where the agents' luck is shared too.
+
+    A generator depends on its own agent's version and not on the opponents, so a baseline draws
+    the same numbers against every challenger.
+    """
+
+    def run(self, venue: Venue) -> Play:
+        setup = venue.setup
+        programs = [setup.programs[index] for index in self.programs]
+        seats = [venue.host.seat(program, self.deal) for program in programs]
+        seeds = [
+            derive_seed(setup.seed, f"shared/agent/{program.version}/{self.repetition}/{seat}")
+            for seat, program in enumerate(programs)
+        ]
+        return play_match(venue.game, seats, seeds, self.deal or 0, self.opening, setup.limits)
 
 
 class Booker:
@@ -20,26 +39,29 @@ class Booker:
         self._seed, self._programs, self._book, self._chance = lineup.seed, programs, book, chance
         self._pool = json.dumps([pool.game, pool.rules_version, pool.clock])
         self._labels = [json.dumps(entrant) for entrant in lineup.entrants]
+        self._shared = lineup.shared
         self._rotation = 0
 
     def book(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
         opening: Opening = ()
-        shared, deal = None, None
+        rotation, deal = None, None
+        # A shared match has another deal and other generators, so it needs another id.
+        kind, suffix = (SharedBooking, "/shared") if self._shared else (Booking, "")
         for seats, repetition in fixtures:
             labels = [self._labels[seat] for seat in seats]
-            if shared != (shared := (sorted(labels), repetition)):
+            if rotation != (rotation := (sorted(labels), repetition)):
                 self._rotation += 1
-                opening, deal = self._draw("".join(shared[0]), repetition)
-            identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}"
+                opening, deal = self._draw("".join(rotation[0]), repetition)
+            identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}{suffix}"
             programs = tuple([self._programs[seat] for seat in seats])
             match_id = sha256(identity.encode()).hexdigest()[:32]
-            yield Booking(match_id, programs, repetition, opening, deal, self._rotation)
+            yield kind(match_id, programs, repetition, opening, deal, self._rotation)
 
     def _draw(self, table: str, repetition: int) -> tuple[Opening, int | None]:
         if not (self._book or self._chance):
             return (), None
-        # Each table has its own deals, so what an agent learns at one is no use at another.
-        seed = derive_seed(self._seed, f"table/{self._pool}{table}")
+        # Where a table has its own deals, what an agent learns at one is no use at another.
+        seed = derive_seed(self._seed, f"table/{self._pool}{'shared' if self._shared else table}")
         return (
             self._book(seed, repetition) if self._book else (),
             derive_seed(seed, f"deal/{repetition}") if self._chance else None,

@@ -1,15 +1,19 @@
 """Everything that is settled before the first match, so that bad input costs nothing."""
 
+import logging
 import secrets
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from arena.core.errors import InputError, located
 from arena.core.game import Game
+from arena.core.limits import Limits
 from arena.core.match import Pool
 from arena.core.registry import installed, load_game
-from arena.core.seat import Refusal
+from arena.core.seat import Fault, Refusal
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
 from arena.hosting.packaging.run_folder import snapshot_folder
@@ -17,7 +21,9 @@ from arena.hosting.packaging.snapshots import is_litter
 from arena.models.pins import Pins
 from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of
-from arena.store.log.tournaments import Entry, list_tournaments
+from arena.store.log.read import count_by_limits
+from arena.store.log.scopes import find_scope
+from arena.store.log.tournaments import Entry, is_legacy, list_tournaments
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, gather
@@ -25,10 +31,17 @@ from arena.tournament.jobs import Setup, Tryout
 from arena.tournament.match_spec import Booker
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
+from arena.workers.local import available_cores
 from arena.workers.pool import Workers
 
 WARM_PROCESSES = 32
 """For each worker: enough for a round robin's two blocks."""
+MAX_LOCAL_WORKERS = 1024
+MAX_ROUND = 2_000_000
+"""The most matches in a round of `swiss` or `knockout`, which hold a whole round in memory."""
+TRACEBACK_LINES = 8
+
+_log = logging.getLogger("arena")
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,7 @@ class Plan:
 
     name: str
     pool: Pool
+    limits: Limits
     entries: tuple[Entry, ...]
     pins: Pins
     lineup: Lineup
@@ -46,6 +60,22 @@ class Plan:
     playing: dict[int, Candidate]
     """By their program's place in the workers' setup."""
     executor: Workers
+
+
+@dataclass(frozen=True)
+class _History:
+    """What the database holds from earlier runs."""
+
+    seed: int | None = None
+    """The one that this name last used."""
+    pins: Pins = field(default_factory=dict)
+    """Its models' versions, if it has yet to finish."""
+    legacy: bool = False
+    """Whether Arena 0.1.0 began it."""
+    names: frozenset[str] = frozenset()
+    """The tournament's and its entrants', which stay valid even if they would be refused now."""
+    limits: tuple[tuple[Limits, int], ...] = ()
+    """Those of the pool's matches, each with its count."""
 
 
 @contextmanager
@@ -71,8 +101,16 @@ def make_plan(
         schedule = schedule or _load_schedule(keys.schedule)
     if workers is not None and workers < 1:
         raise InputError(f"workers: should be at least 1, not {workers}")
+    if scheduler is None and (workers or 1) > MAX_LOCAL_WORKERS:
+        raise InputError(f"workers: should be at most {MAX_LOCAL_WORKERS:,} on one machine")
     name, pool = keys.name or parse_spec(game.spec).target, Pool.of(game, limits)
-    seed, pins = _recall(db, name, keys.seed)
+    history = _read_history(db, name, pool)
+    _check_names(config, history)
+    pins, seed = history.pins, history.seed if keys.seed is None else keys.seed
+    if seed is None:
+        seed = secrets.randbits(128)
+    if (shared := keys.openings.shared) is None:
+        shared = schedule.shares_openings and not history.legacy
 
     with snapshot_folder() as snapshots:
         candidates = gather(config, snapshots, pins)
@@ -80,6 +118,7 @@ def make_plan(
         if book:
             _check_openings_suit(candidates)
         _check_count(config, game, candidates)
+        _check_round_size(config, candidates)
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
         setup = Setup(game.spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
         with start_executor(setup, workers, scheduler) as executor:
@@ -94,14 +133,19 @@ def make_plan(
                 seed,
                 frozenset(i for i, candidate in enumerate(playing.values()) if candidate.baseline),
                 game.scoring,
+                shared,
             )
             with located(config.where("schedule")):
                 planned = schedule.planned(lineup)
             booker = Booker(pool, lineup, list(playing), book, game.has_chance)
             entries = tuple(candidate.entry for candidate in candidates)
+            _warn_of_other_limits(limits, history)
+            if scheduler is None:
+                _warn_of_too_few_cores(executor.count(), limits.threads or 1)
             yield Plan(
                 name,
                 pool,
+                limits,
                 entries,
                 pins,
                 lineup,
@@ -119,22 +163,23 @@ def _load_schedule(spec: str) -> Schedule:
     return schedule
 
 
-def _recall(db: Location, name: str, seed: int | None) -> tuple[int, Pins]:
-    """The seed that this name last used, and its models' versions if it has yet to finish."""
-    earlier = []
-    if exists(db):
-        with Database(db) as database, database.reading() as connection:
-            earlier = list_tournaments(connection, name)
-    if seed is None:
-        seed = earlier[-1].seed if earlier else secrets.randbits(128)
-    return seed, dict(earlier[-1].pins) if earlier and earlier[-1].status != "finished" else {}
+def _read_history(db: Location, name: str, pool: Pool) -> _History:
+    if not exists(db):
+        return _History()
+    with Database(db) as database, database.reading() as connection:
+        runs = list_tournaments(connection, name)
+        whole, own = find_scope(connection, pool), find_scope(connection, pool, name)
+        legacy = own is not None and is_legacy(connection, own)
+        limits = tuple(count_by_limits(connection, whole)) if whole else ()
+    if not runs:
+        return _History(legacy=legacy, limits=limits)
+    pins = {} if runs[-1].status == "finished" else dict(runs[-1].pins)
+    names = frozenset([name, *(entry.name for run in runs for entry in run.entries)])
+    return _History(runs[-1].seed, pins, legacy, names, limits)
 
 
 def _try_out(executor: Workers, candidates: list[Candidate]) -> list[Candidate]:
-    """Set aside the submissions that do not start, and refuse a named agent that cannot load.
-
-    A named agent that loads and then fails to start plays on, and forfeits each match.
-    """
+    """Set aside the submissions that do not start, and refuse a named agent that does not."""
     places = [place for place, candidate in enumerate(candidates) if candidate.program]
     faults = {
         places[job.program]: fault
@@ -147,9 +192,69 @@ def _try_out(executor: Workers, candidates: list[Candidate]) -> list[Candidate]:
         candidate = candidates[place]
         if candidate.globbed:
             tried[place] = replace(candidate, set_aside=fault.reason, detail=fault.detail)
-        elif isinstance(fault, Refusal):
-            raise InputError(f"{candidate.where}: {candidate.name} cannot play: {fault.reason}")
+        else:
+            raise InputError(f"{candidate.where}: {candidate.name} cannot play: {_explain(fault)}")
     return tried
+
+
+def _explain(fault: Fault) -> str:
+    """The fault's reason, and the end of its traceback unless it is a refusal, which says all."""
+    lines = [] if isinstance(fault, Refusal) else fault.detail.splitlines()
+    frames = [line for line in lines if not line.startswith("Traceback (most recent call")]
+    return "\n".join([fault.reason, *frames[-TRACEBACK_LINES:]])
+
+
+def _warn_of_other_limits(limits: Limits, history: _History) -> None:
+    def describe(these: Limits) -> str:
+        return f"threads = {these.threads or 'none'}, memory_mb = {these.memory_mb or 'none'}"
+
+    others = Counter[str]()
+    for stored, count in history.limits:
+        others[describe(stored)] += count
+    del others[describe(limits)]
+    if others:
+        _log.warning(
+            "this run has %s, but is rated with stored matches that had other limits (%s). "
+            "To keep them apart, name another database with --db.",
+            describe(limits),
+            "; ".join(f"{count:,} with {text}" for text, count in others.items()),
+        )
+
+
+def _warn_of_too_few_cores(workers: int, threads: int) -> None:
+    if workers * threads > (cores := available_cores()):
+        _log.warning(
+            "workers times threads (%d x %d) exceeds this machine's cores (%d), so agents will "
+            "get less done in their time. Lower --workers or threads.",
+            workers,
+            threads,
+            cores,
+        )
+
+
+def _check_names(config: Config, history: _History) -> None:
+    names = {"name": config.keys.name}
+    names |= {f"agents[{i}].name": agent.name for i, agent in enumerate(config.keys.agents)}
+    for key, name in names.items():
+        if name is None or name in history.names:
+            continue
+        kinds = set(map(unicodedata.category, name))
+        if kinds & {"Cc", "Cs", "Zl", "Zp"}:
+            raise InputError(
+                f"{config.where(key)}: {name!r} holds a control character, or is not UTF-8. "
+                "Change it."
+            )
+        if kinds <= {"Zs", "Cf"}:  # Spaces, and marks that have no width.
+            raise InputError(f"{config.where(key)}: {name!r} is blank. Give a name that shows.")
+
+
+def _check_round_size(config: Config, candidates: list[Candidate]) -> None:
+    name, size = parse_spec(config.keys.schedule).target, len(candidates) // 2 * config.keys.games
+    if name in ("swiss", "knockout") and size > MAX_ROUND:
+        raise InputError(
+            f"{config.where('games')}: a round of {name} would be {size:,} matches, "
+            f"and the limit is {MAX_ROUND:,}. Ask for fewer."
+        )
 
 
 def _check_database_is_apart(db: Location, candidates: list[Candidate]) -> None:

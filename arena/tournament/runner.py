@@ -1,5 +1,6 @@
 """Running a tournament: play what is missing, store it, and rate it."""
 
+import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,15 +12,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from arena.core.errors import GameError
-from arena.core.match import Match, Play
+from arena.core.errors import GameError, InputError, suggest
+from arena.core.match import FAULTS, Match, Play
 from arena.core.registry import installed
 from arena.store.db.bulk import LOOKUP_SIZE
 from arena.store.db.database import Database
 from arena.store.db.url import Location
-from arena.store.log import write
+from arena.store.log import void, write
 from arena.store.log.read import load_matches
-from arena.store.log.scopes import Scope, ensure_scope
+from arena.store.log.scopes import Scope, all_scopes, ensure_scope
 from arena.store.log.tournaments import Entry, Status, begin_tournament, note_progress
 from arena.store.ratings import recompute
 from arena.store.ratings.head_to_head import Repetition, repetitive_pairs
@@ -37,6 +38,10 @@ RATE_SHARE = 0.03
 Watcher = Callable[[int, Sequence[Match]], None]
 """Told, several times a second, how many matches are done and which of them are new."""
 
+_Save = Callable[[Connection, Sequence[Match]], list[Match]]
+
+_log = logging.getLogger("arena")
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -53,6 +58,8 @@ class Summary:
     repetitive: tuple[Repetition, ...]
     """Pairs that mostly repeated the same games, which openings would cure."""
     conclusion: str | None
+    replayed: int = 0
+    """Those of the matches played that replaced a forfeit."""
 
 
 def run_tournament(
@@ -62,18 +69,30 @@ def run_tournament(
     workers: int | None = None,
     scheduler: str | None = None,
     max_hours: float | None = None,
+    replay_faults: str | Iterable[str] = (),
 ) -> Summary:
     """Play a tournament file, or a mapping with the same keys, as `arena tournament run` does.
 
     `scheduler` is the address of a Dask scheduler, whose workers then play the matches.
+    `replay_faults` names terminations, such as "crash", whose stored forfeits are played again.
     """
+    terminations = parse_faults(replay_faults)
     with (
         make_plan(load_config(path_or_config), db, workers, scheduler) as plan,
         Database(db, create=True) as database,
     ):
         run = Run(plan, database)
-        run.play(max_hours)
+        run.play(max_hours, terminations)
         return run.summary()
+
+
+def parse_faults(given: str | Iterable[str]) -> frozenset[str]:
+    """The terminations in a list, or in a text that has commas between them."""
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    for name in names:
+        if name not in FAULTS:
+            raise InputError(f'cannot replay "{name}": no forfeit ends so. {suggest(name, FAULTS)}')
+    return frozenset(names)
 
 
 class Run:
@@ -85,15 +104,20 @@ class Run:
         self._drawn = self._played = self._reused = self._last_rotation = 0
         self._status: Status = "running"
         self._deadline = inf
+        self._to_replay: dict[str, float | None] = {}  # When each forfeit was played, by its id.
+        self._replayed = 0
         self._next_rating = time.monotonic() + RATE_SECONDS
         self._pool, self._scope = database.write(self._begin)
 
-    def play(self, max_hours: float | None = None) -> None:
+    def play(self, max_hours: float | None = None, replay_faults: Collection[str] = ()) -> None:
         """Play to the end of the schedule or of the time. Ctrl-C leaves everything rated."""
         if max_hours is not None:
             self._deadline = time.monotonic() + max_hours * 3600
         try:
-            self._play_rounds()
+            if replay_faults:
+                self._replay(replay_faults)
+            if self._status == "running":
+                self._play_rounds()
         except (KeyboardInterrupt, GameError, WorkerError):
             self._status = "stopped"
             self._close()
@@ -113,6 +137,7 @@ class Run:
             tuple(entry for entry in plan.entries if entry.set_aside),
             repetitive,
             plan.schedule.conclusion() if finished else None,
+            self._replayed,
         )
 
     def _begin(self, connection: Connection) -> tuple[Scope, Scope]:
@@ -134,6 +159,33 @@ class Run:
         table = read_table(connection, scope)
         return tuple(table.values()), tuple(repetitive_pairs(connection, scope, table))
 
+    def _replay(self, terminations: Collection[str]) -> None:
+        """Play stored forfeits again, before the schedule sees their results.
+
+        They are found in the log, since a schedule that follows results may pair differently
+        once the first is replaced, and would then leave the others standing.
+        """
+        places = {entrant: place for place, entrant in enumerate(self._plan.lineup.entrants)}
+
+        def find(connection: Connection) -> tuple[dict[str, float | None], list[Fixture]]:
+            played_at, fixtures = {}, dict[Fixture, None]()
+            for match in void.stream_forfeits(connection, self._scope, terminations):
+                if all(entrant in places for entrant in match.entrants):
+                    played_at[match.id] = match.played_at
+                    seats = tuple(places[entrant] for entrant in match.entrants)
+                    fixtures[Fixture(seats, match.repetition)] = None
+            return played_at, list(fixtures)
+
+        played_at, fixtures = self._database.read(find)
+        bookings = [one for one in self._plan.booker.book(fixtures) if one.id in played_at]
+        if others := len(played_at) - len(bookings):
+            _log.warning(
+                "%d forfeits had another seed or other openings, and are not played again", others
+            )
+        self._to_replay = {booking.id: played_at[booking.id] for booking in bookings}
+        self._drawn += len(bookings)
+        self._play(bookings, self._replace)
+
     def _play_rounds(self) -> None:
         schedule, booker = self._plan.schedule, self._plan.booker
         rounds = schedule.rounds(self._plan.lineup)
@@ -143,11 +195,11 @@ class Run:
             if schedule.uses_results:
                 fixtures = list(fixtures)
                 bookings = list(booker.book(fixtures))
-                self._play_missing(bookings)
+                self._play(self._missing(bookings), self._save)
                 if self._status == "running":
                     results = self._results(fixtures, bookings)
             else:
-                self._play_missing(booker.book(fixtures))
+                self._play(self._missing(booker.book(fixtures)), self._save)
             if self._status != "running":
                 return
             try:
@@ -156,9 +208,9 @@ class Run:
                 break
         self._status = "finished"
 
-    def _play_missing(self, bookings: Iterable[Booking]) -> None:
-        for finished in run_jobs(self._plan.executor, self._missing(bookings), self._in_time):
-            self._report(self._store(finished))
+    def _play(self, bookings: Iterable[Booking], save: _Save) -> None:
+        for finished in run_jobs(self._plan.executor, bookings, self._in_time):
+            self._report(self._store(finished, save))
             if time.monotonic() > self._next_rating:
                 self._rate()
         if self._played < self._drawn:
@@ -172,7 +224,7 @@ class Run:
             if strangers:
                 self._database.write(partial(self._adopt, strangers))
             if stored:
-                self._reused += len(stored)
+                self._reused += len(stored.keys() - self._to_replay.keys())
                 self._report(())
             missing = [booking for booking in page if booking.id not in stored]
             self._drawn += len(missing)
@@ -193,7 +245,7 @@ class Run:
         # whole rotations, and a prefix of the schedule, which covers the pairings evenly.
         return booking.order <= self._last_rotation or time.monotonic() < self._deadline
 
-    def _store(self, finished: Sequence[tuple[Booking, Play]]) -> list[Match]:
+    def _store(self, finished: Sequence[tuple[Booking, Play]], save: _Save) -> list[Match]:
         if not finished:
             return []
         now, pool, seed = time.time(), self._plan.pool, self._plan.lineup.seed
@@ -208,21 +260,29 @@ class Run:
                 booking.deal,
                 len(booking.opening),
                 booking.repetition,
+                self._plan.limits,
             )
             for booking, play in finished
         ]
         done, new = self._played + self._reused + len(matches), dict[str, Match]()
 
-        def save(connection: Connection) -> None:
+        def commit(connection: Connection) -> None:
             # After a commit whose answer was lost, the next attempt finds none of them new.
-            new.update((m.id, m) for m in write.save_matches(connection, self._scope, matches))
+            new.update((m.id, m) for m in save(connection, matches))
             note_progress(connection, self._scope, done, "running")
 
-        self._database.write(save)
+        self._database.write(commit)
         self._played += len(matches)
+        self._replayed += sum(match.id in self._to_replay for match in matches)
         self._last_rotation = max(self._last_rotation, *(job.order for job, _ in finished))
         installed().announce(list(new.values()))
         return matches
+
+    def _save(self, connection: Connection, matches: Sequence[Match]) -> list[Match]:
+        return write.save_matches(connection, self._scope, matches)
+
+    def _replace(self, connection: Connection, matches: Sequence[Match]) -> list[Match]:
+        return void.replace_matches(connection, self._scope, matches, self._to_replay)
 
     def _results(self, fixtures: Sequence[Fixture], bookings: Sequence[Booking]) -> list[Result]:
         def load(connection: Connection) -> list[Match]:
@@ -250,6 +310,10 @@ class Run:
 
     def _close(self) -> None:
         self._rate()
+        # Other tournaments held some of the matches that this run, or a killed one, replaced.
+        scopes = self._database.read(all_scopes)
+        stale = [one for one in scopes if one.pool_id == self._pool.pool_id and not one.rated]
+        recompute.refresh(self._database, stale)
         done, status = self._played + self._reused, self._status
         self._database.write(
             lambda connection: note_progress(connection, self._scope, done, status)

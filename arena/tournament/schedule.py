@@ -46,6 +46,8 @@ class Lineup:
     seed: int
     baselines: frozenset[int] = frozenset()
     scoring: Scoring = "outcome"
+    shared: bool = False
+    """Whether every table gets the same openings and deals."""
 
     @property
     def repetitions(self) -> int:
@@ -59,7 +61,11 @@ class Lineup:
     def rotations(self, table: Iterable[int], repetition: int) -> list[Fixture]:
         """One match for each seat, in which everyone at the table sits everywhere once."""
         seats = sorted(table, key=self.entrants.__getitem__)
-        if len(seats) > 2:  # Who follows whom matters too, so it changes with each repetition.
+        # Who follows whom matters too, so it changes with each repetition.
+        if len(seats) > 2 and self.shared:  # Not by name, so that challengers are seated alike.
+            seats.sort(key=lambda seat: (seat in self.baselines, self.entrants[seat].version))
+            self.rng(f"shared/{repetition}").shuffle(seats)
+        elif len(seats) > 2:
             self.rng(f"{[self.entrants[seat] for seat in seats]}/{repetition}").shuffle(seats)
         return [Fixture((*seats[i:], *seats[:i]), repetition) for i in range(len(seats))]
 
@@ -72,6 +78,8 @@ class Schedule(ABC):
     """
 
     uses_results: bool = False
+    shares_openings: bool = False
+    """The default of `shared` in a tournament's `openings`."""
 
     @abstractmethod
     def planned(self, lineup: Lineup) -> int:

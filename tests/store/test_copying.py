@@ -15,6 +15,8 @@ from arena.store.db.backend import open_backend
 from arena.store.db.copy import copy_database
 from arena.store.db.database import Database, exists
 from arena.store.db.read_only import ReadOnlyDatabase
+from arena.store.log.scopes import find_scope
+from arena.store.log.void import replace_matches
 from arena.store.schema import metadata
 from arena.transfer.importer import ImportOptions, import_files
 from arena.web.app import create_app
@@ -46,6 +48,9 @@ def source(tmp_path_factory):
     store(folder / "a.db", [*league(), crash])
     (folder / "club.csv").write_text("white,black,result\nal,Bo,1-0\nBo,_c,1/2-1/2\n")
     import_files([folder / "club.csv"], folder / "a.db", ImportOptions(game="chess"))
+    with Database(folder / "a.db") as database, database.writing() as connection:
+        pool = find_scope(connection, crash.pool)
+        replace_matches(connection, pool, [crash], {crash.id: crash.played_at})
     return folder / "a.db"
 
 

@@ -10,6 +10,8 @@ from arena.tournament.schedule import Lineup, Rounds, Schedule
 class Gauntlet(Schedule):
     """Everyone else against the baselines, or if none is marked, the first against the rest."""
 
+    shares_openings = True
+
     def planned(self, lineup: Lineup) -> int:
         require_players("gauntlet", lineup, more=True)
         challengers, field = _sides(lineup)
@@ -20,7 +22,8 @@ class Gauntlet(Schedule):
                 f"a table of {lineup.players} needs {lineup.players - 1} baselines, "
                 f"and there are {len(field)}. Mark more with baseline = true."
             )
-        return sum(1 for _ in _tables(lineup, 0)) * lineup.repetitions * lineup.players
+        tables = len(challengers) * len(ring(lineup, field, lineup.players - 1, "gauntlet/0"))
+        return tables * lineup.repetitions * lineup.players
 
     def rounds(self, lineup: Lineup) -> Rounds:
         yield (

@@ -19,6 +19,10 @@ class Unusable(InputError):
     """The database cannot be reached, is damaged, or is not one of this Arena's."""
 
 
+class Unwritable(Unusable):
+    """The database can be read at most: its file, its folder or its user is read-only."""
+
+
 class Interrupted(MachineError):
     """A server that was in use has gone away or is busy, and may soon be back."""
 

@@ -4,14 +4,24 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from sqlalchemy import Connection
 
 from arena.core.errors import InputError
-from arena.store.db.backend import Backend, Interrupted, Unusable, open_backend, stored_revision
+from arena.store.db.backend import (
+    Backend,
+    Interrupted,
+    Unusable,
+    Unwritable,
+    open_backend,
+    stored_revision,
+)
 from arena.store.db.url import Location
 from arena.store.schema import REVISION
+
+if TYPE_CHECKING:
+    from arena.store.db.upgraded_copy import UpgradedCopy
 
 WAIT_SECONDS = 600
 """How long `read` and `write` wait for a server to come back."""
@@ -24,11 +34,15 @@ _log = logging.getLogger(__name__)
 
 
 class Database:
-    """An Arena database, brought up to the current schema."""
+    """An Arena database, brought up to the current schema.
+
+    An older one that cannot be written is read through an upgraded copy.
+    """
 
     def __init__(self, location: Location = None, create: bool = False) -> None:
         self._backend = open_backend(location)
         self._patient = True
+        self._copy: UpgradedCopy | None = None
         self.name = self._backend.name
         try:
             if not create and not self._backend.exists():
@@ -36,7 +50,7 @@ class Database:
                     f"there is no database at {self.name}. Run a tournament, or name one with --db."
                 )
             self._backend.check_place()
-            self._upgrade()
+            self._upgrade(create)
         except BaseException:
             self.close()
             raise
@@ -49,14 +63,18 @@ class Database:
 
     def close(self) -> None:
         self._backend.close()
+        if self._copy:
+            self._copy.close()
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view, which neither waits for a writer nor holds one up."""
-        return self._backend.reading()
+        return (self._copy.backend if self._copy else self._backend).reading()
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """The only writer, until the block commits all of its changes or none."""
+        if self._copy:
+            raise self._why_copied
         with self._backend.writing() as connection:
             if (revision := stored_revision(connection)) != REVISION:  # Upgraded since it opened.
                 raise _too_new(self.name, revision)
@@ -93,16 +111,23 @@ class Database:
             self._patient = False  # Whoever pressed Ctrl-C is not kept waiting by the tidying up.
             raise
 
-    def _upgrade(self) -> None:
+    def _upgrade(self, must_write: bool) -> None:
         with self.reading() as connection:
-            if self._backend.revision(connection) == REVISION:
+            if (revision := self._backend.revision(connection)) == REVISION:
                 return
             check_upgradable(self._backend, connection)
         from arena.store import migrations
+        from arena.store.db.upgraded_copy import UpgradedCopy
 
-        self._backend.prepare()
-        with self._backend.writing() as connection:
-            migrations.upgrade(connection)
+        try:
+            self._backend.prepare()
+            with self._backend.writing() as connection:
+                migrations.upgrade(connection)
+        except Unwritable as error:
+            if must_write or revision is None:
+                raise
+            with self.reading() as connection:
+                self._copy, self._why_copied = UpgradedCopy(connection, revision), error
 
 
 def exists(location: Location) -> bool:

@@ -12,7 +12,14 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arena.core.errors import ArenaError, MachineError
-from arena.store.db.backend import LOCK_SECONDS, Backend, Interrupted, Unusable, stoppage
+from arena.store.db.backend import (
+    LOCK_SECONDS,
+    Backend,
+    Interrupted,
+    Unusable,
+    Unwritable,
+    stoppage,
+)
 from arena.store.db.url import public_name
 
 WRITER_LOCK = int.from_bytes(b"arena")
@@ -102,7 +109,7 @@ class Postgres(Backend):
         if not self._reached:
             return Unusable(f"cannot connect to the database {self.name}: {said}. {_advice(said)}")
         if isinstance(cause, _NOT_ALLOWED):
-            return Unusable(
+            return Unwritable(
                 f"cannot use the database {self.name}: {said}. Connect as a user who owns it."
             )
         if isinstance(cause, errors.LockNotAvailable):

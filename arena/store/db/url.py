@@ -27,17 +27,17 @@ def parse_location(location: Location) -> URL:
     if "://" not in where:
         if _MISSHAPEN.search(where):
             raise InputError(_HOW_TO_WRITE)
-        return URL.create("sqlite", database=where)
+        return _check_path(URL.create("sqlite", database=where))
     try:
         url = make_url(where.strip())
     except (ArgumentError, ValueError):
         raise InputError(_HOW_TO_WRITE) from None
     kind = url.get_backend_name()
     if kind == "sqlite":
-        return url
+        return _check_path(url)
     if kind not in ("postgres", "postgresql"):
         raise InputError(f"Arena stores matches in SQLite or PostgreSQL, and not in {kind}")
-    if _is_misread(where, url):
+    if "\0" in where or _is_misread(where, url):
         raise InputError(_HOW_TO_WRITE)
     return url.set(drivername="postgresql")
 
@@ -52,6 +52,22 @@ def file_of(location: Location) -> Path | None:
     """Where a SQLite database lies, or is to lie. None for a server's."""
     url = parse_location(location)
     return Path(url.database or "").resolve() if url.get_backend_name() == "sqlite" else None
+
+
+def _check_path(url: URL) -> URL:
+    """Refuse a path that cannot even be looked up, as when it is too long or holds a NUL."""
+    path = url.database or ""
+    try:
+        Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        shown = path if len(path) <= 200 else f"{path[:200]}..."
+        raise InputError(
+            f"cannot use the database {shown!r}: {reason}. Name another with --db."
+        ) from error
+    return url
 
 
 def _is_misread(text: str, url: URL) -> bool:

@@ -5,15 +5,27 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, literal, select, true
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, select, true
 
 from arena.core.errors import InputError, suggest
-from arena.core.match import Entrant, Forfeit, Match, Play, Pool
+from arena.core.limits import Limits
+from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys
+from arena.core.text import storable
 from arena.store.db.bulk import LOOKUP_SIZE, pages_of, rows_with
-from arena.store.log.scopes import Scope, storable
-from arena.store.schema import COUNT, entrants, matches, pools, reports, seats, tournament_matches
+from arena.store.log.scopes import Scope
+from arena.store.schema import (
+    COUNT,
+    entrants,
+    entries,
+    matches,
+    pools,
+    reports,
+    seats,
+    tournament_matches,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +137,26 @@ def versions_of(connection: Connection, name: str) -> list[int]:
     raise InputError(f'no agent named "{name}" has played. {suggest(name, names)}')
 
 
+def count_by_limits(connection: Connection, scope: Scope) -> list[tuple[Limits, int]]:
+    """Each set of limits that the scope's pool has recorded, and how many matches had it."""
+    recorded = matches.c.pool_id == scope.pool_id, matches.c.limits.is_not(None)
+    query = select(matches.c.limits, func.count()).where(*recorded).group_by(matches.c.limits)
+    return [(_limits(text), count) for text, count in sorted(connection.execute(query))]
+
+
+def count_among(connection: Connection, scope: Scope, among: Collection[Entrant]) -> int:
+    """How many of the scope's matches seat only these entrants."""
+    entered = select(entrants).join(entries).where(entries.c.scope_id == scope.id)
+    others = [row.id for row in connection.execute(entered) if (row.name, row.version) not in among]
+    theirs = select_numbers(Selection([scope], others)).order_by(None).subquery()
+    return scope.matches - connection.execute(select(func.count()).select_from(theirs)).scalar_one()
+
+
+def as_steps(decoded: Sequence[Any]) -> list[Any]:
+    """A JSON list with one item a step, with a tuple again for each simultaneous step."""
+    return [tuple(step) if isinstance(step, list) else step for step in decoded]
+
+
 def _build(row: Row[Any], seated: Sequence[Row[Any]], reported: Sequence[Row[Any]]) -> Match:
     logs = {report.seat: report.log for report in reported if report.log}
     play = Play(
@@ -156,8 +188,14 @@ def _build(row: Row[Any], seated: Sequence[Row[Any]], reported: Sequence[Row[Any
         deal=None if row.deal is None else int(row.deal),
         opening=row.opening,
         repetition=row.repetition,
+        limits=None if row.limits is None else _limits(row.limits),
     )
 
 
+@lru_cache(maxsize=16)
+def _limits(text: str) -> Limits:
+    return limits_from_keys(json.loads(text))
+
+
 def _steps(text: str) -> list[Any]:
-    return [tuple(step) if isinstance(step, list) else step for step in json.loads(text)]
+    return as_steps(json.loads(text))

@@ -1,6 +1,5 @@
 """Scopes, the sets of matches that are rated together, and who has entered each."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +10,12 @@ from arena.core.errors import InputError, suggest
 from arena.core.match import Entrant, Pool
 from arena.core.options import plain
 from arena.core.specs import Spec, parse_spec
+from arena.core.text import storable
 from arena.store.db.bulk import insert_rows, next_number, rows_with
 from arena.store.schema import entrants, entries, pools, scopes
 
 MAX_KEY_BYTES = 2_600
 """Of a name with its version, or a game with its clock. PostgreSQL can index little more."""
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +41,12 @@ def all_scopes(connection: Connection) -> list[Scope]:
 
 def get_scope(connection: Connection, scope_id: int) -> Scope | None:
     return next(iter(_read(connection, _query().where(scopes.c.id == scope_id))), None)
+
+
+def find_scope(connection: Connection, pool: Pool, tournament: str | None = None) -> Scope | None:
+    """The scope of this pool, or of this tournament in it, if there is one."""
+    wanted = (s for s in all_scopes(connection) if (s.pool, s.tournament) == (pool, tournament))
+    return next(wanted, None)
 
 
 def find_scopes(
@@ -105,14 +109,9 @@ def enter(connection: Connection, scope: Scope, when: Mapping[int, float], again
     insert_rows(connection, entries, [(scope.id, new, when[new]) for new in when.keys() - present])
 
 
-def storable(text: str) -> str:
-    """The text with U+FFFD for each NUL or undecoded byte, which a database may refuse."""
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
 def _check_key(what: str, *parts: str) -> None:
     key = "".join(parts)
-    if _UNSTORABLE.search(key):
+    if storable(key) != key:
         raise InputError(f"{what} {parts[0]!a} holds a NUL, or is not UTF-8. Change it.")
     if len(key.encode()) > MAX_KEY_BYTES:
         raise InputError(

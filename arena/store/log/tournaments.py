@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from arena.core.errors import InputError, suggest
 from arena.core.match import Entrant, Pool
+from arena.store.log.read import Selection, stream_matches
 from arena.store.log.scopes import Scope, all_scopes, ensure_entrants, ensure_scope, enter
 from arena.store.schema import tournaments
 
@@ -77,6 +78,16 @@ def latest_tournament(connection: Connection, name: str) -> Tournament:
     raise InputError(f'no tournament named "{name}" has been run. {suggest(name, names)}')
 
 
+def is_legacy(connection: Connection, scope: Scope) -> bool:
+    """Whether Arena 0.1.0 began this tournament, which then keeps that release's defaults."""
+    query = select(tournaments.c.settings).where(tournaments.c.scope_id == scope.id)
+    if run := connection.execute(query).first():
+        return run.settings is None or bool(json.loads(run.settings)["legacy"])
+    # It came from an export, where only that release's matches have a seed and no limits.
+    oldest = list(stream_matches(connection, Selection([scope]), limit=1))
+    return any(match.seed is not None and match.limits is None for match in oldest)
+
+
 def begin_tournament(
     connection: Connection,
     name: str,
@@ -93,6 +104,7 @@ def begin_tournament(
     enter(connection, ensure_scope(connection, pool), entered, again=True)
     scope = ensure_scope(connection, pool, name)
     enter(connection, scope, entered, again=True)
+    settings = {"legacy": is_legacy(connection, scope)}
     connection.execute(tournaments.delete().where(tournaments.c.scope_id == scope.id))
     connection.execute(
         tournaments.insert().values(
@@ -105,6 +117,7 @@ def begin_tournament(
             updated_at=now,
             entries=json.dumps([asdict(entry) for entry in entries]),
             pins=json.dumps(pins),
+            settings=json.dumps(settings),
         )
     )
     return scope

@@ -2,17 +2,19 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
 from sqlalchemy import Connection, select
 
-from arena.core.match import Entrant, Match
+from arena.core.limits import Limits
+from arena.core.match import Entrant, Match, limits_to_keys
+from arena.core.text import storable
 from arena.store import schema
 from arena.store.db.bulk import insert_rows, next_number, rows_with
-from arena.store.log.scopes import Scope, ensure_entrants, ensure_scope, enter, storable
+from arena.store.log.scopes import Scope, ensure_entrants, ensure_scope, enter
 
 Row = tuple[Any, ...]
 
@@ -40,13 +42,7 @@ def save_matches(connection: Connection, scope: Scope, matches: Sequence[Match])
     now = time.time()
     when = {entrant: match.played_at or now for match in matches for entrant in match.entrants}
     ids = ensure_entrants(connection, when)
-    rows = [_match_row(numbers[match.id], scope, match) for match in new]
-    insert_rows(connection, schema.matches, rows)
-    rows = [row for match in new for row in _seat_rows(numbers[match.id], ids, match)]
-    insert_rows(connection, schema.seats, rows)
-    reported = (match for match in new if match.play.forfeits or match.play.logs)
-    rows = [row for match in reported for row in _report_rows(numbers[match.id], match)]
-    insert_rows(connection, schema.reports, rows)
+    insert_matches(connection, scope, new, numbers, ids)
 
     entered = {ids[entrant]: moment for entrant, moment in when.items()}
     whole_pool = ensure_scope(connection, scope.pool)
@@ -61,6 +57,23 @@ def save_matches(connection: Connection, scope: Scope, matches: Sequence[Match])
             [*unlinked(connection, scope, older), *range(last + 1, last + len(new) + 1)],
         )
     return new
+
+
+def insert_matches(
+    connection: Connection,
+    scope: Scope,
+    matches: Sequence[Match],
+    numbers: Mapping[str, int],
+    entrant_ids: Mapping[Entrant, int],
+) -> None:
+    """Write the matches' own rows under these running numbers. No scope's count changes."""
+    rows = [_match_row(numbers[match.id], scope, match) for match in matches]
+    insert_rows(connection, schema.matches, rows)
+    rows = [row for match in matches for row in _seat_rows(numbers[match.id], entrant_ids, match)]
+    insert_rows(connection, schema.seats, rows)
+    reported = (match for match in matches if match.play.forfeits or match.play.logs)
+    rows = [row for match in reported for row in _report_rows(numbers[match.id], match)]
+    insert_rows(connection, schema.reports, rows)
 
 
 def adopt_matches(connection: Connection, scope: Scope, numbers: Collection[int]) -> None:
@@ -103,8 +116,13 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         moves,
         _to_json(_microseconds(play.seconds)) if play.seconds else None,
         _to_json(play.infos) if play.infos else None,
-        None,
+        None if match.limits is None else _limits_json(match.limits),
     )
+
+
+@lru_cache(maxsize=16)
+def _limits_json(limits: Limits) -> str:
+    return _to_json(limits_to_keys(limits))
 
 
 def _microseconds(steps: Sequence[Any]) -> list[Any]:
@@ -121,12 +139,12 @@ def likeness(match: Match) -> tuple[int, int]:
 
 
 def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
+    seating, table = _describe(match.entrants)
     if match.deal is not None:
         # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.
-        return _key(str(match.deal)), _key(match.id)
+        return _key(f"{table}{match.deal}"), _key(match.id)
     if moves is None and match.seed is None:  # A bare result.
         return _key(match.id), _key(match.id)
-    seating, table = _describe(match.entrants)
     if match.opening and match.moves:
         sample = table + _to_json(match.moves[: match.opening])
     elif match.seed is not None:
@@ -150,7 +168,7 @@ def _key(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def _seat_rows(number: int, ids: dict[Entrant, int], match: Match) -> list[Row]:
+def _seat_rows(number: int, ids: Mapping[Entrant, int], match: Match) -> list[Row]:
     play = match.play
     at_fault = match.at_fault if play.forfeits else ()
     return [
