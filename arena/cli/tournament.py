@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -70,6 +70,7 @@ def run(
     from arena.cli.progress import show_progress, show_wait
     from arena.store.db.database import Database
     from arena.tournament.config import load_config
+    from arena.tournament.dispatch import Unfinished
     from arena.tournament.plan import make_plan
     from arena.tournament.runner import Run, parse_faults
 
@@ -96,13 +97,16 @@ def run(
         with Database(db, create=True) as database:
             gc.freeze()  # Or every full collection would walk all that has been imported.
             try:
-                with show_progress(plan.name, plan.planned) as watcher:
+                with show_progress(plan.name, plan.planned) as watcher, suppress(Unfinished):
                     this_run = Run(plan, database, watcher)
                     this_run.play(max_hours, terminations)
             except KeyboardInterrupt:
                 note("Stopped. The finished matches are stored; the same command plays the rest.")
                 raise typer.Exit(EXIT_INTERRUPTED) from None
-            _print_summary(this_run.summary(), plan.pool.scoring == "score", format)
+            summary = this_run.summary()
+            _print_summary(summary, plan.pool.scoring == "score", format)
+            if summary.unavailable:
+                raise Unfinished(f"the tournament is unfinished: {summary.unavailable}")
 
 
 @group.command("list")
@@ -147,7 +151,7 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note(f"Replaced {summary.replayed:,} forfeits. `arena matches list --void` lists them.")
     if summary.conclusion:
         note(summary.conclusion)
-    if not summary.finished:
+    if not (summary.finished or summary.unavailable):
         note("Out of time. The same command plays the rest.")
     _note_set_aside(summary.set_aside)
     if faulty := [standing for standing in summary.standings if standing.faults]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
+from arena.core.errors import Unavailable
 from arena.core.match import Opening, Play, Pool
 from arena.core.referee import play_match
 from arena.core.rng import derive_seed
@@ -19,15 +20,27 @@ class SharedBooking(Booking):
     the same numbers against every challenger.
     """
 
+    versions: Sequence[str]
+    """By seat."""
+
+    def seeds(self, tournament_seed: int) -> list[int]:
+        return [
+            derive_seed(tournament_seed, f"shared/agent/{version}/{self.repetition}/{seat}")
+            for seat, version in enumerate(self.versions)
+        ]
+
     def run(self, venue: Venue) -> Play:
         setup = venue.setup
         programs = [setup.programs[index] for index in self.programs]
         seats = [venue.host.seat(program, self.deal) for program in programs]
-        seeds = [
-            derive_seed(setup.seed, f"shared/agent/{program.version}/{self.repetition}/{seat}")
-            for seat, program in enumerate(programs)
-        ]
-        return play_match(venue.game, seats, seeds, self.deal or 0, self.opening, setup.limits)
+        seeds = self.seeds(setup.seed)
+        try:
+            play = play_match(venue.game, seats, seeds, self.deal, self.opening, setup.limits)
+        except Unavailable as error:
+            raise Unavailable(f"{programs[error.player or 0].name}: {error}") from error
+        for forfeit in play.forfeits:
+            venue.host.check_machine(programs[forfeit.seat], forfeit)
+        return play
 
 
 class Booker:
@@ -39,14 +52,14 @@ class Booker:
         self._seed, self._programs, self._book, self._chance = lineup.seed, programs, book, chance
         self._pool = json.dumps([pool.game, pool.rules_version, pool.clock])
         self._labels = [json.dumps(entrant) for entrant in lineup.entrants]
-        self._shared = lineup.shared
+        self._shared, self._entrants = lineup.shared, lineup.entrants
         self._rotation = 0
 
     def book(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
         opening: Opening = ()
         rotation, deal = None, None
         # A shared match has another deal and other generators, so it needs another id.
-        kind, suffix = (SharedBooking, "/shared") if self._shared else (Booking, "")
+        suffix = "/shared" if self._shared else ""
         for seats, repetition in fixtures:
             labels = [self._labels[seat] for seat in seats]
             if rotation != (rotation := (sorted(labels), repetition)):
@@ -55,7 +68,11 @@ class Booker:
             identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}{suffix}"
             programs = tuple([self._programs[seat] for seat in seats])
             match_id = sha256(identity.encode()).hexdigest()[:32]
-            yield kind(match_id, programs, repetition, opening, deal, self._rotation)
+            booking = Booking(match_id, programs, repetition, opening, deal, self._rotation)
+            if self._shared:
+                booking = SharedBooking(*booking)
+                booking.versions = [self._entrants[seat].version for seat in seats]
+            yield booking
 
     def _draw(self, table: str, repetition: int) -> tuple[Opening, int | None]:
         if not (self._book or self._chance):

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -26,7 +27,7 @@ from arena.store.ratings import recompute
 from arena.store.ratings.head_to_head import Repetition, repetitive_pairs
 from arena.store.ratings.standings import Standing, read_table
 from arena.tournament.config import load_config
-from arena.tournament.dispatch import WorkerError, run_jobs
+from arena.tournament.dispatch import Unfinished, WorkerError, run_jobs
 from arena.tournament.jobs import Booking
 from arena.tournament.plan import Plan, make_plan
 from arena.tournament.schedule import Fixture, Result
@@ -60,6 +61,8 @@ class Summary:
     conclusion: str | None
     replayed: int = 0
     """Those of the matches played that replaced a forfeit."""
+    unavailable: str | None = None
+    """Why it is not finished, if that is because an agent or the machine stayed unavailable."""
 
 
 def run_tournament(
@@ -82,7 +85,8 @@ def run_tournament(
         Database(db, create=True) as database,
     ):
         run = Run(plan, database)
-        run.play(max_hours, terminations)
+        with suppress(Unfinished):  # The summary says why.
+            run.play(max_hours, terminations)
         return run.summary()
 
 
@@ -106,6 +110,7 @@ class Run:
         self._deadline = inf
         self._to_replay: dict[str, float | None] = {}  # When each forfeit was played, by its id.
         self._replayed = 0
+        self._unavailable: str | None = None
         self._next_rating = time.monotonic() + RATE_SECONDS
         self._pool, self._scope = database.write(self._begin)
 
@@ -118,8 +123,9 @@ class Run:
                 self._replay(replay_faults)
             if self._status == "running":
                 self._play_rounds()
-        except (KeyboardInterrupt, GameError, WorkerError):
+        except (KeyboardInterrupt, GameError, WorkerError) as error:
             self._status = "stopped"
+            self._unavailable = str(error) if isinstance(error, Unfinished) else None
             self._close()
             raise
         self._close()
@@ -138,6 +144,7 @@ class Run:
             repetitive,
             plan.schedule.conclusion() if finished else None,
             self._replayed,
+            self._unavailable,
         )
 
     def _begin(self, connection: Connection) -> tuple[Scope, Scope]:

@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import arena
+from arena.core.settings import RETRY_VARIABLE
+
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 RUN = ("tournament", "run", "--game", "tic_tac_toe", "--games", "2", "--workers", "1")
 CONTRACT = """rank agent version game mu sigma games wins draws losses faults mean_return
@@ -126,3 +129,19 @@ def test_output_to_a_full_disk_is_one_message(monkeypatch, unbuffered):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.stderr == "error: cannot write the output: the disk is full\n"
     assert done.returncode == 4
+
+
+def test_an_agent_that_stays_unavailable_leaves_the_run_unfinished(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(RETRY_VARIABLE, "0.01")
+    Path("lucky.py").write_text(LUCKY)
+    Path("away.py").write_text("import arena\ndef act(turn): raise arena.Unavailable('no server')")
+    keys = 'game = "tic_tac_toe"\ngames = 2\nisolation = "inline"\nagents = ["*.py", "random"]'
+    Path("cup.toml").write_text(keys)
+    summary = arena.run_tournament("cup.toml", workers=1)
+    assert (summary.finished, summary.played) == (False, 2)
+    assert "no server" in summary.unavailable
+    done = cli("tournament", "run", "cup.toml", "--workers", 1, status=4)
+    assert "lucky" in done.stdout
+    assert "unfinished" in done.stderr
+    assert "no server" in done.stderr.splitlines()[-1]
