@@ -93,6 +93,9 @@ def _show_progress() -> Iterator[Callable[[Comparison], None]]:
 def _conclusion(comparison: Comparison) -> str:
     new, old, test = comparison.new, comparison.old, comparison.test
     unit = "normalized Elo" if test.normalized else "Elo"
+    if comparison.overruling:
+        verdict, reason = comparison.overruling
+        return f"{verdict.capitalize()}: {reason}."
     if comparison.verdict == "accepted":
         return f"Accepted: {new} gains more than {test.elo0:g} {unit} on {old}."
     if comparison.verdict == "rejected":
@@ -106,6 +109,8 @@ def _evidence(comparison: Comparison) -> str:
     losses, draws, wins = comparison.outcomes
     lower, upper = comparison.test.bounds
     parts = [f"{2 * comparison.pairs:,} games: +{wins:,} ={draws:,} -{losses:,}"]
+    if comparison.repeats:
+        parts.append(f"{2 * (comparison.pairs - comparison.repeats):,} distinct")
     if gain := comparison.gain:
         parts.append(f"Elo {gain.elo:+z.0f} ({gain.low:+z.0f} to {gain.high:+z.0f})")
     elif comparison.pairs:

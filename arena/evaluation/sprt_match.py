@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from math import sqrt
 from random import Random
 from typing import Any
 
@@ -31,6 +32,8 @@ ROUND_PAIRS = 16
 """The test looks at a round once it is all played, so at most this many pairs are wasted."""
 STALLED_AFTER = 48
 """This many pairs in a row that told nothing mean that no more will."""
+LOPSIDED_Z = 5
+"""Between equal agents, a lead of so many standard errors comes under 4 times in a million."""
 
 _log = logging.getLogger("arena")
 
@@ -58,6 +61,7 @@ class Comparison:
     repeats: int = 0
     """How many of the counted pairs repeated an earlier one."""
     stalled: bool = False
+    ended: bool = False
 
     @property
     def pairs(self) -> int:
@@ -81,16 +85,50 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
-        return self.test.verdict(self.llr)
+        return self.overruling[0] if self.overruling else self.test.verdict(self.llr)
+
+    @property
+    def overruling(self) -> tuple[Verdict, str] | None:
+        """The verdict and its reason, where the final record is plain and the LLR disagrees.
+
+        Each pair moves the LLR by a small step, so the games can run out before it follows.
+        """
+        if not self.ended:
+            return None
+        games, by_llr = 2 * (self.pairs + self.ignored), self.test.verdict(self.llr)
+        if self.forfeits[NEW] == games and by_llr is not Verdict.REJECTED:
+            return Verdict.REJECTED, f"{self.new} forfeited every game"
+        if by_llr is not Verdict.UNDECIDED:
+            return None
+        if self.forfeits[OLD] == games and not self.forfeits[NEW]:
+            return Verdict.ACCEPTED, f"{self.old} forfeited every game"
+        z = self._lead_in_errors()
+        if z <= -LOPSIDED_Z and self.test.elo1 >= 0:
+            return Verdict.REJECTED, f"{self.new} is too far behind {self.old} for chance"
+        if z >= LOPSIDED_Z and self.test.elo0 <= 0:
+            return Verdict.ACCEPTED, f"{self.new} is too far ahead of {self.old} for chance"
+        return None
+
+    def _lead_in_errors(self) -> float:
+        """The new agent's lead over the distinct pairs, in standard errors of an even match."""
+        total, squares = self.total_margin, self.squared_margins
+        if self.game.scoring == "outcome":
+            leads = list(enumerate(self.pentanomial, -2))
+            total = sum(lead * count for lead, count in leads)
+            squares = sum(lead**2 * count for lead, count in leads)
+        return total * sqrt(self.novelty / squares) if squares else 0.0
 
     def count(self, pair: Sequence[Result], repeat: bool) -> None:
         half_points, margin = 0, 0.0
+        worst, best = self.game.return_bounds
         for result in pair:
             new, old = map(result.fixture.seats.index, (NEW, OLD))
             outcome = 1 + result.ranks[old] - result.ranks[new]
             self.outcomes[outcome] += 1
             half_points += outcome
-            margin += (result.returns[new] - result.returns[old]) / (2 * len(pair))
+            # Teammates share a return even after a forfeit, which only the ranks then show.
+            lead = result.returns[new] - result.returns[old] or (outcome - 1) * (best - worst)
+            margin += lead / (2 * len(pair))
         self.pentanomial[half_points] += 1
         self.repeats += repeat
         self.total_margin += margin
@@ -138,11 +176,14 @@ class SequentialPairs(Schedule):
 
     def _take(self, pair: Sequence[Result]) -> None:
         comparison, game = self._comparison, self._comparison.game
-        comparison.forfeits.update(r.fixture.seats[seat] for r in pair for seat in r.at_fault)
+        at_fault = Counter(r.fixture.seats[seat] for r in pair for seat in r.at_fault)
+        comparison.forfeits += at_fault
         games = tuple(result.game for result in pair)
         # Where nothing is hidden, a repeat means that the agents are deterministic. Elsewhere good
         # agents play at random, and may well do the same thing twice.
         repeat = games in self._seen and game.perfect_information and not game.simultaneous
+        # A forfeit cuts the moves short, so such games look alike whatever they would have been.
+        repeat &= len(at_fault) != 1
         self._seen.add(games)
         if void := any(len(result.at_fault) == game.players for result in pair):
             comparison.ignored += 1
@@ -192,6 +233,7 @@ def compare(
     ):
         schedule.count_workers = plan.executor.count
         Run(plan, database).play()
+    comparison.ended = True
     return comparison
 
 

@@ -42,6 +42,58 @@ def test_all_losses_are_rejected(compare):
     assert record["elo_low"] is None
 
 
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("connect_four", ["--random-plies", 0, "--elo0", -30, "--elo1", 0]),
+        ("connect_four", ["--max-games", 10]),
+        ("kuhn_poker", ["--elo0", -30, "--elo1", 0]),
+        ("openspiel(game=tiny_hanabi)", []),
+    ],
+)
+def test_an_agent_that_forfeits_every_game_loses_as_either_side(compare, game, options):
+    record, _ = compare("crash.py", "first.py", *options, game=game, status=1)
+    assert (record["losses"], record["repeated_games"]) == (record["games"], 0)
+    record, _ = compare("first.py", "crash.py", *options, game=game, status=0)
+    assert record["wins"] == record["games"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import arena\n"
+        "class SecondSeat(arena.Agent):\n"
+        "    def start(self, game, player):\n"
+        "        assert player == 0\n"
+        "    def act(self, turn):\n"
+        "        return -1\n",
+        "import time\ndef act(turn):\n    time.sleep(0.06)\n    return turn.legal_actions[0]\n",
+    ],
+    ids=["at the start", "by timeout"],
+)
+def test_forfeits_before_the_first_move_are_not_repeats(compare, tmp_path, source):
+    (tmp_path / "broken.py").write_text(source)
+    options = "--random-plies", 0, "--move-seconds", 0.05, "--elo1", 200
+    record, _ = compare("broken.py", "first.py", *options, status=1)
+    assert record["llr"] <= record["llr_lower"]
+
+
+def test_forfeiting_every_game_is_rejected_even_beside_a_rival_that_does_so_too(compare):
+    record, _ = compare("crash.py", "crash.py", "--elo0", -30, game="goofspiel", status=1)
+    assert (record["games"], record["ignored_games"]) == (0, 96)
+
+
+@pytest.mark.parametrize(
+    ("game", "winner", "loser"),
+    [("matrix_rps", "first.py", "last.py"), ("matrix_pd", "last.py", "first.py")],
+)
+def test_a_lopsided_record_is_decided_when_the_games_run_out(compare, game, winner, loser):
+    options, game = ("--elo1", 1, "--max-games", 60), f"openspiel(game={game})"
+    won, _ = compare(winner, loser, *options, game=game, status=0)
+    lost, _ = compare(loser, winner, *options, game=game, status=1)
+    assert lost["llr_lower"] < lost["llr"] < 0 < won["llr"] < won["llr_upper"]
+
+
 def test_an_agent_against_itself_splits_every_pair_and_is_rejected(compare):
     record, _ = compare("first.py", "first.py", "--seed", 1, status=1)
     assert (record["new"], record["old"], record["elo"]) == ("first (new)", "first (old)", 0)
@@ -74,11 +126,11 @@ def test_each_opening_of_a_file_is_played_from_both_seats_and_repeats_decide_not
     compare, cli, tmp_path
 ):
     (tmp_path / "book.txt").write_text("4 4\n3 5\n")
-    record, warnings = compare("first.py", "crash.py", "--openings", "book.txt", status=3)
-    assert record["wins"] == record["games"] == 4 + record["repeated_games"]
+    record, warnings = compare("first.py", "last.py", "--openings", "book.txt", status=3)
+    assert record["games"] == 4 + record["repeated_games"]
     assert "use more openings" in warnings
     played = {(match["agents"][0], *match["moves"][:2]) for match in stored(cli)}
-    assert played == {(name, *line) for name in ("first", "crash") for line in ("44", "35")}
+    assert played == {(name, *line) for name in ("first", "last") for line in ("44", "35")}
 
 
 def test_losing_the_usual_game_is_not_outweighed_by_winning_the_rare_ones(compare, tmp_path):
@@ -93,7 +145,6 @@ def test_losing_the_usual_game_is_not_outweighed_by_winning_the_rare_ones(compar
         "def act(turn):\n    return turn.legal_actions[0] if len(turn.history) < 6 else -1\n"
     )
     record, _ = compare("moody.py", "brief.py", "--random-plies", 0, "--seed", 1, status=1)
-    assert record["repeated_games"] > record["games"] / 3
     assert record["wins"] / record["games"] == pytest.approx(0.25, abs=0.08)
     assert record["elo_low"] < -191 < record["elo_high"]
 
