@@ -18,6 +18,8 @@ from arena.tournament.schedule import Fixture, Lineup, Result, Rounds, Schedule
 
 MOST_ENTRANTS = 500
 """Choosing a table takes time in the square of the entrants."""
+MAX_BUDGET = 10**18
+"""The database counts planned matches in 64 bits."""
 SMALLEST_ROUND = 8
 GROWTH = 1 / 8
 """A round adds this share to the tables so far: a smaller one would hardly move the ratings."""
@@ -34,7 +36,7 @@ class Adaptive(Schedule):
 
     def __init__(
         self,
-        budget: Annotated[int, Field(ge=1)] | None = None,
+        budget: Annotated[int, Field(ge=1, le=MAX_BUDGET)] | None = None,
         confidence: Annotated[float, Field(gt=0.5, lt=1)] = 0.95,
         tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0,
     ) -> None:

@@ -7,10 +7,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from arena.core.errors import InputError
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 BLOCK = 16
 """Pairs are played a block against a block, so that a small pool of warm processes serves."""
+MAX_TABLES = 1_000_000
+"""For three or more players, whose possible tables soon outgrow any memory."""
 
 
 class RoundRobin(Schedule):
@@ -24,7 +27,10 @@ class RoundRobin(Schedule):
         self.tables = tables
 
     def planned(self, lineup: Lineup) -> int:
-        return self._count(lineup) * lineup.repetitions * lineup.players
+        count = self._count(lineup)
+        if lineup.players > 2 and count > MAX_TABLES:
+            raise InputError(f"round_robin plays up to {MAX_TABLES:,} tables a pass. Lower tables.")
+        return count * lineup.repetitions * lineup.players
 
     def rounds(self, lineup: Lineup) -> Rounds:
         every = list(_all_tables(lineup)) if self._count(lineup) == _possible(lineup) else None

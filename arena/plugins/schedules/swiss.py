@@ -5,8 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.plugins.schedules.tables import Pair, play_pairs, require_players, shuffled
+from arena.plugins.schedules.matching import maximise
+from arena.plugins.schedules.tables import Pair, play_pairs, require_players, round_size, shuffled
 from arena.tournament.schedule import Lineup, Rounds, Schedule
+
+BYE = -1
+
+Meetings = Counter[Pair]
+"""How many rounds each two entrants have played together, under both orders of the pair."""
 
 
 class Swiss(Schedule):
@@ -23,24 +29,23 @@ class Swiss(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("swiss", lineup)
-        return self._count(lineup) * (len(lineup.entrants) // 2) * lineup.repetitions * 2
+        return self._count(lineup) * round_size("swiss", lineup)
 
     def rounds(self, lineup: Lineup) -> Rounds:
         draw = shuffled(lineup, range(len(lineup.entrants)), "swiss")
         points = dict.fromkeys(draw, 0.0)
-        byes, met = Counter[int](), Counter[frozenset[int]]()
+        byes, met = Counter[int](), Meetings()
         for _ in range(self._count(lineup)):
             order = sorted(draw, key=lambda entrant: -points[entrant])
-            if len(order) % 2:
-                resting = min(reversed(order), key=byes.__getitem__)
-                order.remove(resting)
-                byes[resting] += 1
-                points[resting] += 1
             repetitions = {}
-            for pair in _pair_off(order, met):
-                played = met[frozenset(pair)] * lineup.repetitions
-                repetitions[pair] = range(played, played + lineup.repetitions)
-                met[frozenset(pair)] += 1
+            for one, other in pair_round(order, met, byes, exact=True):
+                if other == BYE:
+                    byes[one] += 1
+                    points[one] += 1
+                    continue
+                played = met[one, other] * lineup.repetitions
+                repetitions[one, other] = range(played, played + lineup.repetitions)
+                met.update([(one, other), (other, one)])
             for (one, other), lead in (yield from play_pairs(lineup, repetitions)).items():
                 point = 0.5 if lead == 0 else float(lead > 0)
                 points[one] += point
@@ -57,24 +62,63 @@ class Swiss(Schedule):
         return self._rounds or min((count - 1).bit_length() + 2, count - 1 + count % 2)
 
 
-def _pair_off(order: list[int], met: Counter[frozenset[int]]) -> list[Pair]:
+def pair_round(order: list[int], met: Meetings, byes: Counter[int], exact: bool) -> list[Pair]:
+    """A round's pairs, for entrants in `order` of points. In an odd field one meets `BYE`.
+
+    With `exact`, no other pairing has fewer rematches.
+    """
+    fewest = min(byes[entrant] for entrant in order)
+    may_rest = [e for e in reversed(order) if byes[e] == fewest] if len(order) % 2 else []
+    pairs = _pair_greedily([entrant for entrant in order if entrant not in may_rest[:1]], met)
+    pairs += [(entrant, BYE) for entrant in may_rest[:1]]
+    return _minimise_rematches(pairs, order, met, may_rest) if exact else pairs
+
+
+def _pair_greedily(order: list[int], met: Meetings) -> list[Pair]:
     """From the top, each takes the nearest below it of those that it has met least."""
     waiting, pairs = list(order), list[Pair]()
     while waiting:
         one = waiting.pop(0)
-        other = min(waiting, key=lambda entrant: met[frozenset((one, entrant))])
+        other = next((entrant for entrant in waiting if not met[one, entrant]), None)
+        if other is None:
+            other = min(waiting, key=lambda entrant: met[one, entrant])
         waiting.remove(other)
         pairs.append((one, other))
-        if met[frozenset((one, other))]:
-            _avoid_rematch(pairs, met)
+        if met[one, other]:
+            _exchange_partners(pairs, met)
     return pairs
 
 
-def _avoid_rematch(pairs: list[Pair], met: Counter[frozenset[int]]) -> None:
-    """Have the last pair exchange partners with the nearest pair for which that helps."""
+def _exchange_partners(pairs: list[Pair], met: Meetings) -> None:
+    """Have the last pair exchange partners with the nearest pair for which that ends a rematch."""
     one, other = pairs[-1]
     for place in reversed(range(len(pairs) - 1)):
         for third, fourth in (pairs[place], pairs[place][::-1]):
-            if not (met[frozenset((third, one))] or met[frozenset((fourth, other))]):
+            if not (met[third, one] or met[fourth, other]):
                 pairs[place], pairs[-1] = (third, one), (fourth, other)
                 return
+
+
+def _minimise_rematches(
+    pairs: list[Pair], order: list[int], met: Meetings, may_rest: list[int]
+) -> list[Pair]:
+    """The pairs, changed only if a maximum matching of those who have not met has more of them."""
+    places, can_rest = {entrant: place for place, entrant in enumerate(order)}, set(may_rest)
+
+    def unmet(one: int) -> list[int]:
+        if one == BYE:
+            return may_rest
+        nearest = sorted(order, key=lambda other: abs(places[other] - places[one]))[1:]
+        return [other for other in nearest if not met[one, other]] + [BYE] * (one in can_rest)
+
+    mates = {a: b for pair in pairs if not met[pair] for a, b in (pair, pair[::-1])}
+    before = len(mates)
+    maximise(mates, order, unmet)
+    if len(mates) == before:
+        return pairs
+    first_meetings = [
+        (one, mates[one])
+        for one in order
+        if one in mates and (mates[one] == BYE or places[one] < places[mates[one]])
+    ]
+    return first_meetings + _pair_greedily([one for one in order if one not in mates], met)

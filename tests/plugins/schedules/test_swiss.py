@@ -1,4 +1,6 @@
 from collections import Counter
+from itertools import combinations, pairwise
+from random import Random
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import InputError
-from arena.plugins.schedules.swiss import Swiss
+from arena.plugins.schedules.swiss import BYE, Swiss, pair_round
 from benchmarks.simulation import elo_referee, lineup, play_schedule
 
 
@@ -32,6 +34,47 @@ def test_nobody_meets_or_rests_twice_in_half_as_many_rounds_as_entrants(entrants
     assert set(meetings.values()) == {1}
     assert list(resting.values()) == [1] * (entrants % 2 * len(rounds))
     assert sum(map(len, rounds)) == swiss.planned(field)
+
+
+def fewest_rematches(waiting, met, may_rest):
+    """By trying every pairing."""
+    if len(waiting) % 2:
+        return min(fewest_rematches([e for e in waiting if e != r], met, ()) for r in may_rest)
+    if not waiting:
+        return 0
+    one, *rest = waiting
+    return min(
+        bool(met[one, other]) + fewest_rematches([e for e in rest if e != other], met, ())
+        for other in rest
+    )
+
+
+@given(st.integers(2, 10), st.floats(0.3, 0.9), st.integers(0, 10**6))
+def test_no_pairing_has_fewer_rematches(entrants, density, seed):
+    rng = Random(seed)
+    order = rng.sample(range(entrants), entrants)
+    byes = Counter(rng.sample(order, rng.randrange(entrants)))
+    played = [pair for pair in combinations(order, 2) if rng.random() < density]
+    met = Counter(played + [pair[::-1] for pair in played])
+    paired, greedy = (pair_round(order, met, byes, exact) for exact in (True, False))
+    assert sorted(e for pair in paired for e in pair) == [BYE] * (entrants % 2) + sorted(order)
+    assert not any(byes[one] for one, other in paired if other == BYE)
+    fewest = fewest_rematches(order, met, [e for e in order if not byes[e]])
+    assert sum(met[pair] for pair in paired) == fewest
+    assert paired == greedy or sum(met[pair] for pair in greedy) > fewest
+
+
+def test_a_rematch_among_two_thousand_is_undone_by_a_long_chain_of_exchanges():
+    # Only neighbours have yet to meet, and the greedy pairs leave the two ends of the chain over.
+    chain = [1998, *range(1998), 1999]
+    unmet = {frozenset(pair) for pair in pairwise(chain)}
+
+    class Met(Counter):
+        def __missing__(self, pair):
+            return int(frozenset(pair) not in unmet)
+
+    paired = pair_round(list(range(2000)), Met(), Counter(), exact=True)
+    assert len(paired) == 1000 and set(map(frozenset, paired)) <= unmet
 
 
 def test_a_rematch_is_new_games():
