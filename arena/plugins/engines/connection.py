@@ -20,6 +20,10 @@ EXIT_SECONDS = 0.5
 """How long an engine has to exit by itself once it has been told to."""
 
 _LOOK_SECONDS = 0.025
+_QUIET_SECONDS = 0.2
+"""How long an engine must rest to be ready, where its processor time is the only sign."""
+_IDLE_SHARE = 0.02
+"""Of a core. A runtime's timers use a little even while its program waits for input."""
 _MAX_BUSY_SECONDS = 10.0
 _LINE_END = re.compile(rb"[\r\n]")
 
@@ -85,7 +89,12 @@ class Connection:
         """Wait for the engine to stop computing: some protocols have no word for "ready"."""
         import psutil
 
-        engine, before = psutil.Process(self._process.pid), None
+        engine, before = psutil.Process(self._process.pid), inf
+        # On macOS, psutil calls every sleeping process running.
+        statuses = (process.info["status"] for process in psutil.process_iter(["status"]))
+        sees_sleep = psutil.STATUS_SLEEPING in statuses
+        busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sees_sleep else ()
+        interval = _LOOK_SECONDS if sees_sleep else _QUIET_SECONDS
         # An engine that never rests must still get to play.
         now = perf_counter()
         deadline = now + min((self._deadline - now) / 2, _MAX_BUSY_SECONDS)
@@ -95,11 +104,11 @@ class Connection:
             with suppress(psutil.Error):
                 tree = [engine, *engine.children(recursive=True)]
                 spent = sum(sum(process.cpu_times()[:2]) for process in tree)
-                busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-                if spent == before and not any(process.status() in busy for process in tree):
+                rested = abs(spent - before) < _IDLE_SHARE * interval
+                if rested and not any(process.status() in busy for process in tree):
                     return
                 before = spent
-            sleep(_LOOK_SECONDS)
+            sleep(interval)
 
     def close(self) -> None:
         self.is_open = False

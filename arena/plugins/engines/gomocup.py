@@ -26,6 +26,7 @@ ADAPTER_MB = 48
 """This process, which counts towards the engine's memory."""
 
 _POINT = re.compile(r"(-?\d{1,9})\s*,\s*(-?\d{1,9})", re.ASCII)
+_SUGGESTION = re.compile(rf"SUGGEST\s+{_POINT.pattern}", re.ASCII | re.IGNORECASE)
 
 
 class Gomocup:
@@ -94,7 +95,10 @@ class Gomocup:
         while not (point := _POINT.fullmatch(line := self._connection.receive())):
             if line.upper().startswith("ERROR"):
                 raise Fault("crash", f"its engine answered {line}")
-            print(line, file=sys.stderr)  # MESSAGE, DEBUG, or UNKNOWN in answer to an INFO.
+            if suggested := _SUGGESTION.fullmatch(line):  # Its answer to PLAY is the move.
+                self._send(f"PLAY {suggested[1]},{suggested[2]}")
+            else:  # MESSAGE, DEBUG, or UNKNOWN in answer to an INFO.
+                print(line, file=sys.stderr)
         return int(point[1]), int(point[2])
 
     def _send(self, *lines: str) -> None:

@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from arena import InputError
@@ -177,6 +179,19 @@ def test_no_hole_is_taken_for_a_swap(desk, answer):
     assert (play.termination, play.moves) == ("illegal", ["1"])
 
 
+def test_an_mkagent_engine_is_ready_when_it_rests_where_psutil_calls_everything_running(
+    desk, monkeypatch
+):
+    monkeypatch.setattr(psutil.Process, "status", lambda process: psutil.STATUS_RUNNING)
+    warm_up = "import time\nwhile time.process_time() < 0.4: pass\n"
+    desk.write("bot.py", warm_up + (HERE / "mkagent_bot.py").read_text())
+    began = time.monotonic()
+    bot = engine("bot.py", protocol="mkagent")
+    play = desk.play(bot, "first.py", game="kalah", isolation="inline")
+    assert time.monotonic() - began < 8
+    assert play.termination == "normal" and play.seconds[0] < 0.3
+
+
 def gomocup(column, line_end="crlf"):
     return engine(HERE / "gomocup_bot.py", str(column), line_end, protocol="gomocup")
 
@@ -206,6 +221,19 @@ def test_gomocup_engines_are_told_the_rule_the_limits_and_each_move(desk, game, 
     assert (
         10_000 < told["timeout_turn"] < 20_000 < told["time_left"] < told["timeout_match"] < 10**5
     )
+
+
+def test_a_gomocup_engine_that_suggests_a_point_is_told_to_play_it(desk):
+    script = """
+        row=0
+        while read -r word rest; do case $word in
+            START) echo OK;;
+            BEGIN*|TURN) echo "suggest 4, $row"; row=$((row + 1));;
+            PLAY) echo "$rest";;
+        esac; done
+    """
+    play = desk.play(shell(script, "gomocup"), gomocup(9), game="gomoku", move_seconds=20)
+    assert " ".join(play.moves) == "e1 j1 e2 j2 e3 j3 e4 j4 e5"
 
 
 def test_a_gomocup_engine_is_given_an_opening_as_a_board(desk):
