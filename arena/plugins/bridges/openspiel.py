@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Ability, Game, State
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, View, dealt_seed
-from arena.plugins.bridges.openspiel_rules import SEED_PARAMETER, Rules
+from arena.plugins.bridges.openspiel_rules import Rules
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,7 +39,8 @@ class OpenSpielState(State):
         if self.rules.sampled:
             if len(steps) < SEED_STEPS:
                 return None
-            game, steps = self.rules.load(**{SEED_PARAMETER: dealt_seed(steps)}), steps[SEED_STEPS:]
+            game = self.rules.load(**{self.rules.seed_parameter: dealt_seed(steps)})
+            steps = steps[SEED_STEPS:]
         native = game.new_initial_state()
         for actions in steps:
             _advance(native, actions)
@@ -106,12 +107,14 @@ class OpenSpielGame(Game):
         self.rules = rules = Rules.named(game, parameters)
         native, kind = rules.native, rules.kind
         self.version = f"open_spiel {version('open_spiel')}"
+        if rules.misdeclared:  # Not to be pooled with matches whose chance the referee never drew.
+            self.version += " with chance"
         self.players = rules.players
         self.action_count = native.num_distinct_actions()
         self.perfect_information = not rules.hidden
-        self.has_chance = kind.chance_mode != kind.ChanceMode.DETERMINISTIC
+        self.has_chance = rules.has_chance
         self.simultaneous = self.players > 1 and kind.dynamics == kind.Dynamics.SIMULTANEOUS
-        self.return_bounds = (native.min_utility(), native.max_utility())
+        self.return_bounds = rules.return_bounds
         contest = self.players > 1 and kind.utility != kind.Utility.IDENTICAL
         self.scoring = "outcome" if contest and self.return_bounds == (-1, 1) else "score"
         # OpenSpiel's length leaves out chance steps, whose bound few games give.

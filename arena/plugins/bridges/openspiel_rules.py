@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
@@ -10,9 +11,10 @@ from typing import Any
 from arena.core.errors import InputError, suggest
 from arena.core.extras import import_extra
 
-SEED_PARAMETER = "rng_seed"
 BROKEN_CLONES = ("morpion_solitaire",)
 """In open_spiel 2.0, playing on from clones of these games' states can end the process."""
+CRAZY_EIGHTS_DECK_PENALTY = 952.0
+"""What open_spiel 2.0 charges for holding a whole deck, though it declares 544."""
 
 
 class Rules:
@@ -24,8 +26,16 @@ class Rules:
         kind = self.native.get_type()
         self.kind = kind
         self.players: int = self.native.num_players()
-        self.sampled: bool = kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
+        declared = kind.chance_mode
+        draws = any(map(_draws_undeclared, _nested_games(parameters)))
+        self.sampled: bool = draws or declared == kind.ChanceMode.SAMPLED_STOCHASTIC
         """Whether the game draws from a generator of its own, which is then a secret too."""
+        self.seed_parameter = "seed" if draws else "rng_seed"
+        # A type is shared by all parameters, so it misses a drawn start such as Chess960's.
+        deterministic = declared == kind.ChanceMode.DETERMINISTIC
+        self.has_chance = not deterministic or draws or self._starts_with_chance()
+        self.misdeclared = draws or (deterministic and self.has_chance)
+        """Whether the game has chance that its type does not declare."""
         self.clones = not self.sampled and kind.short_name not in BROKEN_CLONES
         """Whether a state can be cloned. Those of a sampled game may share one generator."""
         self.hidden: bool = (
@@ -50,9 +60,9 @@ class Rules:
             raise InputError(f'OpenSpiel cannot load "{game}": {reason}') from error
         if obstacle := rules._obstacle():
             raise InputError(f'the OpenSpiel game "{game}" cannot be played: {obstacle}')
-        if rules.sampled and SEED_PARAMETER in parameters:
+        if rules.sampled and rules.seed_parameter in parameters:
             raise InputError(
-                f"drop {SEED_PARAMETER}, which agents could read: "
+                f"drop {rules.seed_parameter}, which agents could read: "
                 "each match's deal comes from the tournament's seed"
             )
         return rules
@@ -64,6 +74,16 @@ class Rules:
         name = parameters.pop("name")
         _register(pyspiel, name)
         return pyspiel.load_game(name, parameters)
+
+    @property
+    def return_bounds(self) -> tuple[float, float]:
+        """OpenSpiel's least and greatest utility, widened for the games that pay beyond them."""
+        worst, best = self.native.min_utility(), self.native.max_utility()
+        if self.kind.short_name == "2048":  # It counts the largest tile alone, of 16 on the board.
+            best *= 16
+        elif self.kind.short_name == "crazy_eights":
+            worst = -CRAZY_EIGHTS_DECK_PENALTY * (1 if self.players <= 5 else 2)
+        return worst, best
 
     @cached_property
     def tensor_shape(self) -> tuple[int, ...] | None:
@@ -87,17 +107,21 @@ class Rules:
             return str(native_state.observation_string(player))
         return ""
 
+    def _starts_with_chance(self) -> bool:
+        return bool(self.native.new_initial_state().is_chance_node())
+
     def _obstacle(self) -> str | None:
         if self.kind.dynamics == self.kind.Dynamics.MEAN_FIELD:
             return "it is a mean-field game, played by a population and not by seats"
         if self.kind.action_structs_only:
             return "its actions are structures, which it cannot list as integers"
+        names = [game.get("name") for game in _nested_games(self.parameters)]
+        if "add_noise" in names:
+            return "add_noise draws in the order that games end, so no match would replay"
         # A wrapper reports the parameters of the game inside it, but passes none of them on.
-        is_wrapper = any(isinstance(value, dict) for value in self.parameters.values())
-        if self.sampled and (is_wrapper or SEED_PARAMETER not in self.kind.parameter_specification):
-            return (
-                f"it draws its own chance and takes no {SEED_PARAMETER}, so no match would replay"
-            )
+        seed = self.seed_parameter
+        if self.sampled and (len(names) > 1 or seed not in self.kind.parameter_specification):
+            return f"it draws its own chance and takes no {seed}, so no match would replay"
         return None
 
     def __eq__(self, other: object) -> bool:
@@ -114,6 +138,19 @@ class Rules:
 def _restore(parameters: str) -> Rules:
     """Every pickled state names its rules, and some games are slow to load."""
     return Rules(json.loads(parameters))
+
+
+def _nested_games(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The parameters of a game, and of each game that it wraps."""
+    yield parameters
+    for value in parameters.values():
+        if isinstance(value, dict):
+            yield from _nested_games(value)
+
+
+def _draws_undeclared(parameters: dict[str, Any]) -> bool:
+    """Whether the game draws from its own generator, though its type says that it does not."""
+    return parameters.get("name") == "hanabi" and bool(parameters.get("random_start_player"))
 
 
 def _register(pyspiel: Any, name: str) -> None:

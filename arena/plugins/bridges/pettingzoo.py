@@ -104,6 +104,11 @@ class PettingZooGame(Game):
         name, identifier = _find(pettingzoo, env)
         if "render_mode" in options:
             raise InputError("pettingzoo: a match is never rendered, so drop render_mode")
+        if options.get("random_start_player"):
+            raise InputError(
+                "pettingzoo: hanabi asks player 0 first whoever was drawn, so drop "
+                'random_start_player, or use openspiel(game="hanabi", random_start_player=true)'
+            )
         self.rules = Rules(identifier, tuple(options.items()), name not in OPEN_GAMES)
         try:
             with _lock:

@@ -1,3 +1,4 @@
+import json
 import pickle
 import sys
 from collections import Counter
@@ -58,13 +59,79 @@ def test_a_recorded_match_gives_the_same_returns_in_openspiel_itself(name):
     assert tuple(state.returns()) == play.returns
 
 
-@pytest.mark.parametrize("name", ["negotiation", "tarok", "stones_and_gems"])
+@pytest.mark.parametrize(
+    "name", ["negotiation", "tarok", "stones_and_gems", "hanabi(random_start_player=True)"]
+)
 def test_a_game_with_its_own_generator_is_dealt_by_the_referee_and_replays(name):
     game = bridged(name)
     first, other, again = (random_match(game, deal) for deal in (1, 2, 1))
     assert first.moves == again.moves != other.moves
     assert replay(bridged(name), first.moves).states[-1].returns == first.returns
     assert not game.perfect_information
+
+
+def test_hanabis_first_player_is_drawn_from_the_deal():
+    game = bridged("hanabi", "random_start_player=true")
+
+    def first_player(deal):
+        states = replay(game, random_match(game, deal).moves).states
+        return next(state.actors for state in states if state.actors != (arena.CHANCE,))
+
+    firsts = [first_player(deal) for deal in range(12)]
+    assert set(firsts) == {(0,), (1,)}
+    assert firsts == [first_player(deal) for deal in range(12)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "chess(chess960=True)",
+        "crazyhouse(chess960=True)",
+        "misere(game=chess(chess960=True))",
+        "restricted_nash_response(game=tic_tac_toe())",
+    ],
+)
+def test_a_drawn_start_is_declared_and_has_a_rules_version_of_its_own(name):
+    game = bridged(name)
+    assert game.has_chance and game.version != bridged("chess").version
+
+
+def test_each_pair_of_chess960_games_starts_from_another_position(cli, tmp_path):
+    (tmp_path / "resign.py").write_text("def act(turn):\n    return -1\n")
+    table = "--agent", "resign.py", "--agent", "random", "--games", 6, "--seed", 1
+    game = "openspiel(game=chess, chess960=true)"
+    cli("tournament", "run", "--game", game, *table, "--isolation", "inline", "--workers", 1)
+    matches = json.loads(cli("matches", "list", "--format", "json").stdout)
+    assert sorted(Counter(match["moves"][0] for match in matches).values()) == [2, 2, 2]
+
+
+def test_every_game_under_each_switch_declares_a_chance_node_at_its_start():
+    found = []
+    for kind in pyspiel.registered_games():
+        if kind.default_loadable and kind.chance_mode == kind.ChanceMode.DETERMINISTIC:
+            switches = [k for k, v in kind.parameter_specification.items() if type(v) is bool]
+            for key in switches:
+                game = bridged(f"{kind.short_name}({key}={not kind.parameter_specification[key]})")
+                assert game.has_chance == (game.start().actors == (arena.CHANCE,))
+                found += [key] * game.has_chance
+    assert found == ["chess960"] * 2
+
+
+@pytest.mark.parametrize(
+    "name", ["2048(max_tile=16)", "crazy_eights(players=2,max_draw_cards=52,max_turns=400)"]
+)
+def test_return_bounds_hold_where_openspiels_own_do_not(name):
+    game = bridged(name)
+    returns, rng = [], Random(0)
+    for _ in range(10):
+        state = game.start()
+        while state.actors:  # The last action is to draw a card, which hoards the penalties.
+            legal = state.legal_actions(state.actors[0])
+            state = state.apply(legal[-1] if legal else draw_chance(state, rng))
+        returns += state.returns
+    native, (worst, best) = game.rules.native, game.return_bounds
+    assert min(returns) < native.min_utility() or max(returns) > native.max_utility()
+    assert worst <= min(returns) <= max(returns) <= best
 
 
 def test_a_game_whose_clones_crash_is_played_without_them():
@@ -152,6 +219,9 @@ def test_only_a_contest_for_one_point_is_scored_by_outcome(name, scoring):
         ("crossword", "", "structures"),
         ("tarok", "rng_seed=1", "drop rng_seed"),
         ("misere(game=negotiation())", "", "no match would replay"),
+        ("hanabi", "random_start_player=true, seed=1", "drop seed"),
+        ("misere(game=hanabi(random_start_player=True))", "", "no match would replay"),
+        ("misere(game=add_noise(game=nim(),epsilon=1.0,seed=1))", "", "add_noise draws"),
     ],
 )
 def test_what_cannot_be_played_is_refused_with_the_reason(name, options, message):

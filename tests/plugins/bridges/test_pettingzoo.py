@@ -106,3 +106,8 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pettingzoo", None)
     with pytest.raises(arena.InputError, match=r'pip install "\.\[pettingzoo\]"'):
         bridged("tictactoe")
+
+
+def test_hanabi_with_a_drawn_first_player_is_refused_since_the_environment_asks_the_wrong_one():
+    with pytest.raises(arena.InputError, match="drop random_start_player"):
+        bridged("hanabi", "random_start_player=true")
