@@ -19,7 +19,7 @@ from arena.store.db.read_only import ReadOnlyDatabase
 from arena.store.schema import REVISION, VERSION_TABLE
 from arena.web.app import create_app
 from tests.releases import make
-from tests.store.test_copying import contents, printed
+from tests.store.db.test_copy import contents, printed
 
 RELEASED = make.RELEASES / "0.1.0/arena.db"
 NOBODY = 65534
