@@ -95,7 +95,7 @@ def intake(plan, db, stock):
 
 def play_inline(plan):
     """The first games of the schedule, and how many of them were played a second."""
-    bookings = list(islice(plan.booker.book(next(plan.schedule.rounds(plan.lineup))), STOCK))
+    bookings = list(islice(plan.match_specs.build(next(plan.schedule.rounds(plan.lineup))), STOCK))
     programs = tuple(candidate.program for candidate in plan.playing.values())
     with Venue(Setup(plan.pool.game, Limits(), "inline", programs, 1, len(programs))) as venue:
         began = perf_counter()

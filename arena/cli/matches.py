@@ -82,12 +82,12 @@ def show(
     if void and format is Format.TABLE:
         for record in old:
             heading = f"Void since {datetime.fromtimestamp(record.voided_at):%Y-%m-%d %H:%M}"
-            print(printable("\n".join([heading, *_tell(record.match), ""])))
+            print(printable("\n".join([heading, *_text_lines(record.match), ""])))
     elif void:
         rows = [describe(record.match) | {"voided_at": record.voided_at} for record in old]
         print_rows(rows, list(rows[0]), format)
     elif format is Format.TABLE:
-        print(printable("\n".join(_tell(match))))
+        print(printable("\n".join(_text_lines(match))))
     else:
         print_record(describe(match), format)
     if old and not void:
@@ -114,7 +114,7 @@ def _brief(match: Match) -> dict[str, Any]:
     return _describe(match) | {"id": match.id[:SHORT_ID], "steps": steps}
 
 
-def _tell(match: Match) -> list[str]:
+def _text_lines(match: Match) -> list[str]:
     play = match.play
     lines = [f"{match.id}  {match.pool}"]
     if match.played_at is not None:

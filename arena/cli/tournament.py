@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -122,8 +123,6 @@ def list_(db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> Non
 @group.command()
 def show(name: str, db: flags.Db = None, format: flags.OutputFormat = Format.TABLE) -> None:
     """Show a tournament's progress and entrants, and why any were set aside."""
-    from dataclasses import asdict
-
     from arena.store.db.database import Database
     from arena.store.log.tournaments import latest_tournament
     from arena.store.ratings.standings import short_version

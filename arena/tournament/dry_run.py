@@ -72,7 +72,7 @@ def _walk(
     Returns how many matches that was, how many of them are stored and would stand, and a random
     sample of the others. If there are no others, stored ones stand in for those still to come.
     """
-    bookings = plan.booker.book(next(plan.schedule.rounds(plan.lineup), ()))
+    bookings = plan.match_specs.build(next(plan.schedule.rounds(plan.lineup), ()))
     rng, deadline = Random(0), monotonic() + WALK_SECONDS
     walked, missing, sample, stand_ins = 0, 0, list[Booking](), list[Booking]()
     while (page := list(islice(bookings, LOOKUP_SIZE))) and not (walked and monotonic() > deadline):

@@ -1,4 +1,4 @@
-"""Giving each fixture its opening, its deal and its match id."""
+"""Each fixture's opening, deal and match id."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,8 +43,8 @@ class SharedBooking(Booking):
         return play
 
 
-class Booker:
-    """Nothing here depends on a fixture's place in a schedule, or on who else has entered."""
+class MatchSpecBuilder:
+    """Turns fixtures into matches to play, whatever their place and whoever else has entered."""
 
     def __init__(
         self, pool: Pool, lineup: Lineup, programs: Sequence[int], book: Book | None, chance: bool
@@ -55,7 +55,7 @@ class Booker:
         self._shared, self._entrants = lineup.shared, lineup.entrants
         self._rotation = 0
 
-    def book(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
+    def build(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
         opening: Opening = ()
         rotation, deal = None, None
         # A shared match has another deal and other generators, so it needs another id.

@@ -1,4 +1,4 @@
-"""Everything that is settled before the first match, so that bad input costs nothing."""
+"""Checking a tournament and starting its workers, before any match is played or stored."""
 
 import logging
 import secrets
@@ -28,14 +28,14 @@ from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, gather
 from arena.tournament.jobs import Setup, Tryout
-from arena.tournament.match_spec import Booker
+from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
 from arena.workers.local import available_cores
 from arena.workers.pool import Workers
 
 WARM_PROCESSES = 32
-"""For each worker: enough for a round robin's two blocks."""
+"""The most idle agent processes that a worker keeps: enough for a round robin's two blocks."""
 MAX_LOCAL_WORKERS = 1024
 MAX_ROUND = 2_000_000
 """The most matches in a round of `swiss` or `knockout`, which hold a whole round in memory."""
@@ -56,7 +56,7 @@ class Plan:
     lineup: Lineup
     schedule: Schedule
     planned: int
-    booker: Booker
+    match_specs: MatchSpecBuilder
     playing: dict[int, Candidate]
     """By their program's place in the workers' setup."""
     executor: Workers
@@ -137,7 +137,7 @@ def make_plan(
             )
             with located(config.where("schedule")):
                 planned = schedule.planned(lineup)
-            booker = Booker(pool, lineup, list(playing), book, game.has_chance)
+            match_specs = MatchSpecBuilder(pool, lineup, list(playing), book, game.has_chance)
             entries = tuple(candidate.entry for candidate in candidates)
             _warn_of_other_limits(limits, history)
             if scheduler is None:
@@ -151,7 +151,7 @@ def make_plan(
                 lineup,
                 schedule,
                 planned,
-                booker,
+                match_specs,
                 playing,
                 executor,
             )
@@ -258,7 +258,7 @@ def _check_round_size(config: Config, candidates: list[Candidate]) -> None:
 
 
 def _check_database_is_apart(db: Location, candidates: list[Candidate]) -> None:
-    """Copied with an agent's folder, it would change the version and give away the seed."""
+    """Refuse a database in an agent's folder: it would change the version and reveal the seed."""
     if (file := file_of(db)) is None or is_litter(file.name):
         return
     for candidate in candidates:

@@ -37,7 +37,7 @@ RATE_SHARE = 0.03
 """Ratings are refreshed for readers during a run, but in no more than this share of its time."""
 
 Watcher = Callable[[int, Sequence[Match]], None]
-"""Told, several times a second, how many matches are done and which of them are new."""
+"""A callback, given several times a second the count of matches done and the new ones."""
 
 _Save = Callable[[Connection, Sequence[Match]], list[Match]]
 
@@ -100,12 +100,12 @@ def parse_faults(given: str | Iterable[str]) -> frozenset[str]:
 
 
 class Run:
-    """One go at a tournament. Only this, the coordinator, writes to the database."""
+    """One run of a tournament. It is the coordinator, which alone writes to the database."""
 
     def __init__(self, plan: Plan, database: Database, watcher: Watcher | None = None) -> None:
         self._plan, self._database, self._watcher = plan, database, watcher
         self._entrants = {index: candidate.entrant for index, candidate in plan.playing.items()}
-        self._drawn = self._played = self._reused = self._last_rotation = 0
+        self._requested = self._played = self._reused = self._last_rotation = 0
         self._status: Status = "running"
         self._deadline = inf
         self._to_replay: dict[str, float | None] = {}  # When each forfeit was played, by its id.
@@ -184,29 +184,29 @@ class Run:
             return played_at, list(fixtures)
 
         played_at, fixtures = self._database.read(find)
-        bookings = [one for one in self._plan.booker.book(fixtures) if one.id in played_at]
+        bookings = [one for one in self._plan.match_specs.build(fixtures) if one.id in played_at]
         if others := len(played_at) - len(bookings):
             _log.warning(
                 "%d forfeits had another seed or other openings, and are not played again", others
             )
         self._to_replay = {booking.id: played_at[booking.id] for booking in bookings}
-        self._drawn += len(bookings)
+        self._requested += len(bookings)
         self._play(bookings, self._replace)
 
     def _play_rounds(self) -> None:
-        schedule, booker = self._plan.schedule, self._plan.booker
+        schedule, match_specs = self._plan.schedule, self._plan.match_specs
         rounds = schedule.rounds(self._plan.lineup)
         fixtures = next(rounds, None)
         while fixtures is not None:
             results: Sequence[Result] = ()
             if schedule.uses_results:
                 fixtures = list(fixtures)
-                bookings = list(booker.book(fixtures))
+                bookings = list(match_specs.build(fixtures))
                 self._play(self._missing(bookings), self._save)
                 if self._status == "running":
                     results = self._results(fixtures, bookings)
             else:
-                self._play(self._missing(booker.book(fixtures)), self._save)
+                self._play(self._missing(match_specs.build(fixtures)), self._save)
             if self._status != "running":
                 return
             try:
@@ -220,21 +220,22 @@ class Run:
             self._report(self._store(finished, save))
             if time.monotonic() > self._next_rating:
                 self._rate()
-        if self._played < self._drawn:
+        if self._played < self._requested:
             self._status = "stopped"
 
     def _missing(self, bookings: Iterable[Booking]) -> Iterator[Booking]:
         """The bookings that have yet to be played. The others join the tournament as they are."""
         rest = iter(bookings)
         while page := list(islice(rest, LOOKUP_SIZE)):
-            stored, strangers = self._database.read(partial(self._look_up, page))
-            if strangers:
-                self._database.write(partial(self._adopt, strangers))
+            stored, unlinked = self._database.read(partial(self._look_up, page))
+            if unlinked:
+                adopt = partial(write.adopt_matches, scope=self._scope, numbers=unlinked)
+                self._database.write(adopt)
             if stored:
                 self._reused += len(stored.keys() - self._to_replay.keys())
                 self._report(())
             missing = [booking for booking in page if booking.id not in stored]
-            self._drawn += len(missing)
+            self._requested += len(missing)
             yield from missing
 
     def _look_up(
@@ -243,9 +244,6 @@ class Run:
         """The numbers of those that are stored, and which of them this tournament lacks."""
         stored = write.match_numbers(connection, [booking.id for booking in bookings])
         return stored, write.unlinked(connection, self._scope, stored.values())
-
-    def _adopt(self, numbers: Collection[int], connection: Connection) -> None:
-        write.adopt_matches(connection, self._scope, numbers)
 
     def _in_time(self, booking: Booking) -> bool:
         # Out of time, every rotation up to the last that was begun is completed. That leaves
@@ -293,12 +291,8 @@ class Run:
 
     def _results(self, fixtures: Sequence[Fixture], bookings: Sequence[Booking]) -> list[Result]:
         def load(connection: Connection) -> list[Match]:
-            matches = []
-            for start in range(0, len(bookings), LOOKUP_SIZE):
-                ids = [booking.id for booking in bookings[start : start + LOOKUP_SIZE]]
-                numbers = write.match_numbers(connection, ids)
-                matches += load_matches(connection, [numbers[match_id] for match_id in ids])
-            return matches
+            numbers = write.match_numbers(connection, [booking.id for booking in bookings])
+            return load_matches(connection, [numbers[booking.id] for booking in bookings])
 
         return [
             Result(fixture, match.ranks, match.returns, match.at_fault, *write.likeness(match))

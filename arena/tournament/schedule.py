@@ -37,7 +37,7 @@ Rounds = Generator[Iterable[Fixture], Sequence[Result], None]
 
 @dataclass(frozen=True)
 class Lineup:
-    """Who is in a tournament, and on what terms."""
+    """A tournament's entrants, and the settings that a schedule needs."""
 
     entrants: tuple[Entrant, ...]
     """In the order listed."""
@@ -55,7 +55,7 @@ class Lineup:
         return -(-self.games // self.players)
 
     def rng(self, purpose: str) -> Random:
-        """The same draws in every run, so that a resumed tournament makes the same choices."""
+        """A generator that is the same in every run, so that a resumed one chooses alike."""
         return Random(derive_seed(self.seed, f"schedule/{purpose}"))
 
     def rotations(self, table: Iterable[int], repetition: int) -> list[Fixture]:

@@ -35,7 +35,7 @@ class Backend(ABC):
     """Connections to one database, whatever it holds. Making one connects to nothing."""
 
     name: str
-    """Fit to print."""
+    """The path or the URL, without its password."""
     engine: Engine
 
     @contextmanager
@@ -84,7 +84,7 @@ class Backend(ABC):
 
     @abstractmethod
     def _explain(self, error: Exception) -> ArenaError | None:
-        """None for what is not the database's doing, and so deserves its traceback."""
+        """The error to show the user, or None if the database is not the cause."""
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

@@ -41,7 +41,7 @@ class Database:
 
     def __init__(self, location: Location = None, create: bool = False) -> None:
         self._backend = open_backend(location)
-        self._patient = True
+        self._waits_for_server = True
         self._copy: UpgradedCopy | None = None
         self.name = self._backend.name
         try:
@@ -82,7 +82,7 @@ class Database:
 
     def read(self, work: Callable[[Connection], Result]) -> Result:
         """Do `work` while `reading`, and again if the server goes away meanwhile."""
-        return self._persist(self.reading, work)
+        return self._retry(self.reading, work)
 
     def write(self, work: Callable[[Connection], Result]) -> Result:
         """Do `work` while `writing`, and again if the server goes away meanwhile.
@@ -90,9 +90,9 @@ class Database:
         A commit may have been made even though its answer was lost, so doing `work` twice must
         leave what doing it once does.
         """
-        return self._persist(self.writing, work)
+        return self._retry(self.writing, work)
 
-    def _persist(self, transaction: Transaction, work: Callable[[Connection], Result]) -> Result:
+    def _retry(self, transaction: Transaction, work: Callable[[Connection], Result]) -> Result:
         deadline = None
         try:
             while True:
@@ -100,7 +100,7 @@ class Database:
                     with transaction() as connection:
                         return work(connection)
                 except Interrupted as error:
-                    if not self._patient or (deadline and time.monotonic() > deadline):
+                    if not self._waits_for_server or (deadline and time.monotonic() > deadline):
                         raise
                     if deadline is None:
                         deadline = time.monotonic() + WAIT_SECONDS
@@ -108,7 +108,9 @@ class Database:
                         _log.warning("%s %s: %s", waiting, self.name, error.cause)
                     time.sleep(RETRY_SECONDS)
         except KeyboardInterrupt:
-            self._patient = False  # Whoever pressed Ctrl-C is not kept waiting by the tidying up.
+            self._waits_for_server = (
+                False  # So that cleaning up after Ctrl-C is prompt.
+            )
             raise
 
     def _upgrade(self, must_write: bool) -> None:

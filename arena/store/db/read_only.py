@@ -30,7 +30,7 @@ class ReadOnlyDatabase:
     def __init__(self, location: Location = None) -> None:
         self._backend, self._file = open_backend(location, read_only=True), file_of(location)
         self._backend.check_place()
-        self._stand_in = create_engine("sqlite://", poolclass=NullPool)
+        self._empty = create_engine("sqlite://", poolclass=NullPool)
         self._copy: UpgradedCopy | None = None
         self._copied_state: object = None
         self._next_copy, self._lock = 0.0, Lock()
@@ -55,7 +55,7 @@ class ReadOnlyDatabase:
                             connection = stack.enter_context(copy.backend.reading())
                     yield connection
                     return
-        with self._stand_in.connect() as connection:
+        with self._empty.connect() as connection:
             metadata.create_all(connection, checkfirst=False)
             yield connection
 

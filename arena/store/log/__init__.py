@@ -1,0 +1,1 @@
+"""The match log: matches, their pools and their tournaments."""

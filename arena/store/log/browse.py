@@ -1,4 +1,4 @@
-"""Reads for someone who is waiting: a page of matches, and a window of head-to-head results."""
+"""Queries for the web pages: a page of matches, and part of the head-to-head results."""
 
 from collections.abc import Collection
 

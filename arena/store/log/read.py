@@ -1,4 +1,4 @@
-"""Reading matches back from the log."""
+"""Selecting, counting and loading stored matches."""
 
 import json
 import re

@@ -50,12 +50,8 @@ def save_matches(connection: Connection, scope: Scope, matches: Sequence[Match])
     _count(connection, whole_pool, len(new))
     if scope.tournament:
         enter(connection, scope, entered, again=False)
-        older = [number for number in numbers.values() if number <= last]
-        _link(
-            connection,
-            scope,
-            [*unlinked(connection, scope, older), *range(last + 1, last + len(new) + 1)],
-        )
+        older = unlinked(connection, scope, [n for n in numbers.values() if n <= last])
+        _link(connection, scope, [*older, *(numbers[match.id] for match in new)])
     return new
 
 
