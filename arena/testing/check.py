@@ -8,6 +8,7 @@ from typing import get_args
 from arena.core.errors import InputError
 from arena.core.game import Ability, Game
 from arena.core.registry import load_game
+from arena.core.watchdog import watching_rules
 from arena.testing import abilities, kernels, secrecy
 from arena.testing.play import play_checked
 from arena.testing.walk import Walk
@@ -38,6 +39,7 @@ def check_game(game: Game | str, *, steps: int = 1000, seed: int = 0) -> Report:
 
     It plays whole random matches until they add up to `steps`, and raises `BrokenRule` at the
     first fault, naming the rule and the moves that lead there. One seed gives one result.
+    On the main thread, a call to the game that outlasts `ARENA_RULES_SECONDS` is a fault too.
     """
     if isinstance(game, str):
         game = load_game(game)
@@ -48,16 +50,21 @@ def check_game(game: Game | str, *, steps: int = 1000, seed: int = 0) -> Report:
     offered = tuple(filter(game.offers, get_args(Ability)))
     rng = Random(seed)
     matches = played = 0
-    while played < steps:
-        walk = play_checked(game, rng)
-        with walk.checking("observations"):
-            secrecy.check_observations(walk)
-        with walk.checking("observe_step"):
-            secrecy.check_steps(walk)
-        for ability in offered:
-            with walk.checking(ability):
-                _ABILITY_CHECKS[ability](walk)
-        with walk.checking("hidden information"):
-            secrecy.check_twins(walk)
-        matches, played = matches + 1, played + len(walk.actions)
+    with watching_rules(game):
+        while played < steps:
+            walk = play_checked(game, rng)
+            _check_match(walk, offered)
+            matches, played = matches + 1, played + len(walk.actions)
     return Report(matches, played, offered)
+
+
+def _check_match(walk: Walk, offered: tuple[Ability, ...]) -> None:
+    with walk.checking("observations"):
+        secrecy.check_observations(walk)
+    with walk.checking("observe_step"):
+        secrecy.check_steps(walk)
+    for ability in offered:
+        with walk.checking(ability):
+            _ABILITY_CHECKS[ability](walk)
+    with walk.checking("hidden information"):
+        secrecy.check_twins(walk)

@@ -72,6 +72,8 @@ class Walk:
             yield
         except Violation as violation:
             raise self._broken(rule, str(violation)) from None
+        except GameError as error:  # A hang, whose message is whole already.
+            raise self._broken(rule, str(error)) from error
         except (Exception, SystemExit) as error:
             raise self._broken(rule, f"{type(error).__name__} was raised: {error}") from error
 

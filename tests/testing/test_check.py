@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import time
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -71,6 +72,12 @@ class Endless(RaceState):
 class Raises(RaceState):
     def apply(self, action):
         return super().apply(action) if self.left > 3 else 1 / 0
+
+
+class Hangs(RaceState):
+    def apply(self, action):
+        time.sleep(0 if self.left > 4 else 60)
+        return super().apply(action)
 
 
 class Mutates(RaceState):
@@ -222,6 +229,7 @@ BROKEN = [
     ("hidden information", "`legal_actions` tells", bluff_with(CoinDecidesTheOrder)),
     ("hidden information", "pickled observation tells", bluff_with(Smuggles)),
     ("hidden information", "`draw` tells", altered(Bluff, draw=lambda _, state, who: str(state))),
+    ("encode", "ZeroDivisionError", altered(Race, encode=lambda *_: 1 / 0)),
     ("encode", "float32", encoding(np.zeros(8))),
     ("encode", r"\(3,\), not \(8,\)", encoding(np.zeros(3, np.float32))),
     ("encode", "NaN", encoding(np.full(8, np.nan, np.float32))),
@@ -246,6 +254,13 @@ def test_a_broken_rule_is_named(rule, problem, game):
     with pytest.raises(BrokenRule, match=problem) as caught:
         check_game(game)
     assert caught.value.rule == rule
+
+
+def test_a_hang_ends_the_check_and_is_named(monkeypatch):
+    monkeypatch.setenv("ARENA_RULES_SECONDS", "0.5")
+    with pytest.raises(BrokenRule, match="`apply` has not returned") as caught:
+        check_game(race_with(Hangs))
+    assert caught.value.rule == "apply" and caught.value.moves
 
 
 def test_a_sampler_that_looks_at_what_is_hidden_is_caught():
