@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.plugins.schedules.tables import play_pairs, require_players, round_size
+from arena.plugins.schedules.tables import play_pairs, require_players
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 
@@ -23,7 +23,6 @@ class Knockout(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("knockout", lineup)
-        round_size("knockout", lineup)
         return (len(lineup.entrants) - 1) * (lineup.repetitions + self._tiebreaks) * 2
 
     def rounds(self, lineup: Lineup) -> Rounds:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from arena.plugins.schedules.matching import maximise
-from arena.plugins.schedules.tables import Pair, play_pairs, require_players, round_size, shuffled
+from arena.plugins.schedules.tables import Pair, play_pairs, require_players, shuffled
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 BYE = -1
@@ -29,7 +29,7 @@ class Swiss(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("swiss", lineup)
-        return self._count(lineup) * round_size("swiss", lineup)
+        return self._count(lineup) * (len(lineup.entrants) // 2) * lineup.repetitions * 2
 
     def rounds(self, lineup: Lineup) -> Rounds:
         draw = shuffled(lineup, range(len(lineup.entrants)), "swiss")

@@ -5,9 +5,6 @@ from collections.abc import Generator, Iterable, Sequence
 from arena.core.errors import InputError
 from arena.tournament.schedule import Fixture, Lineup, Result
 
-MAX_ROUND_MATCHES = 10_000_000
-"""A round whose results decide the next is held in memory."""
-
 Pair = tuple[int, int]
 
 
@@ -18,17 +15,6 @@ def require_players(schedule: str, lineup: Lineup, more: bool = False) -> None:
             f"{schedule} needs a game for two{' or more' if more else ''} players, "
             f"and this one is for {lineup.players}. Use round_robin."
         )
-
-
-def round_size(schedule: str, lineup: Lineup) -> int:
-    """The matches of a round that pairs everyone off. Refuses one that is too large to hold."""
-    size = len(lineup.entrants) // 2 * lineup.repetitions * 2
-    if size > MAX_ROUND_MATCHES:
-        raise InputError(
-            f"a round of {schedule} may have up to {MAX_ROUND_MATCHES:,} matches, "
-            f"not {size:,}. Lower games."
-        )
-    return size
 
 
 def shuffled(lineup: Lineup, entrants: Iterable[int], purpose: str) -> list[int]:

@@ -5,26 +5,24 @@ from arena.plugins.schedules.round_robin import RoundRobin
 from benchmarks.simulation import lineup
 
 
-def run(schedule, tmp_path, games=2):
+def run(schedule, tmp_path):
     (tmp_path / "first.py").write_text("def act(turn):\n    return turn.legal_actions[0]\n")
     agents = [{"use": str(tmp_path / "first.py"), "name": name} for name in "abc"]
-    keys = {"game": "tic_tac_toe", "agents": agents, "isolation": "inline", "games": games}
+    keys = {"game": "tic_tac_toe", "agents": agents, "isolation": "inline", "games": 2}
     return arena.run_tournament({**keys, "schedule": schedule}, tmp_path / "arena.db", workers=1)
 
 
 @pytest.mark.parametrize(
-    ("schedule", "games", "message"),
+    ("schedule", "message"),
     [
-        (f"adaptive(budget={10**19})", 2, "budget"),
-        (f"swiss(rounds={10**19})", 2, "rounds"),
-        (f"knockout(tiebreaks={10**19})", 2, "tiebreaks"),
-        ("swiss", 10**9, "up to 10,000,000 matches"),
-        ("knockout", 10**9, "up to 10,000,000 matches"),
+        (f"adaptive(budget={10**19})", "budget"),
+        (f"swiss(rounds={10**19})", "rounds"),
+        (f"knockout(tiebreaks={10**19})", "tiebreaks"),
     ],
 )
-def test_a_number_past_its_limit_is_refused_before_play(schedule, games, message, tmp_path):
+def test_a_number_past_its_limit_is_refused_before_play(schedule, message, tmp_path):
     with pytest.raises(arena.InputError, match=message):
-        run(schedule, tmp_path, games)
+        run(schedule, tmp_path)
     assert not (tmp_path / "arena.db").exists()
 
 
