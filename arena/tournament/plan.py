@@ -134,6 +134,7 @@ def make_plan(
                 frozenset(i for i, candidate in enumerate(playing.values()) if candidate.baseline),
                 game.scoring,
                 shared,
+                history.legacy,
             )
             with located(config.where("schedule")):
                 planned = schedule.planned(lineup)

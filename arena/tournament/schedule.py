@@ -48,6 +48,8 @@ class Lineup:
     scoring: Scoring = "outcome"
     shared: bool = False
     """Whether every table gets the same openings and deals."""
+    legacy: bool = False
+    """Whether Arena 0.1.0 began the tournament, whose stored pairings must then stand."""
 
     @property
     def repetitions(self) -> int:

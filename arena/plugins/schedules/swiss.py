@@ -38,7 +38,7 @@ class Swiss(Schedule):
         for _ in range(self._count(lineup)):
             order = sorted(draw, key=lambda entrant: -points[entrant])
             repetitions = {}
-            for one, other in pair_round(order, met, byes, exact=True):
+            for one, other in pair_round(order, met, byes, exact=not lineup.legacy):
                 if other == BYE:
                     byes[one] += 1
                     points[one] += 1

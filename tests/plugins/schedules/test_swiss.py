@@ -77,6 +77,14 @@ def test_a_rematch_among_two_thousand_is_undone_by_a_long_chain_of_exchanges():
     assert len(paired) == 1000 and set(map(frozenset, paired)) <= unmet
 
 
+@pytest.mark.parametrize(("legacy", "rematches"), [(True, [(4, (4, 5))]), (False, [])])
+def test_the_first_releases_rematches_stand_only_in_its_own_tournaments(legacy, rematches):
+    field = lineup(7, games=2, seed=116, legacy=legacy)
+    rounds = play_schedule(Swiss(), field, referee=lambda seats: seats)
+    fixtures = [(number, r.fixture) for number, played in enumerate(rounds) for r in played[::2]]
+    assert [(number, f.seats) for number, f in fixtures if f.repetition] == rematches
+
+
 def test_a_rematch_is_new_games():
     rounds = play_schedule(Swiss(rounds=3), lineup(2, games=4), referee=lambda seats: seats)
     assert len({result.fixture for played in rounds for result in played}) == 12
