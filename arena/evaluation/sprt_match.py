@@ -68,7 +68,7 @@ class Comparison:
         return sum(self.pentanomial)
 
     @property
-    def novelty(self) -> float:
+    def distinct_share(self) -> float:
         """The share of the pairs that are evidence.
 
         Repeats stay in the score, since the usual game is the one that matters most. Without
@@ -81,7 +81,7 @@ class Comparison:
         """In Elo, where the game has it and a pair has been counted."""
         if self.game.scoring == "score" or not self.pairs:
             return None
-        return estimate([self.novelty * count for count in self.pentanomial])
+        return estimate([self.distinct_share * count for count in self.pentanomial])
 
     @property
     def verdict(self) -> Verdict:
@@ -116,7 +116,7 @@ class Comparison:
             leads = list(enumerate(self.pentanomial, -2))
             total = sum(lead * count for lead, count in leads)
             squares = sum(lead**2 * count for lead, count in leads)
-        return total * sqrt(self.novelty / squares) if squares else 0.0
+        return total * sqrt(self.distinct_share / squares) if squares else 0.0
 
     def count(self, pair: Sequence[Result], repeat: bool) -> None:
         half_points, margin = 0, 0.0
@@ -138,7 +138,7 @@ class Comparison:
             llr = self.test.llr_of_margins(self.pairs, self.total_margin, self.squared_margins)
         else:
             llr = float(self.test.llr(self.pentanomial))
-        self.llr = self.novelty * llr
+        self.llr = self.distinct_share * llr
 
 
 class SequentialPairs(Schedule):

@@ -73,13 +73,13 @@ def check_evaluations(walk: Walk) -> None:
 
 
 def check_text(walk: Walk) -> None:
-    for state in walk.glimpses(DRAWN_STATES):
+    for state in walk.sample_states(DRAWN_STATES):
         for viewer in (None, *range(walk.game.players)):
             require(isinstance(walk.game.draw(state, viewer), str), "a drawing should be text")
 
 
 def check_svg(walk: Walk) -> None:
-    for state in walk.glimpses(DRAWN_STATES):
+    for state in walk.sample_states(DRAWN_STATES):
         viewer = walk.rng.choice([None, *range(walk.game.players)])
         root = ElementTree.fromstring(walk.game.draw_svg(state, viewer))
         require(root.tag == SVG_ROOT, "the root should be an <svg> element with SVG's xmlns")

@@ -1,4 +1,4 @@
-"""Playing random matches of a game, and holding each against every rule."""
+"""Playing random matches of a game, and checking each against every rule."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _ABILITY_CHECKS: dict[Ability, Callable[[Walk], None]] = {
 
 @dataclass(frozen=True)
 class Report:
-    """What a game that passed was put through."""
+    """How much of a game was checked before it passed."""
 
     matches: int
     steps: int

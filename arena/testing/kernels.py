@@ -1,4 +1,4 @@
-"""A game's kernels, held against its Python rules."""
+"""A game's kernels, compared with its Python rules."""
 
 from dataclasses import fields
 
@@ -38,7 +38,7 @@ def check_kernels(walk: Walk) -> None:
             actor = kernels.apply(position, kernels.options, int(actions[0]))
             require(actor == expected, f"`apply` reports {_who(actor)}, the rules {_who(expected)}")
     if kernels.playout:
-        for state in walk.glimpses(PLAYOUTS):
+        for state in walk.sample_states(PLAYOUTS):
             if state.actors:
                 returns = np.full(game.players, np.nan)
                 rng = np.array([walk.rng.getrandbits(64)], np.uint64)

@@ -17,7 +17,7 @@ TWIN_ATTEMPTS = 4
 
 def check_observations(walk: Walk) -> None:
     game = walk.game
-    for state in walk.glimpses(SAMPLED_STATES):
+    for state in walk.sample_states(SAMPLED_STATES):
         hides = game.perfect_information or type(state).observe is not State.observe
         require(hides, "perfect_information is False, but `observe` shows the whole state")
         for player in range(game.players):
@@ -48,7 +48,7 @@ def check_samples(walk: Walk) -> None:
     game = walk.game
     if game.perfect_information:
         return
-    for state in walk.glimpses(SAMPLED_STATES):
+    for state in walk.sample_states(SAMPLED_STATES):
         for player in players_to_act(state):
             seed = walk.rng.getrandbits(64)
             sample = _sample(game, state, player, seed)
@@ -66,7 +66,7 @@ def check_twins(walk: Walk) -> None:
     They are found by replaying the match with one action changed, other than the player's own.
     """
     game = walk.game
-    for state in walk.glimpses(TWINNED_STATES):
+    for state in walk.sample_states(TWINNED_STATES):
         if not walk.depth or type(state).observe is State.observe:
             continue
         player = walk.rng.choice(players_to_act(state) or range(game.players))

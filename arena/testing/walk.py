@@ -58,7 +58,7 @@ class Walk:
             self.depth = depth
             yield pair
 
-    def glimpses(self, count: int) -> Iterator[State]:
+    def sample_states(self, count: int) -> Iterator[State]:
         """The last state and up to `count` others, for a check that is too slow for them all."""
         last = len(self.actions)
         for depth in [*sorted(self.rng.sample(range(last), min(count, last))), last]:

@@ -1,4 +1,4 @@
-"""What keeps a bridged game's secrets: a view of plain data, and a seed dealt by the referee."""
+"""Hidden information in bridged games: observations as plain data, and seeds drawn by chance."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

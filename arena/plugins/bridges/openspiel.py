@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Ability, Game, State
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, View, dealt_seed
-from arena.plugins.bridges.openspiel_rules import Rules
+from arena.plugins.bridges.openspiel_rules import LoadedGame
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,7 +29,7 @@ MAX_SAMPLED_NODES = 50_000
 class OpenSpielState(State):
     """A position is the steps that led to it. OpenSpiel's own state follows from them."""
 
-    rules: Rules
+    rules: LoadedGame
     steps: tuple[tuple[int, ...], ...] = ()
 
     @cached_property
@@ -104,7 +104,7 @@ class OpenSpielGame(Game):
     """An OpenSpiel game by name. Further options are that game's parameters."""
 
     def __init__(self, game: str, **parameters: Any) -> None:
-        self.rules = rules = Rules.named(game, parameters)
+        self.rules = rules = LoadedGame.named(game, parameters)
         native, kind = rules.native, rules.kind
         self.version = f"open_spiel {version('open_spiel')}"
         if rules.misdeclared:  # Not to be pooled with matches whose chance the referee never drew.
@@ -226,7 +226,7 @@ def _move_names(state: State | None, player: int | None) -> dict[int, str]:
     return state.move_names(state.actors[0] if player is None else player)
 
 
-def _board_shape(rules: Rules) -> tuple[int, ...] | None:
+def _board_shape(rules: LoadedGame) -> tuple[int, ...] | None:
     """(planes, rows, columns), if the game's tensor is laid out so."""
     shape = rules.tensor_shape
     if shape is None or len(shape) != 3:

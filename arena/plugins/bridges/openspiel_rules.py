@@ -17,14 +17,13 @@ CRAZY_EIGHTS_DECK_PENALTY = 952.0
 """What open_spiel 2.0 charges for holding a whole deck, though it declares 544."""
 
 
-class Rules:
+class LoadedGame:
     """An OpenSpiel game with its parameters, and what its type says about it."""
 
     def __init__(self, parameters: dict[str, Any]) -> None:
         self.parameters = parameters
         self.native = self.load()
-        kind = self.native.get_type()
-        self.kind = kind
+        self.kind = kind = self.native.get_type()
         self.players: int = self.native.num_players()
         declared = kind.chance_mode
         draws = any(map(_draws_undeclared, _nested_games(parameters)))
@@ -33,7 +32,7 @@ class Rules:
         self.seed_parameter = "seed" if draws else "rng_seed"
         # A type is shared by all parameters, so it misses a drawn start such as Chess960's.
         deterministic = declared == kind.ChanceMode.DETERMINISTIC
-        self.has_chance = not deterministic or draws or self._starts_with_chance()
+        self.has_chance = not deterministic or self.native.new_initial_state().is_chance_node()
         self.misdeclared = draws or (deterministic and self.has_chance)
         """Whether the game has chance that its type does not declare."""
         self.clones = not self.sampled and kind.short_name not in BROKEN_CLONES
@@ -47,7 +46,7 @@ class Rules:
         """Whether to encode the information state, rather than the latest observation."""
 
     @classmethod
-    def named(cls, game: str, given: dict[str, Any]) -> "Rules":
+    def named(cls, game: str, given: dict[str, Any]) -> "LoadedGame":
         """`game` is a name, or OpenSpiel's own `name(key=value,...)`."""
         pyspiel = import_extra("pyspiel", "openspiel")
         try:
@@ -58,8 +57,8 @@ class Rules:
         except (pyspiel.SpielError, IndexError, TypeError) as error:
             reason = " ".join(str(error).split())[:300]
             raise InputError(f'OpenSpiel cannot load "{game}": {reason}') from error
-        if obstacle := rules._obstacle():
-            raise InputError(f'the OpenSpiel game "{game}" cannot be played: {obstacle}')
+        if problem := rules._why_unplayable():
+            raise InputError(f'the OpenSpiel game "{game}" cannot be played: {problem}')
         if rules.sampled and rules.seed_parameter in parameters:
             raise InputError(
                 f"drop {rules.seed_parameter}, which agents could read: "
@@ -107,10 +106,7 @@ class Rules:
             return str(native_state.observation_string(player))
         return ""
 
-    def _starts_with_chance(self) -> bool:
-        return bool(self.native.new_initial_state().is_chance_node())
-
-    def _obstacle(self) -> str | None:
+    def _why_unplayable(self) -> str | None:
         if self.kind.dynamics == self.kind.Dynamics.MEAN_FIELD:
             return "it is a mean-field game, played by a population and not by seats"
         if self.kind.action_structs_only:
@@ -125,7 +121,7 @@ class Rules:
         return None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self.parameters == other.parameters
+        return isinstance(other, LoadedGame) and self.parameters == other.parameters
 
     def __hash__(self) -> int:
         return hash(self.parameters["name"])
@@ -135,9 +131,9 @@ class Rules:
 
 
 @cache
-def _restore(parameters: str) -> Rules:
+def _restore(parameters: str) -> LoadedGame:
     """Every pickled state names its rules, and some games are slow to load."""
-    return Rules(json.loads(parameters))
+    return LoadedGame(json.loads(parameters))
 
 
 def _nested_games(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -32,7 +32,7 @@ Steps = tuple[tuple[int, ...], ...]
 _lock = Lock()
 
 
-class Rules(NamedTuple):
+class EnvSpec(NamedTuple):
     """All that is needed to make the environment."""
 
     id: str
@@ -41,7 +41,7 @@ class Rules(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """What is asked of nearly every state, read while the environment is there."""
+    """A state's usual properties, read at once because the environment moves on."""
 
     actors: tuple[int, ...]
     legal_actions: tuple[int, ...] = ()
@@ -53,7 +53,7 @@ class Snapshot(NamedTuple):
 class PettingZooState(State):
     """In a game that hides anything, the first steps deal the seed of `reset`."""
 
-    rules: Rules
+    rules: EnvSpec
     steps: Steps = ()
 
     @property
@@ -83,14 +83,14 @@ class PettingZooState(State):
         if self.actors in ((player,), (CHANCE,)):
             return self._snapshot.features
         with _lock:
-            return _cursor(self.rules).seek(self.steps).look(player)[0]
+            return _shared_env(self.rules).seek(self.steps).observe(player)[0]
 
     @cached_property
     def _snapshot(self) -> Snapshot:
         if self.rules.hidden and len(self.steps) < SEED_STEPS:
             return Snapshot((CHANCE,))
         with _lock:
-            return _cursor(self.rules).seek(self.steps).snapshot()
+            return _shared_env(self.rules).seek(self.steps).snapshot()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PettingZooState, (self.rules, self.steps)
@@ -109,23 +109,23 @@ class PettingZooGame(Game):
                 "pettingzoo: hanabi asks player 0 first whoever was drawn, so drop "
                 'random_start_player, or use openspiel(game="hanabi", random_start_player=true)'
             )
-        self.rules = Rules(identifier, tuple(options.items()), name not in OPEN_GAMES)
+        self.rules = EnvSpec(identifier, tuple(options.items()), name not in OPEN_GAMES)
         try:
             with _lock:
-                cursor = _cursor(self.rules)
+                stepped = _shared_env(self.rules)
         except (TypeError, ValueError, AssertionError) as error:
             raise InputError(f"PettingZoo cannot make {identifier}: {error}") from error
         self.version = f"{identifier} {pettingzoo.__version__}"
-        self.players = len(cursor.seats)
-        self.action_count = cursor.action_count
-        self.encoding_shape = cursor.shape
+        self.players = len(stepped.seats)
+        self.action_count = stepped.action_count
+        self.encoding_shape = stepped.shape
         self.perfect_information = not self.rules.hidden
         self.has_chance = self.rules.hidden
         self.scoring = "score" if self.rules.hidden else "outcome"
         if name == "hanabi":
             self.return_bounds = (0.0, HANABI_BEST)
         elif self.rules.hidden:
-            loss = LARGEST_LOSSES.get(name) or float(cursor.env.unwrapped.max_cycles)
+            loss = LARGEST_LOSSES.get(name) or float(stepped.env.unwrapped.max_cycles)
             self.return_bounds = (-loss, loss * (self.players - 1))
             self.max_steps += 2 * int(loss)  # Each chip of `rps` takes two steps to win.
 
@@ -144,10 +144,10 @@ class PettingZooGame(Game):
         return np.frombuffer(data, np.float32).reshape(self.encoding_shape).copy()
 
 
-class _Cursor:
+class _SteppedEnv:
     """An environment, and the steps that have brought it to where it is."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: EnvSpec) -> None:
         pettingzoo = import_extra("pettingzoo", "pettingzoo")
         self._spaces = import_extra("gymnasium.spaces", "pettingzoo")
         errors = import_extra("pettingzoo.env_registry.exceptions", "pettingzoo")
@@ -166,7 +166,7 @@ class _Cursor:
         self._steps: Steps | None = None
         self._returns: list[float] = []
 
-    def seek(self, steps: Steps) -> _Cursor:
+    def seek(self, steps: Steps) -> _SteppedEnv:
         done, self._steps = self._steps, None  # Lost until the last step has succeeded.
         if done is None or steps[: len(done)] != done:
             done = steps[: self._seed_steps]
@@ -184,10 +184,10 @@ class _Cursor:
         if self.env.terminations[seat] or self.env.truncations[seat]:
             return Snapshot((), returns=tuple(self._returns))
         player = self.seats.index(seat)
-        features, legal_actions = self.look(player)
+        features, legal_actions = self.observe(player)
         return Snapshot((player,), legal_actions, features)
 
-    def look(self, player: int) -> tuple[bytes, tuple[int, ...]]:
+    def observe(self, player: int) -> tuple[bytes, tuple[int, ...]]:
         seen = self.env.observe(self.seats[player])
         actions: Sequence[int] = range(self.action_count)
         if self._masked:
@@ -196,7 +196,7 @@ class _Cursor:
 
 
 # One at a time, since Go keeps its board size in a global that each new environment overwrites.
-_cursor = lru_cache(maxsize=1)(_Cursor)
+_shared_env = lru_cache(maxsize=1)(_SteppedEnv)
 
 
 def _find(pettingzoo: Any, env: str) -> tuple[str, str]:

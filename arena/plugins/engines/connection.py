@@ -19,7 +19,7 @@ MAX_LINE = 2**16
 EXIT_SECONDS = 0.5
 """How long an engine has to exit by itself once it has been told to."""
 
-_LOOK_SECONDS = 0.025
+_POLL_SECONDS = 0.025
 _QUIET_SECONDS = 0.2
 """How long an engine must rest to be ready, where its processor time is the only sign."""
 _IDLE_SHARE = 0.02
@@ -28,7 +28,7 @@ _MAX_BUSY_SECONDS = 10.0
 _LINE_END = re.compile(rb"[\r\n]")
 
 
-class Connection:
+class EngineProcess:
     """An engine's process. Its standard error is left alone, and so ends up in the match's log."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Connection:
         self._poller.register(self._output, select.POLLIN)
         self.is_open = True
 
-    def allow(self, seconds: float, task: str) -> None:
+    def set_deadline(self, seconds: float, task: str) -> None:
         """Set how long `receive` may wait, in all, from now."""
         self._deadline = perf_counter() + seconds
         self._overrun = f"took more than its {seconds:.2g} s to {task}"
@@ -94,13 +94,13 @@ class Connection:
         statuses = (process.info["status"] for process in psutil.process_iter(["status"]))
         sees_sleep = psutil.STATUS_SLEEPING in statuses
         busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) if sees_sleep else ()
-        interval = _LOOK_SECONDS if sees_sleep else _QUIET_SECONDS
+        interval = _POLL_SECONDS if sees_sleep else _QUIET_SECONDS
         # An engine that never rests must still get to play.
         now = perf_counter()
         deadline = now + min((self._deadline - now) / 2, _MAX_BUSY_SECONDS)
         while perf_counter() < deadline:
             if self._process.poll() is not None:
-                raise self._death()
+                raise self._exit_fault()
             with suppress(psutil.Error):
                 tree = [engine, *engine.children(recursive=True)]
                 spent = sum(sum(process.cpu_times()[:2]) for process in tree)
@@ -128,14 +128,14 @@ class Connection:
             if left < 0:
                 self._process.kill()
                 raise Fault("timeout", self._overrun)
-            if self._poller.poll(0 if died else 1000 * min(left, _LOOK_SECONDS)):
+            if self._poller.poll(0 if died else 1000 * min(left, _POLL_SECONDS)):
                 if received := os.read(self._output.fileno(), MAX_LINE):
                     return received
-                raise self._death()
+                raise self._exit_fault()
             if died:  # A child of its own holds the pipe open.
-                raise self._death()
+                raise self._exit_fault()
 
-    def _death(self) -> Fault:
+    def _exit_fault(self) -> Fault:
         try:
             return Fault("crash", f"its engine {describe_exit(self._process.wait(EXIT_SECONDS))}")
         except subprocess.TimeoutExpired:

@@ -10,7 +10,7 @@ from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
-from arena.plugins.engines.connection import Connection
+from arena.plugins.engines.connection import EngineProcess
 from arena.plugins.games.five_in_a_row.gomoku import Gomoku
 from arena.plugins.games.five_in_a_row.renju import Renju
 
@@ -30,7 +30,7 @@ _SUGGESTION = re.compile(rf"SUGGEST\s+{_POINT.pattern}", re.ASCII | re.IGNORECAS
 
 
 class Gomocup:
-    def __init__(self, connection: Connection, game: Game, player: int, limits: Limits) -> None:
+    def __init__(self, connection: EngineProcess, game: Game, player: int, limits: Limits) -> None:
         if not isinstance(game, Gomoku | Renju):
             raise InputError(f"the gomocup protocol plays only gomoku and renju, not {game}")
         self._connection = connection
@@ -43,7 +43,7 @@ class Gomocup:
         self._known = 0
         """How many of the stones the engine knows of."""
 
-    def greet(self) -> None:
+    def handshake(self) -> None:
         self._send(f"START {self._size}")
         while (line := self._connection.receive()).upper() != "OK":
             if line.upper().startswith("ERROR"):
@@ -80,7 +80,7 @@ class Gomocup:
             raise Fault("illegal", f"answered {x},{y} ({turn.game.format_action(point)}): {why}")
         return point
 
-    def part(self) -> None:
+    def finish(self) -> None:
         self._send("END")
 
     def _position(self) -> list[str]:

@@ -11,20 +11,20 @@ from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
-from arena.plugins.engines.connection import Connection, unexpected
+from arena.plugins.engines.connection import EngineProcess, unexpected
 
 VERSION = 1
 
 
 class JsonLines:
-    def __init__(self, connection: Connection, game: Game, player: int, limits: Limits) -> None:
+    def __init__(self, connection: EngineProcess, game: Game, player: int, limits: Limits) -> None:
         self._connection = connection
         self._game = game
         self._player = player
         self._state = game.start() if game.perfect_information else None
         self._unsent: list[dict[str, Any]] = []
 
-    def greet(self) -> None:
+    def handshake(self) -> None:
         game, player = self._game, self._player
         self._send("start", protocol=VERSION, game=str(game), players=game.players, player=player)
         line, reply = self._receive()
@@ -64,7 +64,7 @@ class JsonLines:
                 return Decision(action, reply.get("info"))
         raise Fault("illegal", f'chose "{move}", but the legal moves were {" ".join(legal)}')
 
-    def part(self) -> None:
+    def finish(self) -> None:
         self._send("end", steps=self._unsent)
 
     def _send(self, kind: str, **message: object) -> None:

@@ -7,14 +7,14 @@ from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
-from arena.plugins.engines.connection import Connection, unexpected
+from arena.plugins.engines.connection import EngineProcess, unexpected
 from arena.plugins.games.kalah.rules import Kalah
 
 _ANSWER = re.compile(r"MOVE;(\d{1,9})|SWAP", re.ASCII)
 
 
 class MkAgent:
-    def __init__(self, connection: Connection, game: Game, player: int, limits: Limits) -> None:
+    def __init__(self, connection: EngineProcess, game: Game, player: int, limits: Limits) -> None:
         if not isinstance(game, Kalah):
             raise InputError(f"the mkagent protocol plays only kalah, not {game}")
         self._connection = connection
@@ -25,7 +25,7 @@ class MkAgent:
         # South starts to think when it reads START, so nothing is sent until its clock runs.
         self._unsent = ["START;North" if player else "START;South"]
 
-    def greet(self) -> None:
+    def handshake(self) -> None:
         self._connection.wait_until_idle()
 
     def observe(self, step: Step) -> None:
@@ -53,5 +53,5 @@ class MkAgent:
             raise Fault("illegal", f"answered {line}, but the legal moves were {legal}")
         return action
 
-    def part(self) -> None:
+    def finish(self) -> None:
         self._connection.send(*self._unsent, "END")

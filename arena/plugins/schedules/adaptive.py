@@ -16,7 +16,7 @@ from arena.ratings.ordering import least_sure_step, most_telling_tables
 from arena.ratings.results import Results
 from arena.tournament.schedule import Fixture, Lineup, Result, Rounds, Schedule
 
-MOST_ENTRANTS = 500
+MAX_ENTRANTS = 500
 """Choosing a table takes time in the square of the entrants."""
 MAX_BUDGET = 10**18
 """The database counts planned matches in 64 bits."""
@@ -48,10 +48,8 @@ class Adaptive(Schedule):
         count, players = len(lineup.entrants), lineup.players
         if lineup.scoring == "score":
             raise InputError("adaptive goes by wins, and this game by scores. Use round_robin.")
-        if count > MOST_ENTRANTS:
-            raise InputError(
-                f"adaptive takes up to {MOST_ENTRANTS} agents, not {count}. Use swiss."
-            )
+        if count > MAX_ENTRANTS:
+            raise InputError(f"adaptive takes up to {MAX_ENTRANTS} agents, not {count}. Use swiss.")
         least = len(_first_tables(lineup))
         if self._budget is None:
             return max(least, comb(count, 2) * lineup.repetitions // 2) * players
@@ -95,7 +93,7 @@ class Adaptive(Schedule):
 
 
 def _first_tables(lineup: Lineup) -> list[tuple[int, ...]]:
-    """Few tables, which put everyone on one scale."""
+    """A ring of tables, which links all the entrants with few matches."""
     return ring(lineup, range(len(lineup.entrants)), lineup.players, "adaptive")
 
 
