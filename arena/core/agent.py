@@ -108,6 +108,14 @@ class Agent:
         """Choose one of `turn.legal_actions`."""
         raise NotImplementedError(f"{type(self).__name__} must define act(self, turn)")
 
+    def exact_policy(self, turn: Turn) -> Sequence[float] | None:
+        """How likely `act` is to choose each of `turn.legal_actions`, or None if it cannot say.
+
+        `arena exploitability` asks it in place of sampling `act`. The answer must depend on
+        `turn` alone, since the agent has not played the moves that led there.
+        """
+        return None
+
     def observe(self, step: Step) -> None:
         """Note a step, this agent's own included. Steps arrive before `act`, on its clock."""
 

@@ -7,7 +7,7 @@ Any agent gives its move and its `Decision.info`. A built-in one may also have, 
 | `last_search` | a search's `SearchResult`, or None if it did not search |
 | `line` | the actions that it expects, its own first |
 | `priors` | its network's probability for each legal action |
-| `probabilities(turn)` | how likely it is to choose each legal action |
+| `exact_policy(turn)` | how likely it is to choose each legal action |
 """
 
 from collections.abc import Sequence
@@ -139,9 +139,9 @@ def _odds(game: Game, line: Line, player: int, agent: Any) -> dict[int, float]:
     state = line.states[-1]
     legal = state.legal_actions(player)
     odds = getattr(agent, "priors", None)
-    if odds is None and hasattr(agent, "probabilities"):
+    if odds is None and hasattr(agent, "exact_policy"):
         request = line.request(game, player)
-        odds = agent.probabilities(make_turn(game, player, request, np.random.default_rng))
+        odds = agent.exact_policy(make_turn(game, player, request, np.random.default_rng))
     return dict(zip(legal, map(float, odds), strict=True)) if odds else {}
 
 

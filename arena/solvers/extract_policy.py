@@ -1,12 +1,17 @@
 """Finding out an agent's policy: by asking for its probabilities, or by sampling its actions."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from arena.core.agent import Agent
 from arena.core.episode import make_request
 from arena.core.errors import InputError
 from arena.core.game import Game
@@ -17,10 +22,16 @@ from arena.hosting.host import Host
 from arena.hosting.packaging.program import Program
 from arena.hosting.runtime.loader import Loader
 from arena.solvers.exploitability import tabulate
+from arena.solvers.policy_probe import PolicyProbe, ask_exact_policy
 from arena.solvers.sequence_form import Floats, GameTree, Situation
 
 LIMITS = Limits(move_seconds=10.0)
 """So that an agent that hangs is reported."""
+SUM_TOLERANCE = 1e-5
+
+Ask = Callable[[Situation], Sequence[float] | None]
+
+_log = logging.getLogger("arena")
 
 
 class AgentPolicy(NamedTuple):
@@ -29,8 +40,8 @@ class AgentPolicy(NamedTuple):
     """How many actions were drawn in each situation. None if the policy is exact."""
 
 
-class _NoProbabilities(Exception):
-    """The agent cannot say how likely its actions are."""
+class _NotExact(Exception):
+    """The agent gives no `exact_policy`. A message says what was wrong with one that it gave."""
 
 
 def find_policy(
@@ -40,59 +51,91 @@ def find_policy(
     seed: int,
     advance: Callable[[], None] = lambda: None,
 ) -> AgentPolicy:
-    """The policy that `program` plays. `advance` is called as each situation is dealt with."""
-    game = tree.game
-    try:
-        return AgentPolicy(tabulate(tree, _exact(game, program), advance=advance), None)
-    except _NoProbabilities:
-        pass
-    seeds = (derive_seed(seed, f"exploitability/{number}") for number in count())
+    """The policy that `program` plays. `advance` is called after each information set."""
+    game, seeds = tree.game, (derive_seed(seed, f"exploitability/{number}") for number in count())
     with Host(game, LIMITS, "inline" if program.is_built_in else "process", 1) as host:
+        ask = _ask_here(game, program) if program.is_built_in else _ask_hosted(host, game, program)
+        try:
+            return AgentPolicy(tabulate(tree, partial(_checked, ask), advance=advance), None)
+        except _NotExact as problem:
+            if problem.args:
+                _log.warning("%s is sampled, as its `exact_policy` %s", program.name, problem)
 
-        def sample(situation: Situation) -> list[float]:
-            chosen = Counter(
-                _act(host, game, program, situation, next(seeds)) for _ in range(samples)
-            )
-            return [chosen[action] / samples for action in situation.actions]
+        def sample(seen: Situation) -> list[float]:
+            chosen = Counter(_act(host, game, program, seen, next(seeds)) for _ in range(samples))
+            return [chosen[action] / samples for action in seen.actions]
 
         return AgentPolicy(tabulate(tree, sample, game.perfect_information, advance), samples)
 
 
-def _exact(game: Game, program: Program) -> Callable[[Situation], Sequence[float]]:
-    """Built-in agents may have `probabilities(turn)`. Others' code never runs in this process."""
-    if not program.is_built_in:
-        raise _NoProbabilities
-    loader = Loader(program, LIMITS)
-    agents: list[Any] = [loader.make_agent() for _ in range(game.players)]
-    if not hasattr(agents[0], "probabilities") or not all(map(game.offers, agents[0].needs)):
-        raise _NoProbabilities
-    for player, agent in enumerate(agents):
-        agent.start(game, player)
+def _checked(ask: Ask, seen: Situation) -> Sequence[float]:
+    if not (policy := ask(seen)):
+        raise _NotExact
+    is_valid = all(isinstance(each, float) and each >= 0 for each in policy)
+    if not is_valid or len(policy) != len(seen.actions) or abs(sum(policy) - 1) > SUM_TOLERANCE:
+        raise _NotExact(f"is not one probability for each legal action {_where(seen)}")
+    return policy
 
-    def ask(seen: Situation) -> Sequence[float]:
+
+def _ask_here(game: Game, program: Program) -> Ask:
+    """Asks one instance for each seat, in this process. Only Arena's own agents are so trusted."""
+    loader = Loader(program, LIMITS)
+
+    @cache
+    def started(player: int) -> Agent:
+        agent = loader.make_agent()
+        if type(agent).exact_policy is Agent.exact_policy or not all(map(game.offers, agent.needs)):
+            raise _NotExact
+        agent.start(game, player)
+        return agent
+
+    def ask(seen: Situation) -> list[float] | None:
         request = make_request(game, seen.state, seen.player, seen.history)
         turn = make_turn(game, seen.player, request, np.random.default_rng)
-        odds: Sequence[float] | None = agents[seen.player].probabilities(turn)
-        if odds is None:
-            raise _NoProbabilities
-        return odds
+        return ask_exact_policy(started(seen.player), turn)
+
+    return ask
+
+
+def _ask_hosted(host: Host, game: Game, program: Program) -> Ask:
+    """Asks a new instance each time, in the agent's own process and on the clock."""
+    factory = f"{PolicyProbe.__module__}:{PolicyProbe.__name__}"
+    probe = replace(program, entry=None, factory=factory, options={"program": program})
+
+    def ask(seen: Situation) -> list[float] | None:
+        seat, policy = host.seat(probe, None), list[float]()
+        request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
+        with ExitStack() as cleanup:
+            cleanup.callback(seat.finish, seen.history)
+            try:
+                seat.start(game, seen.player, 0)
+            except Fault:
+                return None  # Sampling meets the same fault, and reports it.
+            try:
+                while len(policy) <= len(seen.actions) and (page := seat.act(request).info):
+                    policy += page.values()
+            except Fault as fault:
+                raise _NotExact(f"{fault} {_where(seen)}") from fault
+        return policy
 
     return ask
 
 
 def _act(host: Host, game: Game, program: Program, seen: Situation, seed: int) -> int:
-    """One action of a new instance, which is given the way here as it would be an opening."""
+    """One action of a new instance, which is given the history as it would be given an opening."""
     seat = host.seat(program, None)
     request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
     try:
         seat.start(game, seen.player, seed)
-        action = check_reply(request, seat.act(request)).action
+        return check_reply(request, seat.act(request)).action
     except Refusal as refusal:
         raise InputError(f"{program.name}: {refusal}") from refusal
     except Fault as fault:
-        moves = " ".join(move if isinstance(move, str) else " ".join(move) for move in seen.moves)
-        where = f"after {moves}" if moves else "at the start"
-        raise InputError(f"{program.name} cannot be scored: {where} it {fault}") from fault
+        raise InputError(f"{program.name} cannot be scored: {_where(seen)} it {fault}") from fault
     finally:
         seat.finish(seen.history)
-    return action
+
+
+def _where(seen: Situation) -> str:
+    moves = " ".join(move if isinstance(move, str) else " ".join(move) for move in seen.moves)
+    return f"after {moves}" if moves else "at the start"

@@ -44,7 +44,7 @@ class Policy(Agent):
         index = turn.rng.choice(len(odds), p=odds) if self.temperature else odds.index(1)
         return Decision(turn.legal_actions[index], {"value": round(value, 4)})
 
-    def probabilities(self, turn: Turn) -> list[float] | None:
+    def exact_policy(self, turn: Turn) -> list[float] | None:
         """How likely `act` is to choose each legal action, unless that depends on earlier turns."""
         return None if self._network.recurrent else self._consider(turn)[0]
 

@@ -11,5 +11,5 @@ class RandomAgent(Agent):
         # Twenty times quicker than `rng.choice`, which first makes an array of its argument.
         return actions[int(turn.rng.random() * len(actions))]
 
-    def probabilities(self, turn: Turn) -> list[float]:
+    def exact_policy(self, turn: Turn) -> list[float]:
         return [1 / len(turn.legal_actions)] * len(turn.legal_actions)

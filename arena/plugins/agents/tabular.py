@@ -18,9 +18,9 @@ class Tabular(Agent):
 
     def act(self, turn: Turn) -> int:
         actions = turn.legal_actions
-        return actions[turn.rng.choice(len(actions), p=self.probabilities(turn))]
+        return actions[turn.rng.choice(len(actions), p=self.exact_policy(turn))]
 
-    def probabilities(self, turn: Turn) -> list[float]:
+    def exact_policy(self, turn: Turn) -> list[float]:
         """How likely `act` is to choose each of the legal actions."""
         odds = self._table[turn.player, turn.observation, turn.history]
         return [odds[action] for action in turn.legal_actions]

@@ -38,7 +38,7 @@ def test_actions_follow_the_softmax_of_the_legal_logits_at_the_temperature(tempe
     agent.start(game, 0)
     turn = arena.Turn(game, 0, state, state, legal, (), lambda: rng, inf)
     chosen = Counter(agent.act(turn).action for _ in range(1000))
-    assert agent.probabilities(turn) == pytest.approx(weights / weights.sum(), abs=1e-5)
+    assert agent.exact_policy(turn) == pytest.approx(weights / weights.sum(), abs=1e-5)
     assert [chosen[each] / 1000 for each in legal] == pytest.approx(
         weights / weights.sum(), abs=0.05
     )
