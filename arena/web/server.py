@@ -8,8 +8,6 @@ from contextlib import suppress
 import uvicorn
 
 from arena.core.errors import InputError
-from arena.store.db.backend import Unusable
-from arena.store.db.database import Database
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.store.db.url import Location
 from arena.web.app import create_app
@@ -18,12 +16,8 @@ from arena.web.app import create_app
 def serve(db: Location, host: str, port: int, logs: bool, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` is told the address once connections are accepted."""
     with ReadOnlyDatabase(db) as database:
-        try:
-            with database.reading():
-                pass
-        except Unusable:
-            # An older database is upgraded. Anything else is refused now, and not on every page.
-            Database(db).close()
+        with database.reading():
+            pass  # A file that is not an Arena database is refused now, and not on every page.
         config = uvicorn.Config(create_app(database, logs), log_level="warning", lifespan="off")
         with _listen(host, port) as listener, suppress(KeyboardInterrupt):
             name = f"[{host}]" if ":" in host else host

@@ -118,7 +118,7 @@ def test_a_write_that_runs_out_of_room_leaves_the_earlier_file_whole(db, command
     assert sorted(db.parent.iterdir()) == [out, db]
 
 
-def test_the_server_upgrades_a_database_of_the_first_release(serve, db):
+def test_the_server_ranks_a_database_of_the_first_release_by_elo(serve, db):
     shutil.copy(Path(__file__).parents[1] / "releases/0.1.0/arena.db", db)
     with httpx.Client(base_url=serve(), trust_env=False, timeout=60) as client:
         rows = client.get("/api/leaderboard?game=tic_tac_toe").json()
