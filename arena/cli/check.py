@@ -63,7 +63,7 @@ def check(
     from arena.hosting.check import Trial, check_agent
     from arena.hosting.host import require
     from arena.hosting.packaging.prepare import prepare_one
-    from arena.hosting.packaging.run_folder import snapshot_folder
+    from arena.hosting.packaging.snapshots import snapshot_folder
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
 

@@ -31,7 +31,7 @@ def play(
     from arena.core.seat import InlineSeat
     from arena.hosting.host import Host
     from arena.hosting.packaging.prepare import prepare_one
-    from arena.hosting.packaging.run_folder import snapshot_folder
+    from arena.hosting.packaging.snapshots import snapshot_folder
     from arena.plugins.agents.human import Human
     from arena.tournament.jobs import try_out
 

@@ -22,7 +22,7 @@ from arena.core.rng import derive_seed
 from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, check_reply, make_turn
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
-from arena.hosting.packaging.run_folder import snapshot_folder
+from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.search.mcts import SearchResult
 
 

@@ -15,7 +15,7 @@ from arena.core.game import Game
 from arena.core.registry import load_game
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.run_folder import snapshot_folder
+from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
 from arena.store.db.database import Database
 from arena.store.db.url import Location

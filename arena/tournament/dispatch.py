@@ -13,8 +13,8 @@ from arena.hosting.host import require
 from arena.tournament.jobs import Job, Setup, Venue
 from arena.tournament.retries import Retries
 from arena.workers.dask.requirements import game_need, program_needs
-from arena.workers.pool import Role, Workers
-from arena.workers.start import start_workers
+from arena.workers.pool import Workers, start_workers
+from arena.workers.process import WorkerSpec
 
 SLICE_SECONDS = 0.25
 """A worker reports this often, which is also about all that a killed run loses."""
@@ -45,16 +45,18 @@ def start_executor(
         advice += ' An inline agent may have ended it: try isolation = "process".'
     threads = setup.limits.threads or 1
     if scheduler is None:
-        role = Role(partial(_open_venue, setup, SLICE_SECONDS), advice, threads=threads)
+        worker_spec = WorkerSpec(
+            partial(_open_venue, setup, SLICE_SECONDS), advice, threads=threads
+        )
     else:
-        role = Role(
+        worker_spec = WorkerSpec(
             partial(_open_venue, setup, CLUSTER_SLICE_SECONDS),
             advice,
             (game_need(setup.game), *program_needs(setup.programs)),
             tuple(folder for program in setup.programs for folder in program.snapshots),
             threads,
         )
-    return start_workers(role, workers, scheduler)
+    return start_workers(worker_spec, workers, scheduler)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ _log = logging.getLogger("arena")
 
 @dataclass(frozen=True)
 class Candidate:
-    """One who means to play: with a program, or with the reason why not."""
+    """A listed entrant, with its program or with the reason that it is set aside."""
 
     name: str
     spec: str
@@ -78,7 +78,7 @@ def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
         where = config.where(f"agents[{index}].use") if config.file else "--agent"
         with located(where), checking_paths():
             listings += [
-                one for one in _list(keys, where, folder) if not roster or one.path != roster
+                one for one in _expand_glob(keys, where, folder) if not roster or one.path != roster
             ]
     # In a sandbox, importing a neighbour must not bring a rival's code along.
     sandboxed = config.keys.isolation == "sandbox"
@@ -93,13 +93,13 @@ def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
             candidates += _candidates(listing, folder, snapshots, pins, rivals)
     if roster:
         with located(config.where("roster")), checking_paths():
-            candidates = _enrol(candidates, roster)
+            candidates = _apply_roster(candidates, roster)
     candidates = [_with_fit_name(candidate) for candidate in candidates]
     _check_names(candidates)
     return candidates
 
 
-def _list(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
+def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
     spec = parse_spec(keys.use)
     if is_address(spec.target):
         return [_Listing(keys, where, spec, None, False)]
@@ -136,7 +136,7 @@ def _candidates(
     listing: _Listing, folder: Path, snapshots: Path, pins: Pins, rivals: Collection[Path]
 ) -> list[Candidate]:
     keys, path = listing.keys, listing.path
-    blank = Candidate(
+    unnamed = Candidate(
         "", str(listing.spec), listing.where, None, path, listing.globbed, keys.baseline
     )
     try:
@@ -145,14 +145,14 @@ def _candidates(
         if not (listing.globbed and path):
             raise
         name = path.stem if path.suffix.lower() in (".py", ".zip") else path.name
-        return [replace(blank, name=name, set_aside=str(error))]
+        return [replace(unnamed, name=name, set_aside=str(error))]
     return [
-        replace(blank, name=keys.name or program.name, spec=shown, program=program)
+        replace(unnamed, name=keys.name or program.name, spec=shown, program=program)
         for shown, program in programs.items()
     ]
 
 
-def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:
+def _apply_roster(candidates: list[Candidate], path: Path) -> list[Candidate]:
     """Call submissions by their students' names, and list the students who sent none."""
     roster = read_roster(path)
     students = [roster.find(one.path) if one.path else None for one in candidates]
@@ -161,17 +161,17 @@ def _enrol(candidates: list[Candidate], path: Path) -> list[Candidate]:
         if one.path and one.set_aside and not students[place]:
             student = roster.find(one.path.stem)
             students[place] = None if student in students else student
-    strays = [
+    unmatched = [
         one.path.name
         for one, student in zip(candidates, students, strict=True)
         if one.path and one.globbed and not student
     ]
-    if strays:
+    if unmatched:
         _log.warning(
             "no student in %s has these, so they go by their own names: %s. "
             'To say whose each is, list it in the column "submission".',
             path.name,
-            ", ".join(strays),
+            ", ".join(unmatched),
         )
     enrolled = [
         replace(one, name=student.name, student_id=student.id or None) if student else one

@@ -5,8 +5,7 @@ import pickle
 from multiprocessing.connection import wait
 from typing import Any, Self
 
-from arena.workers.pool import POLL_SECONDS, Role
-from arena.workers.process import WorkerProcess, end_all, read_reply
+from arena.workers.process import POLL_SECONDS, WorkerProcess, WorkerSpec, read_reply, stop_all
 
 
 def available_cores() -> int:
@@ -18,16 +17,16 @@ def available_cores() -> int:
 class LocalWorkers:
     """A fixed number of processes. None is ever lost: one that ends stops the run."""
 
-    def __init__(self, role: Role, count: int) -> None:
-        self._role, self._count = role, count
+    def __init__(self, spec: WorkerSpec, count: int) -> None:
+        self._spec, self._count = spec, count
         self._processes: list[WorkerProcess] = []
 
     def __enter__(self) -> Self:
         try:
             for _ in range(self._count):
-                self._processes.append(WorkerProcess(self._role.advice))
+                self._processes.append(WorkerProcess(self._spec.advice))
             for process in self._processes:
-                self.send(process, self._role.start)
+                self.send(process, self._spec.start)
             for process in self._processes:
                 read_reply(process.receive())
         except BaseException:
@@ -36,7 +35,7 @@ class LocalWorkers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        end_all(self._processes)
+        stop_all(self._processes)
 
     def count(self) -> int:
         return self._count

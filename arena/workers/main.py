@@ -1,4 +1,4 @@
-"""A worker process: takes up a role, and answers the requests that come down one socket."""
+"""A worker process: runs its spec's `start`, and answers the requests that come down one socket."""
 
 import gc
 import os
@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 
 from arena.core.errors import ArenaError
 
-TIDY_SECONDS = 3
+CLEANUP_SECONDS = 3
 
 
 def serve(channel: Connection) -> None:
@@ -31,20 +31,20 @@ def serve(channel: Connection) -> None:
         channel.send(ArenaError(f"a worker failed:\n{traceback.format_exc()}"))
 
 
-def end_with_parent(lifeline: int, main_thread: int) -> None:
+def end_with_parent(parent_pipe: int, main_thread: int) -> None:
     """Wait for a pipe that closes however the parent ends, and then end even in mid-match."""
-    os.read(lifeline, 1)
+    os.read(parent_pipe, 1)
     signal.pthread_kill(main_thread, signal.SIGTERM)
-    time.sleep(TIDY_SECONDS)
+    time.sleep(CLEANUP_SECONDS)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    channel, lifeline = map(int, sys.argv[1:])
-    for descriptor in (channel, lifeline):
+    channel, parent_pipe = map(int, sys.argv[1:])
+    for descriptor in (channel, parent_pipe):
         os.set_inheritable(descriptor, False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    watch = (lifeline, threading.get_ident())
+    watch = (parent_pipe, threading.get_ident())
     with suppress(KeyboardInterrupt, ConnectionError, EOFError):
         threading.Thread(target=end_with_parent, args=watch, daemon=True).start()
         serve(Connection(channel))

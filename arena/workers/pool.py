@@ -1,30 +1,12 @@
-"""What a worker does, and what its coordinator may ask of a set of them."""
+"""A pool of worker processes, on this machine or on a cluster."""
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
-from arena.workers.dask.requirements import Need
-
-POLL_SECONDS = 0.25
-
-Start = Callable[[], AbstractContextManager[Callable[[Any], Any]]]
-"""Gives a function from a request to an answer. All three are pickled, and no answer is None."""
-
-
-@dataclass(frozen=True)
-class Role:
-    start: Start
-    advice: str
-    """What to tell the user if a worker ends."""
-    needs: tuple[Need, ...] = ()
-    """What another machine must have installed."""
-    snapshots: tuple[Path, ...] = ()
-    """The folders that another machine is sent. Paths into them in `start` then lead to its own."""
-    threads: int = 1
-    """How many of a Dask worker's threads one worker stands for."""
+from arena.workers.dask.connect import connect
+from arena.workers.local import LocalWorkers, available_cores
+from arena.workers.process import WorkerSpec
 
 
 class Workers(Protocol):
@@ -40,3 +22,19 @@ class Workers(Protocol):
 
     def receive(self) -> Sequence[tuple[Hashable, Any]]:
         """Wait a moment for answers, and return each with its worker. A lost one answers None."""
+
+
+@contextmanager
+def start_workers(
+    spec: WorkerSpec, count: int | None, scheduler: str | None = None
+) -> Iterator[Workers]:
+    """`count` workers here, by default one a core; or at most so many on a scheduler's cluster."""
+    if scheduler is None:
+        with LocalWorkers(spec, count or max(1, available_cores() // spec.threads)) as local:
+            yield local
+        return
+    with connect(scheduler) as client:
+        from arena.workers.dask.pool import DaskWorkers
+
+        with DaskWorkers(client, spec, count) as remote:
+            yield remote

@@ -1,25 +1,47 @@
-"""The parent's handle on a worker process."""
+"""What a worker process runs, and the parent's handle on one."""
 
 import pickle
 import subprocess
 import sys
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Pipe
+from pathlib import Path
 from typing import Any
 
 from arena.core.errors import ArenaError, MachineError
 from arena.hosting.process.environment import public_environment
+from arena.workers.dask.requirements import Requirement
 
+POLL_SECONDS = 0.25
 EXIT_SECONDS = 5
 STDERR = 2
+
+Start = Callable[[], AbstractContextManager[Callable[[Any], Any]]]
+"""Gives a function from a request to an answer. All three are pickled, and no answer is None."""
+
+
+@dataclass(frozen=True)
+class WorkerSpec:
+    """What a worker runs, and what its machine needs for that."""
+
+    start: Start
+    advice: str
+    """What to tell the user if a worker ends."""
+    needs: tuple[Requirement, ...] = ()
+    """What another machine must have installed."""
+    snapshots: tuple[Path, ...] = ()
+    """The folders that another machine is sent. Paths into them in `start` then lead to its own."""
+    threads: int = 1
+    """How many of a Dask worker's threads one worker stands for."""
 
 
 class WorkerProcess:
     """A plain subprocess, which ends with this process, however that ends.
 
     `multiprocessing` would run the caller's script again, and a Dask worker may not use it.
-    Messages are pickles. The first is a role's `start`, which is answered once it has run.
+    Messages are pickles. The first is a spec's `start`, which is answered once it has run.
     """
 
     def __init__(self, advice: str) -> None:
@@ -27,9 +49,9 @@ class WorkerProcess:
         self._advice = advice
         try:
             self.channel, theirs = Pipe()
-            lifeline, self._lifeline = Pipe(duplex=False)
-            descriptors = (theirs.fileno(), lifeline.fileno())
-            with theirs, lifeline:
+            parent_pipe, self._parent_pipe = Pipe(duplex=False)
+            descriptors = (theirs.fileno(), parent_pipe.fileno())
+            with theirs, parent_pipe:
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-m", "arena.workers.main", *map(str, descriptors)],
                     stdin=subprocess.DEVNULL,
@@ -56,7 +78,7 @@ class WorkerProcess:
         self.busy = False
         return reply
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         """Tell it to end, even in mid-request. Another thread may be waiting in `receive`."""
         if self.busy:
             self._process.terminate()
@@ -68,12 +90,12 @@ class WorkerProcess:
             self._process.wait(EXIT_SECONDS)
         self._process.kill()
         self._process.wait()
-        self._lifeline.close()
+        self._parent_pipe.close()
 
 
-def end_all(processes: Collection[WorkerProcess]) -> None:
+def stop_all(processes: Collection[WorkerProcess]) -> None:
     for process in processes:
-        process.dismiss()
+        process.stop()
     for process in processes:
         process.wait()
 

@@ -1,14 +1,16 @@
-"""Finding the files that an engine's command line refers to."""
+"""Finding and copying the files that an engine's command line refers to."""
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from arena.core.errors import InputError
+from arena.hosting.packaging.copier import Copier
 
 
-def find_runtime(word: str, folder: Path) -> Path | None:
+def _find_runtime(word: str, folder: Path) -> Path | None:
     """The installed program that a command starts, or None if it starts a file of its own.
 
     An installed program, such as `java` or a virtual environment's `python`, only works where
@@ -29,7 +31,7 @@ def find_runtime(word: str, folder: Path) -> Path | None:
     return path if path.parent.name == "bin" and (installed or _is_environment(prefix)) else None
 
 
-def named_files(arguments: Sequence[str], folder: Path) -> dict[str, Path]:
+def _named_files(arguments: Sequence[str], folder: Path) -> dict[str, Path]:
     """Those of a command's words that name a file or a folder, with where each lies."""
     found = {word: folder / word for word in arguments if word and _exists(folder / word)}
     for word, path in found.items():
@@ -48,3 +50,20 @@ def _is_environment(prefix: Path) -> bool:
 def _exists(path: Path) -> bool:
     # Unlike Path's methods, these take a word that is too long to be a path.
     return os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113
+
+
+def copy_command(
+    given: Mapping[str, Any], own_folder: Path | None, copier: Copier
+) -> tuple[Path | None, list[str]]:
+    """The installed program that a command starts, if any, and the command that uses copies."""
+    command: list[str] = given["command"]
+    if own_folder is not None and not (own_folder.is_absolute() and own_folder.is_dir()):
+        raise InputError(f"folder: there is no folder {copier.folder / given['folder']}")
+    start = copier.folder if own_folder is None else copier.folder / given["folder"]
+    runtime = _find_runtime(command[0], start)
+    words = command[1:] if runtime else command
+    if own_folder is not None:  # What lies inside the folder has been copied with it.
+        words = [word for word in words if Path(word).is_absolute() or ".." in Path(word).parts]
+    copies = {word: str(copier.copy(path)) for word, path in _named_files(words, start).items()}
+    first = runtime.name if runtime else copies.get(command[0], command[0])
+    return runtime, [first, *(copies.get(word, word) for word in command[1:])]

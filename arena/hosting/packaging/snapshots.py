@@ -1,11 +1,13 @@
 """Copies of an agent's files, kept under the hash of their content."""
 
 import codecs
+import fcntl
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +16,9 @@ from arena.core.errors import InputError, MachineError
 
 MAX_FILES = 10_000
 MAX_TEXT_BYTES = 2**24
+PREFIX = "arena-run-"
+YOUNG_SECONDS = 10
+"""A folder this new may be a run's that has yet to lock it."""
 
 _LITTER = frozenset(
     {
@@ -77,6 +82,33 @@ def list_folder(folder: Path) -> Files:
     with _reading():
         visit(folder, (root,))
     return files
+
+
+@contextmanager
+def snapshot_folder() -> Iterator[Path]:
+    """A private folder that lasts for the block. It also clears away those of killed runs."""
+    try:
+        temporary = TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise MachineError(f"cannot make a temporary folder: {error.strerror}") from error
+    with temporary as name, _locked(Path(name)):
+        for other in Path(name).parent.glob(f"{PREFIX}*"):
+            with suppress(OSError):
+                if time.time() - other.stat().st_mtime > YOUNG_SECONDS:
+                    with _locked(other):
+                        shutil.rmtree(other)
+        yield Path(name)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    # The kernel drops the lock when its holder dies, so a folder that can be locked is abandoned.
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def take_snapshot(files: Files, snapshots: Path) -> Snapshot:

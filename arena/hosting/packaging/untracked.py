@@ -8,14 +8,23 @@ may name a file that the engine writes.
 # Unlike Path's methods, those of os.path take a word that is too long to be a path.
 # ruff: noqa: PTH111, PTH112, PTH113
 
+import logging
+import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from os.path import expanduser, expandvars, isdir, isfile, normpath
 from pathlib import Path
+from typing import Any
 
+from arena.core.errors import InputError
+from arena.hosting.packaging.copier import Copier
 from arena.hosting.packaging.program import Program
+from arena.hosting.packaging.snapshots import list_folder
+
+MAX_UNTRACKED_MB = 256
+"""A larger file or folder inside a word of a command, such as a tablebase, is not copied."""
 
 _MAX_SCRIPT_BYTES = 2**16
 _OUTPUT = re.compile(r"(?i)(\b|_)(log|logs|logfile|out|output|outfile|trace|tmp|temp)(\b|_).*=")
@@ -27,7 +36,54 @@ _SCRIPT_WORD = re.compile(r"[\w./~+-]+")
 _SYSTEM = re.compile(r"/(bin|dev|etc|lib\d*|proc|sbin|sys|usr/(?!local/))")
 
 
-def embedded_paths(word: str, start: Path) -> dict[str, Path]:
+def with_untracked(program: Program, given: Mapping[str, Any], copier: Copier) -> Program:
+    """An engine with copies of the files that its version leaves out, which a warning names."""
+    start, words = copier.folder / (given["folder"] or ""), given["command"]
+    found = list(_started_files(words[1:] if program.runtime else words, start))
+    if program.runtime and not _is_interpreter(program.runtime):
+        found += [program.runtime, *_started_files([str(program.runtime)], start)]
+    missed = [path for path in found if path.resolve() not in copier.originals]
+    command, copies = list(program.options["command"]), {}
+    for index, word in enumerate(command[1:], 1):
+        for part, path in _embedded_paths(word, start).items():
+            in_folder = given["folder"] and path.is_relative_to(normpath(start))
+            if path.is_relative_to(copier.snapshots) or (in_folder and not part.startswith("/")):
+                continue
+            if path.resolve() not in copier.originals:
+                missed.append(path)
+            # A bare word may not be meant as a path. Others start at the tournament file.
+            is_elsewhere = given["folder"] or path != Path(normpath(Path.cwd() / part))
+            if is_elsewhere and not part.isalnum():
+                command[index] = _replace_part(command[index], part, path)
+                part = f"{path}/" if part.endswith("/") else str(path)
+            if _can_copy(path, copier):
+                copies[part] = copier.copy(path)
+    if missed:
+        logging.getLogger("arena").warning(
+            "%s: its version does not track %s, so a change there keeps the old results. Make "
+            "each a word of the command by itself, or put it in the engine's folder=...",
+            program.spec,
+            ", ".join(map(str, dict.fromkeys(missed))),
+        )
+    options = {**program.options, "command": command}
+    return replace(program, options=options, untracked=tuple(copies.items()))
+
+
+def _can_copy(path: Path, copier: Copier) -> bool:
+    """Whether a path is readable and small, and holds neither the tournament nor its entrants."""
+    if any(
+        own.resolve().is_relative_to(path.resolve()) for own in (copier.folder, copier.snapshots)
+    ):
+        return False
+    try:
+        files = list(list_folder(path).values()) if path.is_dir() else [path]
+    except InputError:
+        return False
+    size = sum(file.stat().st_size for file in files)
+    return size <= MAX_UNTRACKED_MB * 2**20 and all(os.access(file, os.R_OK) for file in files)
+
+
+def _embedded_paths(word: str, start: Path) -> dict[str, Path]:
     """The files and folders that parts of a word name, as in `--net=file` or a class path.
 
     Each is keyed by its text. A flag that is named as an output, such as `--log=`, has none.
@@ -35,7 +91,7 @@ def embedded_paths(word: str, start: Path) -> dict[str, Path]:
     if _OUTPUT.search(word):
         return {}
     _, _, value = word.partition("=")
-    found = {}
+    found: dict[str, Path] = {}
     for part in [value] if isfile(start / value) else _PART.findall(word):
         # `--level=3` and `--game=kalah` mean no file or folder, even if there is one so named.
         may_be_folder = "/" in part or ":" in word
@@ -45,8 +101,8 @@ def embedded_paths(word: str, start: Path) -> dict[str, Path]:
     return {} if "://" in word else found
 
 
-def replace_part(word: str, part: str, new: object) -> str:
-    """A word with something else in place of one of its `embedded_paths`."""
+def _replace_part(word: str, part: str, new: object) -> str:
+    """A word with something else in place of one of its `_embedded_paths`."""
     text = f"{new}/" if part.endswith("/") else str(new)
     return re.sub(rf"(?<![^=:,@]){re.escape(part)}(?![^:,*])", lambda _: text, word)
 
@@ -55,11 +111,11 @@ def with_copies(program: Program) -> Program:
     """The program as it runs on another machine, where its untracked files are the copies."""
     command = program.options["command"]
     for part, copy in program.untracked:
-        command = [replace_part(word, part, copy) for word in command]
+        command = [_replace_part(word, part, copy) for word in command]
     return replace(program, options={**program.options, "command": command}, untracked=())
 
 
-def started_files(words: Sequence[str], start: Path) -> Iterator[Path]:
+def _started_files(words: Sequence[str], start: Path) -> Iterator[Path]:
     """The files that a command's scripts mention, and the classes or modules that it names."""
     for word in words:
         if isfile(script := start / word):
@@ -71,7 +127,7 @@ def started_files(words: Sequence[str], start: Path) -> Iterator[Path]:
             yield from (start / name for name in names if isfile(start / name))
 
 
-def is_interpreter(program: Path) -> bool:
+def _is_interpreter(program: Path) -> bool:
     return bool(_INTERPRETER.fullmatch(program.name)) or bool(_SYSTEM.match(str(program)))
 
 
@@ -93,5 +149,5 @@ def _named_in(code: str, folders: list[Path], is_shell: bool) -> Iterator[Path]:
         places = [folder / name for folder in folders for name in (word, word.lstrip("/"))]
         if is_shell and (installed := shutil.which(word)):
             places.append(Path(installed).absolute())
-        if (found := next(filter(isfile, places), None)) and not is_interpreter(found):
+        if (found := next(filter(isfile, places), None)) and not _is_interpreter(found):
             yield Path(normpath(found))

@@ -37,7 +37,7 @@ _ADVICE = 'or choose isolation = "process", which protects less.'
 def require_sandbox() -> None:
     """Raise `InputError` unless a sandbox really starts on this machine."""
     try:
-        command = [*_walls(), "--", "/bin/sh", "-c", ":"]
+        command = [*_base_command(), "--", "/bin/sh", "-c", ":"]
     except MachineError as error:
         raise InputError(str(error)) from error
     trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
@@ -60,7 +60,7 @@ def wrap(
         visible += _installation(program.runtime)
     if not program.python:
         visible += [*_parts(Path(sys.base_prefix)), *_user_packages()]
-    arguments = _walls()
+    arguments = _base_command()
     for path in dict.fromkeys(visible):
         arguments += ["--ro-bind", str(path), str(path)]
     for part, copy in program.untracked:  # Where the engine's command says that they are.
@@ -94,14 +94,14 @@ def _start_cache(cache: Path, packages: Collection[Path]) -> None:
             links.rename(cache)
 
 
-def _walls() -> list[str]:
-    """The start of every sandbox's command: no way out, and the system's programs."""
+def _base_command() -> list[str]:
+    """The start of every sandbox's command: new namespaces, and the system's programs."""
     if not (bubblewrap := shutil.which("bwrap")):
         raise MachineError(
             'isolation = "sandbox" needs bubblewrap, which runs on Linux and is not installed. '
             f"Install it (apt install bubblewrap), {_ADVICE}"
         )
-    # No --new-session: the keeper has no terminal, and it would hide the agent from SIGSTOP.
+    # No --new-session: the fork server has no terminal, and it would hide the agent from SIGSTOP.
     arguments = [bubblewrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
     arguments += ["--clearenv", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     for scratch in (SCRATCH, "/dev/shm"):

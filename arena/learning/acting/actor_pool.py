@@ -16,8 +16,8 @@ from arena.hosting.packaging.program import Program
 from arena.learning.run.run import Run
 from arena.models.inference import Function, Graph, load_graphs
 from arena.workers.dask.requirements import game_need, program_needs
-from arena.workers.pool import Role, Workers
-from arena.workers.start import start_workers
+from arena.workers.pool import Workers, start_workers
+from arena.workers.process import WorkerSpec
 
 MakeActor: TypeAlias = Callable[[Game, np.random.Generator], Callable[[Any], Any]]
 """Makes an actor: a function from a request to an answer, which may keep games in progress.
@@ -58,13 +58,13 @@ def start_actors(
     if not workers and not remote:
         yield pool(None)
         return
-    role = Role(
+    worker_spec = WorkerSpec(
         partial(_start_actor, make_actor, game.spec or game),
         "The same command resumes from the last checkpoint.",
         (*([game_need(game.spec)] if game.spec and remote else []), *program_needs(programs)),
         tuple(folder for program in programs for folder in program.snapshots),
     )
-    with start_workers(role, None if remote else workers, run.scheduler) as started:
+    with start_workers(worker_spec, None if remote else workers, run.scheduler) as started:
         run.has_actor_pool = True
         yield pool(started)
 

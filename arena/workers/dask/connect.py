@@ -30,7 +30,8 @@ def connect(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise missing_extra("cluster", error) from error
 
-    class Once(Client):  # type: ignore[misc]
+    # Dask has no public way to forbid reconnecting, which prints a traceback when it fails.
+    class NonReconnectingClient(Client):  # type: ignore[misc]
         async def _reconnect(self) -> None:
             """The run's tasks went with the connection, so there is nothing to come back to."""
             await self._close()
@@ -39,10 +40,10 @@ def connect(address: str) -> Iterator[Any]:
         try:
             # A client that fails to start would wait half a minute, and again as it is collected.
             with ThreadPoolExecutor(1) as thread:  # This one may be running a notebook's loop.
-                thread.submit(asyncio.run, _greet(address)).result()
+                thread.submit(asyncio.run, _probe(address)).result()
             # Dask compares its own libraries, such as NumPy, in a table that reads as a failure.
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-                client = Once(address, set_as_default=False)
+                client = NonReconnectingClient(address, set_as_default=False)
         except Exception as error:
             raise InputError(f"cannot reach the scheduler at {address}: {error}") from None
         try:
@@ -65,7 +66,7 @@ def _checked(address: str) -> str:
     raise InputError(f"{shown} is not a scheduler's address. Write it as tcp://HOST:8786.")
 
 
-async def _greet(address: str) -> None:
+async def _probe(address: str) -> None:
     from distributed import Security, rpc
 
     try:

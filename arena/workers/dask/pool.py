@@ -14,10 +14,11 @@ from time import monotonic
 from typing import Any, Self
 
 from arena.core.errors import ArenaError, InputError, MachineError
-from arena.workers.dask.rpc import Cargo, Outpost
-from arena.workers.pool import POLL_SECONDS, Role
+from arena.workers.dask.rpc import Payload, RelayClient
+from arena.workers.process import POLL_SECONDS, WorkerSpec
 
-CENSUS_SECONDS = 0.5
+REFRESH_SECONDS = 0.5
+"""How often the scheduler is asked which workers it has."""
 FIRST_WORKER_SECONDS = 30.0
 """How long a run waits for a scheduler's first worker. Once begun, it waits without limit."""
 STRAGGLER_SECONDS = 10.0
@@ -38,15 +39,15 @@ class Slot:
     requests: asyncio.Queue[bytes] = field(default_factory=asyncio.Queue)
 
 
-class RemoteWorkers:
+class DaskWorkers:
     """A process for each thread of each Dask worker, of which at most `limit` work at once.
 
     Coroutines on the client's loop do the talking. They change nothing here: they queue events,
     which `receive` runs in the caller's thread.
     """
 
-    def __init__(self, client: Any, role: Role, limit: int | None = None) -> None:
-        self._client, self._role, self._limit = client, role, limit
+    def __init__(self, client: Any, spec: WorkerSpec, limit: int | None = None) -> None:
+        self._client, self._spec, self._limit = client, spec, limit
         self._address = client.scheduler.address
         self._loop: asyncio.AbstractEventLoop = client.loop.asyncio_loop
         self._events = SimpleQueue[Callable[[], None]]()
@@ -58,8 +59,8 @@ class RemoteWorkers:
         self._begun = self._warned = False
 
     def __enter__(self) -> Self:
-        census = self._guarded(self._take_census(Cargo(self._client, self._role)))
-        self._census = asyncio.run_coroutine_threadsafe(census, self._loop)
+        monitor = self._guarded(self._monitor_workers(Payload(self._client, self._spec)))
+        self._monitor = asyncio.run_coroutine_threadsafe(monitor, self._loop)
         try:
             self._await_first_workers()
         except BaseException:
@@ -69,7 +70,7 @@ class RemoteWorkers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._census.cancel()
+        self._monitor.cancel()
 
     def count(self) -> int:
         return min(len(self._idle) + len(self._busy), self._limit or 2**31)
@@ -163,65 +164,71 @@ class RemoteWorkers:
         try:
             await work
         except Exception as error:
-            self._tell(_raise, self._lost_scheduler() if isinstance(error, OSError) else error)
+            self._queue_event(
+                _raise, self._lost_scheduler() if isinstance(error, OSError) else error
+            )
 
-    async def _take_census(self, cargo: Cargo) -> None:
+    async def _monitor_workers(self, payload: Payload) -> None:
         """Keep one coroutine for each Dask worker.
 
         A task that is bound to a dead worker would wait for ever, so it is from here that a loss
         is noticed.
         """
-        employed: dict[str, asyncio.Task[None]] = {}
+        tasks: dict[str, asyncio.Task[None]] = {}
         try:
             while True:
                 threads: dict[str, int] = await self._client.nthreads()
-                for address in employed.keys() - threads.keys():
-                    employed.pop(address).cancel()
-                self._tell(self._counted, set(threads))
-                for address in threads.keys() - employed.keys():
-                    processes = max(1, threads[address] // self._role.threads)
-                    work = self._employ(address, cargo, min(processes, self._limit or processes))
-                    employed[address] = asyncio.create_task(self._guarded(work))
-                await asyncio.sleep(CENSUS_SECONDS)
+                for address in tasks.keys() - threads.keys():
+                    tasks.pop(address).cancel()
+                self._queue_event(self._counted, set(threads))
+                for address in threads.keys() - tasks.keys():
+                    processes = max(1, threads[address] // self._spec.threads)
+                    work = self._run_relay(
+                        address, payload, min(processes, self._limit or processes)
+                    )
+                    tasks[address] = asyncio.create_task(self._guarded(work))
+                await asyncio.sleep(REFRESH_SECONDS)
         finally:
-            for task in employed.values():
+            for task in tasks.values():
                 task.cancel()
 
-    async def _employ(self, address: str, cargo: Cargo, processes: int) -> None:
-        """Open a post on one Dask worker, and again after each failure of its machine."""
+    async def _run_relay(self, address: str, payload: Payload, processes: int) -> None:
+        """Open a relay on one Dask worker, and again after each failure of its machine."""
         failures = 0
 
-        async def relay(number: int, slot: Slot) -> None:
+        async def forward(number: int, slot: Slot) -> None:
             nonlocal failures
             while True:
-                self._tell(self._answered, slot, await post.ask(number, await slot.requests.get()))
+                self._queue_event(
+                    self._answered, slot, await relay.ask(number, await slot.requests.get())
+                )
                 failures = 0
 
         while True:
-            post, slots = Outpost(self._client, address), [Slot() for _ in range(processes)]
-            relays: list[asyncio.Task[None]] = []
+            relay, slots = RelayClient(self._client, address), [Slot() for _ in range(processes)]
+            forwarders: list[asyncio.Task[None]] = []
             try:
-                await post.open(cargo, processes)
-                self._tell(self._joined, address, slots)
-                relays = [asyncio.create_task(relay(*each)) for each in enumerate(slots)]
-                await asyncio.gather(*relays)
+                await relay.open(payload, processes)
+                self._queue_event(self._joined, address, slots)
+                forwarders = [asyncio.create_task(forward(*each)) for each in enumerate(slots)]
+                await asyncio.gather(*forwarders)
             except ArenaError as error:
                 named = type(error)(f"the worker at {address}: {error}")
                 failures += 1
-                if relays and not isinstance(error, MachineError):
+                if forwarders and not isinstance(error, MachineError):
                     raise named from error  # The game's fault or the user's, on any machine.
                 if failures == MAX_FAILURES or not isinstance(error, MachineError):
-                    self._tell(self._gave_up, address, named)
+                    self._queue_event(self._gave_up, address, named)
                     return
             finally:
-                for task in relays:
+                for task in forwarders:
                     task.cancel()
-                post.close()
-                self._tell(self._left, slots)
-            await asyncio.sleep(2 * CENSUS_SECONDS)  # If it is leaving, it has gone by then.
-            self._tell(_log.warning, "%s. Starting it again.", f"{named}".rstrip("."))
+                relay.close()
+                self._queue_event(self._left, slots)
+            await asyncio.sleep(2 * REFRESH_SECONDS)  # If it is leaving, it has gone by then.
+            self._queue_event(_log.warning, "%s. Starting it again.", f"{named}".rstrip("."))
 
-    def _tell(self, event: Callable[..., None], *arguments: Any) -> None:
+    def _queue_event(self, event: Callable[..., None], *arguments: Any) -> None:
         self._events.put(partial(event, *arguments))
 
 

@@ -18,11 +18,10 @@ from distributed import Status, get_worker
 
 from arena.core.errors import ArenaError, MachineError
 from arena.workers.dask import upload
-from arena.workers.pool import POLL_SECONDS
-from arena.workers.process import WorkerProcess, end_all, read_reply
+from arena.workers.process import POLL_SECONDS, WorkerProcess, read_reply, stop_all
 
 _CLOSING = (Status.closing, Status.closed, Status.failed)
-_posts: dict[str, "Post"] = {}
+_relays: dict[str, "Relay"] = {}
 
 
 def call(key: str, method: str, *arguments: Any) -> bytes:
@@ -32,11 +31,11 @@ def call(key: str, method: str, *arguments: Any) -> bytes:
     """
     try:
         if method == "open":
-            _posts[key] = Post(key)
+            _relays[key] = Relay(key)
             return pickle.dumps(None)
-        if key not in _posts:
+        if key not in _relays:
             raise MachineError("it has restarted")
-        reply: bytes | None = getattr(_posts[key], method)(*arguments)
+        reply: bytes | None = getattr(_relays[key], method)(*arguments)
         return reply or pickle.dumps(None)
     except OSError as error:
         return pickle.dumps(MachineError(str(error)))
@@ -44,8 +43,8 @@ def call(key: str, method: str, *arguments: Any) -> bytes:
         return pickle.dumps(error)
 
 
-class Post:
-    """It lasts for as long as the task that opened it, whose key it has, is wanted.
+class Relay:
+    """One run's files and processes. It closes when Dask releases the task that opened it.
 
     The scheduler drops a client's tasks when its connection ends, so even a coordinator that is
     killed leaves nothing running.
@@ -57,17 +56,17 @@ class Post:
             prefix="arena-", dir=worker.local_directory, ignore_cleanup_errors=True
         )
         self._root = Path(self._folder.name).absolute()
-        self._archive = self._root / "parcels"
+        self._archive = self._root / "chunks"
         self._processes: list[WorkerProcess] = []
         self._lock, self._closed = threading.Lock(), False
         threading.Thread(target=self._close_when_dropped, args=(worker, key), daemon=True).start()
 
-    def store(self, parcel: bytes) -> None:
+    def store(self, chunk: bytes) -> None:
         with self._archive.open("ab") as archive:
-            archive.write(parcel)
+            archive.write(chunk)
 
     def start(self, count: int, advice: str, needed: bytes, detached: bytes) -> None:
-        """Unpack the parcels, and start that many processes in their role."""
+        """Unpack the chunks, and start that many processes."""
         if self._archive.exists():
             with self._archive.open("rb") as archive:
                 upload.unpack(archive, self._root)
@@ -76,7 +75,9 @@ class Post:
             for _ in range(count):
                 self._processes.append(WorkerProcess(advice))
             for process in self._processes:
-                process.send(pickle.dumps(partial(upload.arrive, needed, detached, self._root)))
+                process.send(
+                    pickle.dumps(partial(upload.check_and_start, needed, detached, self._root))
+                )
         for process in self._processes:
             read_reply(process.receive())
 
@@ -97,6 +98,6 @@ class Post:
             time.sleep(POLL_SECONDS)
         with self._lock:
             self._closed = True
-        end_all(self._processes)
+        stop_all(self._processes)
         self._folder.cleanup()
-        _posts.pop(key, None)
+        _relays.pop(key, None)

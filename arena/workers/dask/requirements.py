@@ -13,7 +13,7 @@ from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.static_analysis import required_modules
 
 
-class Need(NamedTuple):
+class Requirement(NamedTuple):
     kind: Literal["game", "agent", "module", "program"]
     name: str
     user: str
@@ -21,16 +21,16 @@ class Need(NamedTuple):
     version: str = ""
 
 
-def game_need(spec: str) -> Need:
+def game_need(spec: str) -> Requirement:
     plugin = installed().find("game", parse_spec(spec).target).plugin
-    return Need("game", spec, plugin, _version("game", spec))
+    return Requirement("game", spec, plugin, _version("game", spec))
 
 
-def program_needs(programs: Iterable[Program]) -> tuple[Need, ...]:
-    return tuple({need[:2]: need for one in programs for need in _needs_of(one)}.values())
+def program_needs(programs: Iterable[Program]) -> tuple[Requirement, ...]:
+    return tuple({need[:2]: need for one in programs for need in _requirements_of(one)}.values())
 
 
-def check(need: Need) -> None:
+def check(need: Requirement) -> None:
     """Raise `InputError`, in words that follow a worker's name, if this machine lacks it."""
     kind, name, user, version = need
     if kind == "game" or kind == "agent":
@@ -45,17 +45,19 @@ def check(need: Need) -> None:
         raise InputError(f"it has no {kind} {name}, which {user} needs. Install it there.")
 
 
-def _needs_of(program: Program) -> Iterator[Need]:
+def _requirements_of(program: Program) -> Iterator[Requirement]:
     for path in filter(None, (program.python, program.runtime)):
-        yield Need("program", str(path), program.name)
+        yield Requirement("program", str(path), program.name)
     if program.entry is None:
         name = parse_spec(program.spec).target
-        yield Need("agent", name, installed().find("agent", name).plugin, _version("agent", name))
+        yield Requirement(
+            "agent", name, installed().find("agent", name).plugin, _version("agent", name)
+        )
     elif not program.python:
         # Or it would load where it is tried out, and forfeit its matches on another machine.
         for name in sorted(required_modules(program.entry) - sys.stdlib_module_names):
             if find_spec(name):
-                yield Need("module", name, program.name)
+                yield Requirement("module", name, program.name)
 
 
 def _version(kind: Literal["game", "agent"], name: str) -> str:

@@ -1,4 +1,4 @@
-"""The Dask tasks by which a coordinator reaches the posts. All of this runs on the client's loop.
+"""The Dask tasks by which a coordinator reaches the relays. All of this runs on the client's loop.
 
 A task's function is named in text, and its data is bytes. The scheduler, which unpickles tasks,
 therefore needs no Arena, and a worker with another Arena can still say which it has.
@@ -16,47 +16,46 @@ from dask.task_spec import Task
 import arena
 from arena.core.errors import InputError, MachineError
 from arena.workers.dask import upload
-from arena.workers.pool import Role
-from arena.workers.process import read_reply
+from arena.workers.process import WorkerSpec, read_reply
 
 
-class Cargo:
-    """A role, ready to travel.
+class Payload:
+    """A worker spec and its files, serialised for the cluster.
 
-    The scheduler is sent each parcel once, and keeps it. Workers fetch it from one another.
+    The scheduler is sent each chunk once, and keeps it. Workers fetch it from one another.
     """
 
-    def __init__(self, client: Any, role: Role) -> None:
-        self.role = role
-        self.brief = pickle.dumps(role.needs), upload.detach(role.start, role.snapshots)
-        self.parcels = [
-            client.submit(bytes, parcel, key=f"arena-parcel-{sha256(parcel).hexdigest()}")
-            for parcel in (upload.pack(role.snapshots) if role.snapshots else ())
+    def __init__(self, client: Any, spec: WorkerSpec) -> None:
+        self.spec = spec
+        self.pickles = pickle.dumps(spec.needs), upload.detach(spec.start, spec.snapshots)
+        self.chunks = [
+            client.submit(bytes, chunk, key=f"arena-chunk-{sha256(chunk).hexdigest()}")
+            for chunk in (upload.pack(spec.snapshots) if spec.snapshots else ())
         ]
 
 
-class Outpost:
-    """The coordinator's end of one Dask worker's post."""
+class RelayClient:
+    """The coordinator's end of one Dask worker's relay."""
 
     def __init__(self, client: Any, address: str) -> None:
         self.address = address
-        self._client, self._key = client, f"arena-post-{uuid4().hex}"
+        self._client, self._key = client, f"arena-relay-{uuid4().hex}"
         self._opening: Any = None
 
-    async def open(self, cargo: Cargo, processes: int) -> None:
+    async def open(self, payload: Payload, processes: int) -> None:
         """Check the worker, send it the files, and start its processes."""
         await self._check_version()
         self._opening = self._call_later(self._key, "open")
         read_reply(await self._result(self._opening))
-        for parcel in cargo.parcels:
-            await self._call("store", parcel)
-        await self._call("start", processes, cargo.role.advice, *cargo.brief)
+        for chunk in payload.chunks:
+            await self._call("store", chunk)
+        await self._call("start", processes, payload.spec.advice, *payload.pickles)
 
     async def ask(self, number: int, request: bytes) -> Any:
         return await self._call("ask", number, request)
 
     def close(self) -> None:
-        """Give up the task that opened the post, which then ends its processes."""
+        """Release the task that opened the relay, which then ends its processes."""
         if self._opening is not None:
             self._opening.release()
 

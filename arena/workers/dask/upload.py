@@ -1,4 +1,4 @@
-"""Carrying snapshots, and the values that point into them, to a machine that shares no disk."""
+"""Sending snapshots, and the values that point into them, to a machine that shares no disk."""
 
 import copy
 import io
@@ -18,26 +18,26 @@ from arena.hosting.packaging.snapshots import staging, take_snapshot
 from arena.hosting.packaging.untracked import with_copies
 from arena.workers.dask import requirements
 
-PARCEL_BYTES = 2**23
+CHUNK_BYTES = 2**23
 """Under the size at which Dask warns of a large task."""
 
 
 def pack(snapshots: Collection[Path]) -> Iterator[bytes]:
-    """One archive of these snapshots, in parcels."""
+    """One archive of these snapshots, in chunks."""
     try:
         with TemporaryFile() as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
                 for snapshot in sorted(set(snapshots)):
                     archive.add(snapshot, snapshot.name)
             file.seek(0)
-            yield from iter(lambda: file.read(PARCEL_BYTES), b"")
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")
     except OSError as error:
         raise MachineError(f"cannot pack the agents for the cluster: {error.strerror}") from error
 
 
-def unpack(parcels: IO[bytes], root: Path) -> None:
+def unpack(chunks: IO[bytes], root: Path) -> None:
     """Rebuild each snapshot under `root`, where its name is again the hash of its content."""
-    with staging(root) as stage, tarfile.open(fileobj=parcels) as archive:
+    with staging(root) as stage, tarfile.open(fileobj=chunks) as archive:
         snapshots: dict[str, dict[str, Path]] = defaultdict(dict)
         for number, member in enumerate(archive):
             address, _, name = member.name.partition("/")
@@ -87,8 +87,8 @@ def attach(detached: bytes, root: Path) -> Any:
     return Attacher(io.BytesIO(detached)).load()
 
 
-def arrive(needed: bytes, detached: bytes, root: Path) -> Any:
-    """In a worker process: check that this machine has what a role needs, and start the role."""
+def check_and_start(needed: bytes, detached: bytes, root: Path) -> Any:
+    """In a worker process: check that this machine meets the requirements, and start."""
     for need in pickle.loads(needed):
         requirements.check(need)
     return attach(detached, root)()

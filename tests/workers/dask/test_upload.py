@@ -9,7 +9,7 @@ from arena.core.specs import parse_spec
 from arena.hosting.packaging.prepare import prepare
 from arena.hosting.packaging.snapshots import list_folder, take_snapshot
 from arena.workers.dask import upload
-from arena.workers.dask.requirements import Need, check, program_needs
+from arena.workers.dask.requirements import Requirement, check, program_needs
 
 
 def contents(root):
@@ -29,10 +29,10 @@ def snapshots(tmp_path):
 
 
 def test_snapshots_arrive_byte_for_byte_under_their_names(tmp_path, snapshots, monkeypatch):
-    monkeypatch.setattr(upload, "PARCEL_BYTES", 1000)
-    parcels = list(upload.pack(snapshots * 3))
-    assert 5 < len(parcels) < 10  # The 5,000 random bytes are there once.
-    upload.unpack(io.BytesIO(b"".join(parcels)), tmp_path / "there")
+    monkeypatch.setattr(upload, "CHUNK_BYTES", 1000)
+    chunks = list(upload.pack(snapshots * 3))
+    assert 5 < len(chunks) < 10  # The 5,000 random bytes are there once.
+    upload.unpack(io.BytesIO(b"".join(chunks)), tmp_path / "there")
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
     assert {path.name for path in (tmp_path / "there").iterdir()} == {s.name for s in snapshots}
 
@@ -65,16 +65,25 @@ def test_a_submission_needs_the_libraries_that_it_and_its_modules_import_unguard
     ("need", "message"),
     [
         (
-            Need("game", "chess(fen=1)", "lab:games"),
+            Requirement("game", "chess(fen=1)", "lab:games"),
             'no game "chess". Install the plugin lab:games',
         ),
-        (Need("game", "kalah", "arena", "old"), 'of the game "kalah", and this machine has old'),
         (
-            Need("agent", "random", "arena", "old"),
+            Requirement("game", "kalah", "arena", "old"),
+            'of the game "kalah", and this machine has old',
+        ),
+        (
+            Requirement("agent", "random", "arena", "old"),
             'of the agent "random", and this machine has old',
         ),
-        (Need("module", "no_such_library", "ada"), "no module no_such_library, which ada needs"),
-        (Need("program", "/opt/none/java", "ada"), "no program /opt/none/java, which ada needs"),
+        (
+            Requirement("module", "no_such_library", "ada"),
+            "no module no_such_library, which ada needs",
+        ),
+        (
+            Requirement("program", "/opt/none/java", "ada"),
+            "no program /opt/none/java, which ada needs",
+        ),
     ],
 )
 def test_a_machine_says_what_it_lacks(need, message):
