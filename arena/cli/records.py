@@ -34,11 +34,16 @@ def import_(
     db: flags.Db = None,
 ) -> None:
     """Store and rate results from PGN, CSV, .psq, .rif or JSON Lines."""
-    from arena.transfer.importer import ImportOptions, import_files
+    from arena.transfer.importer import PROBLEMS_KEPT, ImportOptions, import_files
 
     report = import_files(files, db, ImportOptions(game, format, tournament, drift, skip_bad))
-    for problem in report.problems:
+    for problem in (*report.problems, *report.misread[:PROBLEMS_KEPT]):
         note(f"warning: {problem}")
+    if report.misread:
+        note(
+            f"warning: the ratings still count {_matches(len(report.misread))} as first stored. "
+            "To correct them, import the files into a new database."
+        )
     for pool, count in report.added.items():
         note(f"Imported {_matches(count)} of {pool}.")
     if not report.added:

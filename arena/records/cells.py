@@ -16,6 +16,10 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([ ',.\u202f])[0-9]{3}(\1[0-9]{3})*(?!\1)([.,][0-9]+)?")
 _DAY = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})")
+_SERIAL = re.compile(r"[1-9][0-9]{4}([.,][0-9]+)?")
+"""A spreadsheet's day number, from 1927 to 2173. A shorter number may well be a year."""
+_UNIX_EPOCH_SERIAL = 25_569
+_SECONDS_A_DAY = 86_400
 _TIME = re.compile(r",?[ T]+([0-9]{1,2}:[0-9]{2}.*)")
 _TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 _NAMED_MONTHS = [
@@ -64,6 +68,9 @@ def infer_order(texts: Iterable[str]) -> DateOrder | None:
 @lru_cache(maxsize=4096)
 def read_date(text: str, order: DateOrder | None = None) -> float:
     """A date, perhaps with a time, in seconds since the Unix epoch. It is UTC unless it says."""
+    if _SERIAL.fullmatch(text):
+        days = float(text.replace(",", ".")) - _UNIX_EPOCH_SERIAL
+        return float(round(days * _SECONDS_A_DAY))
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

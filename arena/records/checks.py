@@ -1,6 +1,7 @@
 """What any match must satisfy to be stored, whichever format read it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -16,6 +17,8 @@ EARLIEST, LATEST = -62_135_000_000, 253_402_000_000
 
 _ID = re.compile("[0-9a-f]{32}")
 _UNDECODED = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x01-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e]")
+"""Control characters, line separators, and the overrides that print text backwards."""
 
 
 def check_match(match: Match) -> None:
@@ -45,12 +48,17 @@ def check_match(match: Match) -> None:
 
 @lru_cache(maxsize=1 << 14)
 def check_name(name: str, what: str) -> None:
-    if not name.strip():
+    if all(letter.isspace() or unicodedata.category(letter) == "Cf" for letter in name):
         raise InputError(f"{what} is missing")
     if len(name) > MAX_NAME:
         raise InputError(f"{what} is over {MAX_NAME} characters")
     if "\0" in name or _UNDECODED.search(name):
         raise InputError(f"{what} is not UTF-8 text. Save the file as UTF-8.")
+
+
+def escape_controls(name: str) -> str:
+    """The name with its control characters spelt out, as in `\\x1b`."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], name)
 
 
 def _check_seats(at_fault: Iterable[int], seats: int) -> None:

@@ -31,6 +31,11 @@ class Record:
     id: str | None = None
     pool: Pool | None = None
     """This and `id` are known only in a file that Arena exported."""
+    former: "Record | None" = None
+    """The game as an earlier release of the format read it, if that may differ.
+
+    An id hashes what is read, so this lets a match that was stored then be recognised now.
+    """
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ another game, so the ids of bare records are salted by their file. A file that h
 records of an earlier one is taken for a later copy of it, and shares its salt.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -31,13 +31,16 @@ class Source(NamedTuple):
     """Sorted, and end to end."""
 
 
-class Fingerprinter:
-    """Fingerprints the records of one file, which it must be given in order."""
+class MatchIds:
+    """Works out the match ids of one file's records, which it must be given in order."""
 
     def __init__(self) -> None:
         self._seen: dict[int, int] = {}
+        self.bare = bytearray()
+        """The fingerprints of the bare records that are kept, end to end."""
+        self.salt = ""
 
-    def __call__(self, record: Record, pool: Pool) -> bytes:
+    def fingerprint(self, record: Record, pool: Pool) -> bytes:
         # Spreadsheets drop the seconds when they save a time.
         minute = None if record.played_at is None else int(record.played_at // 60)
         names = [name.casefold() for name in record.names]
@@ -49,23 +52,24 @@ class Fingerprinter:
         hashed.update(b"%d" % count)
         return hashed.digest()
 
+    def recognise(self, earlier: Iterable[Source]) -> Source:
+        """Set the salt: that of the first of `earlier` that this file holds the whole of."""
+        own = np.sort(np.frombuffer(bytes(self.bare), _FINGERPRINT))
+        for source in earlier:
+            theirs = np.frombuffer(source.fingerprints, _FINGERPRINT)
+            if np.array_equal(own.take(own.searchsorted(theirs), mode="clip"), theirs):
+                self.salt = source.salt
+                break
+        else:
+            self.salt = blake2b(own.tobytes(), digest_size=16).hexdigest()
+        return Source(self.salt, own.tobytes())
+
+    def match_id(self, record: Record, fingerprint: bytes) -> str:
+        """A record's id. That of a bare one is known only after `recognise`."""
+        if not is_bare(record):
+            return fingerprint.hex()
+        return blake2b(fingerprint + self.salt.encode(), digest_size=FINGERPRINT_BYTES).hexdigest()
+
 
 def is_bare(record: Record) -> bool:
     return record.played_at is None and record.moves is None
-
-
-def match_ids(fingerprints: bytes, salt: str) -> Iterator[str]:
-    """The ids of bare records. Any other record's id is its fingerprint."""
-    for start in range(0, len(fingerprints), FINGERPRINT_BYTES):
-        salted = fingerprints[start : start + FINGERPRINT_BYTES] + salt.encode()
-        yield blake2b(salted, digest_size=FINGERPRINT_BYTES).hexdigest()
-
-
-def recognise(fingerprints: bytes, earlier: Iterable[Source]) -> Source:
-    """A file's source, with the salt of the first of `earlier` that it holds the whole of."""
-    own = np.sort(np.frombuffer(fingerprints, _FINGERPRINT))
-    for source in earlier:
-        theirs = np.frombuffer(source.fingerprints, _FINGERPRINT)
-        if np.array_equal(own.take(own.searchsorted(theirs), mode="clip"), theirs):
-            return Source(source.salt, own.tobytes())
-    return Source(blake2b(own.tobytes(), digest_size=16).hexdigest(), own.tobytes())

@@ -1,9 +1,11 @@
 """Reading a table as a spreadsheet saves it: any usual separator, with titles and empty rows."""
 
 import csv
+import logging
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +16,11 @@ from arena.records.files import read_lines
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 """How many lines are searched for the header."""
+MANY_LINES = 5
+"""A row of this many lines draws a warning, as does a shorter one that seems to hold other rows."""
+MAX_WARNINGS = 20
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +52,13 @@ class Sheet:
         lines = islice(read_lines(self.path), self.header_line, None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         first = next(place for place, title in enumerate(self.header) if title)
-        line = self.header_line + 1
+        line, warnings = self.header_line + 1, 0
         try:
             for row in reader:
+                last = self.header_line + reader.line_num
+                if last > line and warnings < MAX_WARNINGS and self._may_hide_rows(row):
+                    _warn_of_quote(self.path, self.path.stat().st_mtime_ns, line, last)
+                    warnings += 1
                 cells = list(map(_tidy, row))
                 while len(cells) > width and not cells[-1]:
                     cells.pop()
@@ -56,9 +67,24 @@ class Sheet:
                 again = cells[first] == self.header[first] and list(map(heading, cells)) == titles
                 if any(cells) and not again:
                     yield line, cells
-                line = self.header_line + reader.line_num + 1
+                line = last + 1
         except csv.Error as error:
             raise InputError(f"{self.path}:{line}: {error}. Check this row's quotes.") from error
+
+    def _may_hide_rows(self, row: Sequence[str]) -> bool:
+        """Whether a row of several lines looks like two stray quotes and the rows between them."""
+        lines = self.separator.join(row).split("\n")
+        whole = [line.count(self.separator) >= len(self.header) - 1 for line in lines]
+        return len(lines) >= MANY_LINES or sum(whole) > 1
+
+
+@lru_cache(maxsize=MAX_WARNINGS)
+def _warn_of_quote(path: Path, modified: int, first: int, last: int) -> None:
+    """Warn once for each version of a file, although an import reads it up to three times."""
+    log.warning(
+        f"{path}:{first}: a quoted cell runs on to line {last}, so these {last - first + 1} lines "
+        "are read as one row. If they are several, remove the stray quotes."
+    )
 
 
 def open_sheet(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> Sheet:

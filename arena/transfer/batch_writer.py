@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -11,8 +13,17 @@ from arena.core.match import Match, Pool
 from arena.records.format import LoggedMatch
 from arena.store.log import import_queries, write
 from arena.store.log.scopes import Scope, all_scopes, ensure_scope
+from arena.transfer.former_ids import FormerIds
 
 BATCH_SIZE = 5_000
+
+
+class FormerReading(NamedTuple):
+    """A match as an earlier release read its record."""
+
+    id: str
+    warning: str
+    """What to say if it is stored so, where that had other players, result or pool."""
 
 
 @dataclass
@@ -23,6 +34,8 @@ class _Batch:
     logged: list[LoggedMatch] = field(default_factory=list)
     borrowed_ids: list[str] = field(default_factory=list)
     """The ids that a file gave, which may be those of matches that Arena played."""
+    former: dict[str, FormerReading] = field(default_factory=dict)
+    """By the match's id."""
 
 
 class Intake:
@@ -32,6 +45,8 @@ class Intake:
         self.connection = connection
         self.added = Counter[Pool]()
         self.known = 0
+        self.misread: list[str] = []
+        """A warning for each known match that its file now contradicts."""
         self.pool_ids: set[int] = set()
         self._tournament, self._drift = tournament, drift
         self._batches: dict[Pool, _Batch] = defaultdict(_Batch)
@@ -50,8 +65,16 @@ class Intake:
                 "Import it under another --game."
             )
 
-    def add(self, match: Match, borrowed_id: bool, logged: LoggedMatch | None = None) -> None:
+    def add(
+        self,
+        match: Match,
+        borrowed_id: bool = False,
+        logged: LoggedMatch | None = None,
+        former: FormerReading | None = None,
+    ) -> None:
         batch = self._batches[match.pool]
+        if former:
+            batch.former[match.id] = former
         batch.matches.append(match)
         if borrowed_id:
             batch.borrowed_ids.append(match.id)
@@ -63,9 +86,29 @@ class Intake:
 
     def flush(self) -> None:
         for pool, batch in self._batches.items():
+            if batch.former:
+                self._use_former_ids(batch)
             self._store(pool, batch)
         self._batches.clear()
         self._waiting = 0
+
+    @cached_property
+    def _former_ids(self) -> FormerIds:
+        return FormerIds(self.connection)
+
+    def _use_former_ids(self, batch: _Batch) -> None:
+        """Give each match that is stored under a former id that id, unless it is now at odds."""
+        stored = self._former_ids.resolve({id: one.id for id, one in batch.former.items()})
+        self._former_ids.save()
+        matches, batch.matches = batch.matches, []
+        for match in matches:
+            if match.id not in stored:
+                batch.matches.append(match)
+            elif warning := batch.former[match.id].warning:
+                self.misread.append(warning)
+                self.known += 1
+            else:
+                batch.matches.append(replace(match, id=stored[match.id]))
 
     def _store(self, pool: Pool, batch: _Batch) -> None:
         connection = self.connection

@@ -1,6 +1,5 @@
 """Exporting the match log through a record format."""
 
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TextIO
 from sqlalchemy import Connection
 
 from arena.core.errors import InputError
+from arena.core.files import replacing
 from arena.core.match import Entrant
 from arena.records.choosing import choose_format
 from arena.records.format import LoggedMatch
@@ -34,8 +34,6 @@ def export_matches(
     """Write matches to `out` or stdout, and say how many. `out` appears whole or not at all."""
     writer = choose_format(format or (None if out else DEFAULT_FORMAT), out, "write")
     with Database(db) as database, database.reading() as connection:
-        if out and out.exists() and (own_file := file_of(db)) and out.samefile(own_file):
-            raise InputError(f"{out} is the database. Name another file with --out.")
         scopes = [scope for scope in find_scopes(connection, game, tournament) if scope.matches]
         if len(scopes) > 1 and not writer.mixes_pools:
             raise InputError(
@@ -46,7 +44,7 @@ def export_matches(
             (import_queries.seat_count(connection, scope) or 0 for scope in scopes), default=2
         )
         matches = (logged for scope in scopes for logged in _read_scope(connection, scope))
-        with _replacing(out) as file:
+        with _open_output(out, file_of(db)) as file:
             writer.write(file, matches, seats)
     return sum(scope.matches for scope in scopes)
 
@@ -84,21 +82,15 @@ def _labels(entered: Sequence[Entrant]) -> Mapping[Entrant, str]:
 
 
 @contextmanager
-def _replacing(path: Path | None) -> Iterator[TextIO]:
+def _open_output(path: Path | None, database: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
-    # A device or a pipe is written to, never replaced.
-    special = path.exists() and not path.is_file()
-    target = path.resolve()
-    draft = path if special else target.with_name(f".arena-export-{os.getpid()}")
     try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        if not special:
-            draft.replace(target)
+        with replacing(path) as draft:
+            if database and path.exists() and path.samefile(database):
+                raise InputError(f"{path} is the database. Name another file with --out.")
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                yield file
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        if not special and draft.exists():
-            draft.unlink()

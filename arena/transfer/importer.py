@@ -1,29 +1,36 @@
 """Importing files of results into the match log: all of them, or none."""
 
+import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress
+from operator import attrgetter
 from pathlib import Path
 
 from arena.core.errors import InputError
+from arena.core.files import check_path
 from arena.core.match import Entrant, Match, Play, Pool, rank
-from arena.records import identity
-from arena.records.checks import MAX_DRIFT, check_match, check_name
+from arena.records.checks import MAX_DRIFT, check_match, check_name, escape_controls
 from arena.records.choosing import choose_format, readable_suffixes
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game, pool_of
+from arena.records.identity import FINGERPRINT_BYTES, MatchIds, Source, is_bare
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log import import_queries
 from arena.store.log.scopes import all_scopes
 from arena.store.ratings import recompute
-from arena.transfer.batch_writer import Intake
+from arena.transfer.batch_writer import FormerReading, Intake
 
 PROBLEMS_KEPT = 20
 IMPORTED = "imported"
 """The version of a player who is known by name alone."""
 UNNAMED_GAME = "unnamed"
+
+_OUTCOME = attrgetter("names", "returns", "game")
 
 
 @dataclass(frozen=True)
@@ -47,17 +54,21 @@ class ImportReport:
     bad: int = 0
     problems: list[str] = field(default_factory=list)
     """The first few bad records, each with its file and line."""
+    misread: list[str] = field(default_factory=list)
+    """The known matches that an earlier release stored otherwise than their files now read."""
 
 
 def import_files(paths: Sequence[Path], db: Location, options: ImportOptions) -> ImportReport:
     """Store and rate the results in these files, and in the files of these folders."""
     if options.drift is not None and not 0 <= options.drift <= MAX_DRIFT:
         raise InputError(f"--drift: should be from 0 to {MAX_DRIFT}, not {options.drift}")
+    for flag, name in ("--game", options.game), ("--tournament", options.tournament):
+        if name is not None:
+            check_name(name, f"{flag}: the name")
+            if escape_controls(name) != name:
+                raise InputError(f"{flag}: the name holds a control character. Remove it.")
     if options.game is not None:
-        check_name(options.game, "--game: the name")
         find_game(options.game)
-    if options.tournament is not None:
-        check_name(options.tournament, "--tournament: the name")
     files = [file for path in paths for file in _files(path)]
     kinds = {file.suffix: file for file in reversed(files)}
     formats = {
@@ -72,19 +83,23 @@ def import_files(paths: Sequence[Path], db: Location, options: ImportOptions) ->
             intake.flush()
             stale = [scope for scope in all_scopes(connection) if scope.pool_id in intake.pool_ids]
         recompute.refresh(database, stale)
-    report.added, report.known = intake.added, intake.known
+    report.added, report.known, report.misread = intake.added, intake.known, intake.misread
     return report
 
 
 def _files(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if not path.is_dir():  # A pipe will not do, since a file may be read twice.
-        raise InputError(f"there is no file or folder at {path}")
-    suffixes = readable_suffixes()
-    named = (file for file in path.rglob("[!.]*") if file.suffix.lower() in suffixes)
-    if files := sorted(filter(Path.is_file, named)):
-        return files
+    try:
+        check_path(path)
+        if path.is_file():
+            return [path]
+        if not path.is_dir():  # A pipe will not do, since a file may be read twice.
+            raise InputError(f"there is no file or folder at {path}")
+        suffixes = readable_suffixes()
+        named = (file for file in path.rglob("[!.]*") if file.suffix.lower() in suffixes)
+        if files := sorted(filter(Path.is_file, named)):
+            return files
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
     raise InputError(f"{path} holds no file that ends in {', '.join(sorted(suffixes))}")
 
 
@@ -101,42 +116,38 @@ class _Reader:
     ) -> None:
         self._path, self._format, self._options = path, format, options
         self._intake, self._report = intake, report
-        self._fingerprinter = identity.Fingerprinter()
+        self._ids = MatchIds()
+        self._former_ids: MatchIds | None = None
+        """The ids by `Record.former`. Until a record has one they are the same, so none is kept."""
+        self._waiting = bytearray()
+        """For each record that waits for a salt, its fingerprint and then its former one."""
 
     def run(self) -> None:
         """Store the file. Its bare records wait for a second reading, once their salt is known."""
         before = _stamp(self._path)
-        is_waiting, fingerprints = bytearray(), bytearray()
-        for item in self._items():
-            fingerprint = self._take(item)
-            is_waiting.append(fingerprint is not None)
-            fingerprints += fingerprint or b""
+        is_waiting = bytearray(map(self._take, self._items()))
         if not is_waiting:
-            raise InputError(
-                f"{self._path} holds no games. Check its format, and that it is UTF-8."
-            )
-        if not fingerprints:
+            raise InputError(f"{self._path} holds no games. Check its format and its encoding.")
+        if not self._waiting:
             return
-        connection = self._intake.connection
-        earlier = import_queries.earlier_sources(connection, len(fingerprints))
-        source = identity.recognise(bytes(fingerprints), map(identity.Source._make, earlier))
-        import_queries.save_source(connection, *source)
-        ids = identity.match_ids(bytes(fingerprints), source.salt)
-        for item, match_id in zip(compress(self._items(), is_waiting), ids, strict=False):
+        self._choose_salts()
+        waiting = io.BytesIO(self._waiting)
+        for item in compress(self._items(), is_waiting):
+            fingerprint, former = waiting.read(FINGERPRINT_BYTES), waiting.read(FINGERPRINT_BYTES)
             if isinstance(item, Record):
-                self._intake.add(_match(item, match_id, self._pool(item)), borrowed_id=False)
+                match = _match(item, self._ids.match_id(item, fingerprint), self._pool(item))
+                self._intake.add(match, former=self._former_reading(item, former))
         if _stamp(self._path) != before:
             raise InputError(f"{self._path} changed while it was read. Import a copy of it.")
 
     def _items(self) -> Iterator[Item]:
         return self._format.read(self._path, self._options.game)
 
-    def _take(self, item: Item) -> bytes | None:
-        """Check an item and store it, or if it is a bare record, give its fingerprint instead."""
+    def _take(self, item: Item) -> bool:
+        """Check an item and store it. True if it must wait for the file's salt instead."""
         if isinstance(item, Skipped):
             self._report.skipped[item.reason] += 1
-            return None
-        fingerprint = None
+            return False
         try:
             if isinstance(item, BadRecord):
                 raise InputError(item.problem)
@@ -145,17 +156,65 @@ class _Reader:
             elif item.id is not None:
                 match = _match(item, item.id, self._pool(item))
             else:
-                pool = self._pool(item)
-                fingerprint = self._fingerprinter(item, pool)
-                match = _match(item, fingerprint.hex(), pool)
+                match, fingerprints = self._identify(item)
             self._check(match)
         except InputError as error:
             self._refuse(item.line, error)
+            return False
+        if isinstance(item, LoggedMatch):
+            self._intake.add(match, borrowed_id=True, logged=item)
+        elif item.id is not None:
+            self._intake.add(match, borrowed_id=True)
+        else:
+            return self._add_or_hold(item, match, *fingerprints)
+        return False
+
+    def _identify(self, record: Record) -> tuple[Match, tuple[bytes, bytes]]:
+        """The record's match, and its fingerprints now and formerly."""
+        if record.former and not self._former_ids:
+            self._former_ids = deepcopy(self._ids)
+        pool = self._pool(record)
+        fingerprint = former = self._ids.fingerprint(record, pool)
+        if self._former_ids:
+            earlier = record.former or record
+            former = self._former_ids.fingerprint(earlier, self._pool(earlier))
+        return _match(record, fingerprint.hex(), pool), (fingerprint, former)
+
+    def _add_or_hold(self, record: Record, match: Match, fingerprint: bytes, former: bytes) -> bool:
+        if waits := is_bare(record):
+            self._ids.bare += fingerprint
+        if self._former_ids and is_bare(record.former or record):
+            self._former_ids.bare += former
+            waits = True
+        if waits:
+            self._waiting += fingerprint + former
+        else:
+            self._intake.add(match, former=self._former_reading(record, former))
+        return waits
+
+    def _choose_salts(self) -> None:
+        connection = self._intake.connection
+        for ids in self._ids, self._former_ids:
+            if ids and ids.bare:
+                earlier = import_queries.earlier_sources(connection, len(ids.bare))
+                source = ids.recognise(map(Source._make, earlier))
+                if ids is self._ids:
+                    import_queries.save_source(connection, *source)
+
+    def _former_reading(self, record: Record, fingerprint: bytes) -> FormerReading | None:
+        if not self._former_ids:
             return None
-        if isinstance(item, Record) and fingerprint and identity.is_bare(item):
-            return fingerprint
-        self._intake.add(match, not fingerprint, item if isinstance(item, LoggedMatch) else None)
-        return None
+        former, warning = record.former or record, ""
+        if _OUTCOME(former) != _OUTCOME(record):
+            warning = (
+                f"{self._path}:{record.line}: this is {self._describe(record)}, but an earlier "
+                f"release stored it as {self._describe(former)}"
+            )
+        return FormerReading(self._former_ids.match_id(former, fingerprint), warning)
+
+    def _describe(self, record: Record) -> str:
+        scores = (f"{n} {score:g}" for n, score in zip(record.names, record.returns, strict=False))
+        return f"{', '.join(scores)} in {self._pool(record)}"
 
     def _pool(self, record: Record) -> Pool:
         if not (named := record.game or self._options.game):
@@ -189,8 +248,12 @@ def _match(record: Record, match_id: str, pool: Pool) -> Match:
         termination=record.termination,
         forfeits=record.forfeits,
     )
-    entrants = tuple([Entrant(name, IMPORTED) for name in record.names])
-    return Match(match_id, pool, entrants, play, record.played_at)
+    return Match(match_id, pool, tuple(map(_entrant, record.names)), play, record.played_at)
+
+
+@lru_cache(maxsize=1 << 14)
+def _entrant(name: str) -> Entrant:
+    return Entrant(escape_controls(name), IMPORTED)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import trueskill
 
 import arena
 from arena.transfer import batch_writer
+from arena.transfer.exporter import export_matches
 from arena.transfer.importer import ImportOptions, import_files
 
 HEADER = "player1,player2,result\n"
@@ -217,3 +218,55 @@ def test_the_reference_files_import_whole(corpus, db):
     # The files' names give 2 wins for Black, 4 for White and a draw.
     black = "SELECT payoff FROM results WHERE seat = 0 AND game LIKE 'renju%' ORDER BY payoff"
     assert [score for (score,) in sql(db, black)] == [-1] * 4 + [0] + [1] * 2
+
+
+@pytest.mark.parametrize("date", ["", "2024-01-05"])
+@pytest.mark.parametrize("stored_without_ids", [False, True])
+def test_games_that_differ_only_in_their_ids_each_count_once(
+    load, db, tmp_path, date, stored_without_ids
+):
+    if stored_without_ids:
+        load(f"p1,p2,result,date\na,b,1,{date}\n")
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    for file in files:
+        file.write_text(f"id,p1,p2,result,date\n{file.stem},a,b,1,{date}\n")
+    for order in files, files[::-1]:
+        import_files(order, db, ImportOptions("chess"))
+        assert tallies(db)["a"] == (2, 0, 0)
+
+
+def test_a_game_stored_before_its_site_and_date_were_read_is_known(load):
+    game = '[White "a"][Black "b"][Result "1-0"]'
+    load(game, "g.pgn")
+    assert load(f'[Site "x"][UTCDate "2020.01.01"]{game}', "g.pgn").known == 1
+    assert load(f'[Site "y"][UTCDate "2020.01.01"]{game}', "g.pgn").added.total() == 1
+
+
+PSQ = "Piskvorky 15x15, 7:7, {}\n1,1,5\nA\nB\n"
+
+
+def test_a_game_stored_with_the_wrong_winner_draws_a_warning(load, db):
+    load(PSQ.format(0), "g_1.psq", None)
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute("DELETE FROM sources")  # Release 0.1.0 kept no aliases.
+    report = load(PSQ.format(1), "g_1.psq", None)
+    assert (report.known, tallies(db)["A"]) == (1, (1, 0, 0))
+    assert "this is B 1, A -1" in report.misread[0]
+
+
+def test_the_same_moves_with_the_colours_reversed_are_another_game(load):
+    assert [load(PSQ.format(n), "g_1.psq", None).added.total() for n in (0, 1, 1)] == [1, 1, 0]
+
+
+def test_control_characters_are_spelt_out_and_an_invisible_name_is_refused(load, db):
+    assert load(f"{HEADER}a\x1b[2J,b,1\n\u200e,b,1\n", skip_bad=True).bad == 1
+    assert set(tallies(db)) == {"a\\x1b[2J", "b"}
+
+
+@pytest.mark.parametrize("name", ["n" * 5000, "a\0"], ids=["long", "nul"])
+def test_an_impossible_path_is_bad_input(load, db, tmp_path, name):
+    load(HEADER + WEEK)
+    with pytest.raises(arena.InputError, match=r"too long|NUL"):
+        import_files([tmp_path / name], db, ImportOptions())
+    with pytest.raises(arena.InputError, match=r"too long|NUL"):
+        export_matches(db, tmp_path / f"{name}.csv")

@@ -33,6 +33,11 @@ SCORES = tuple(
 )
 RESULTS = (("result", "result1", "outcome"), ("winner",), ("score",))
 DATES = (("date",), ("played at", "datetime", "timestamp", "game date", "match date"))
+LABELS = (
+    *(f"{kind} {word}" for kind in ("game", "match", "battle") for word in ("id", "no", "number")),
+    *("id", "uuid", "round"),
+)
+"""Columns that tell a game from another of the same day, players and result."""
 OWN_COLUMNS = ("arena_id", "game", "rules_version", "clock", "scoring", "termination", "at_fault")
 """What an export adds, so that importing it gives back the same matches in the same pools."""
 
@@ -41,6 +46,8 @@ VERDICTS = {
     **dict.fromkeys(("1", "1-0", "w", "win", "won"), WIN),
     **dict.fromkeys(("0", "0-1", "l", "loss", "lost", "lose"), LOSS),
     **dict.fromkeys(("1/2", "1/2-1/2", "=", "d", "t", "draw", "drawn", "tie", "tied"), DRAW),
+    # As arenas of language models write a tie between two bad answers.
+    **dict.fromkeys(("tie(bothbad)", "bothbad", "both_bad"), DRAW),
 }
 SHARES = {1.0: WIN, 0.5: DRAW, 0.0: LOSS}
 
@@ -115,6 +122,8 @@ class _Table:
         unwanted = self.winner_first or options.scores
         self.result = self.single(options.result, () if unwanted else RESULTS)
         self.date = None if options.dates == "ignore" else self.single(options.date, DATES)
+        titles = list(map(heading, sheet.header))
+        self.labels = [titles.index(title) for title in map(heading, LABELS) if title in titles]
         sufficient = self.winner_first or (self.result is not None and len(self.players) == 2)
         if len(self.scores) != len(self.players) and (self.scores or not sufficient):
             raise self.error(
@@ -182,7 +191,12 @@ class _Table:
         if self.own:
             own = [row[place] for place in self.own]
             return Record(line, tuple(names), returns, played_at, **_read_own(*own))
-        return Record(line, tuple(map(self.spell, names)), returns, played_at)
+        record = Record(line, tuple(map(self.spell, names)), returns, played_at)
+        # A spreadsheet drops leading zeros when it saves a number.
+        labels = [row[place].lstrip("0") or "0" for place in self.labels if row[place]]
+        if not labels:
+            return record
+        return Record(line, record.names, returns, played_at, " ".join(labels), former=record)
 
     def spell(self, name: str) -> str:
         """A name as the file first spells it: people vary the case and the spaces."""

@@ -8,6 +8,8 @@ from arena.core.match import Forfeit
 from arena.plugins.games.five_in_a_row.board import EMPTY, BoardGame, BoardState
 from arena.plugins.games.five_in_a_row.renju import RenjuState
 
+Returns = tuple[float, ...]
+
 BLACK_WINS, DRAW, WHITE_WINS = (1.0, -1.0), (0.0, 0.0), (-1.0, 1.0)
 OFF_THE_BOARD = "adjudicated"
 """The termination of a game that ended by resignation, on time or by agreement."""
@@ -17,7 +19,7 @@ OFF_THE_BOARD = "adjudicated"
 class Replayed:
     moves: list[str]
     """The legal ones."""
-    returns: tuple[float, ...] | None
+    returns: Returns | None
     """None if the board does not decide the game."""
     termination: str
     forfeits: tuple[Forfeit, ...] = ()

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from string import ascii_lowercase
 
 from arena.core.errors import InputError
+from arena.core.match import Forfeit
 from arena.core.specs import Spec, parse_spec
 from arena.plugins.formats.five_in_a_row import (
     BLACK_WINS,
@@ -14,6 +17,7 @@ from arena.plugins.formats.five_in_a_row import (
     OFF_THE_BOARD,
     WHITE_WINS,
     Replayed,
+    Returns,
     replay_stones,
 )
 from arena.plugins.games.five_in_a_row.board import MAX_SIZE, BoardGame
@@ -23,14 +27,16 @@ from arena.records.games import find_game
 
 MAX_LINES = 2 * MAX_SIZE**2
 RESULT_BY_ENDING = {"_1": BLACK_WINS, "_2": WHITE_WINS, "_0": DRAW}
+FAULT_BY_FOOTER = {"15": ("timeout", "ran out of time"), "-2": ("crash", "crashed")}
+"""Piskvork's own endings, by which the side to move has lost."""
 
-_HEADER = re.compile(r"piskvorky\s+([0-9]{1,3})x\1\b", re.IGNORECASE)
+_HEADER = re.compile(r"piskvorky\s+([0-9]{1,3})x\1\b(?:\s*,[^,]*,\s*([01])\b)?", re.IGNORECASE)
 _MOVE = re.compile(r"([0-9]{1,3})\s*,\s*([0-9]{1,3})(?:\s*,\s*(-?[0-9]{1,12}))?")
 _NOT_A_NAME = re.compile(r"-1|[0-9]|-?[0-9]+\s*,.*")
 
 
 class Psq(RecordFormat):
-    """The board decides the game, or else the file's name. The footer's digit is no guide."""
+    """The board decides the game, or else a fault in the footer, or else the file's name."""
 
     suffixes = (".psq",)
 
@@ -38,16 +44,35 @@ class Psq(RecordFormat):
         numbered = enumerate(map(str.strip, read_lines(path)), 1)
         lines = dict(islice(((number, text) for number, text in numbered if text), MAX_LINES))
         try:
-            yield _read_game(lines, path.stem, game)
+            written = _parse(lines)
+            yield _read_game(written, RESULT_BY_ENDING.get(path.stem[-2:]), game)
         except _BadLineError as error:
             yield BadRecord(*error.args)
+        except InputError as error:
+            yield BadRecord(min(lines), str(error))
+
+
+@dataclass(frozen=True, slots=True)
+class _WrittenGame:
+    """What a file says, before any rules are applied."""
+
+    line: int
+    size: int
+    names: tuple[str, ...]
+    second_starts: bool
+    points: list[str]
+    milliseconds: list[str | None]
+    caro: bool
+    fault: tuple[str, str] | None
+    """A termination and its reason."""
+    footer: str
 
 
 class _BadLineError(Exception):
     """Carries a line's number and its problem."""
 
 
-def _read_game(lines: dict[int, str], stem: str, given: str | None) -> Record:
+def _parse(lines: dict[int, str]) -> _WrittenGame:
     numbers, texts = [*lines, max(lines, default=0) + 1], list(lines.values())
     if not (header := _HEADER.match(texts[0] if texts else "")):
         raise _BadLineError(numbers[0], 'it should start as in "Piskvorky 15x15, 11:11, 0"')
@@ -62,36 +87,74 @@ def _read_game(lines: dict[int, str], stem: str, given: str | None) -> Record:
     for number, move in zip(numbers[1:], moves, strict=False):
         if not all(1 <= int(part) <= min(size, MAX_SIZE) for part in move.group(1, 2)):
             raise _BadLineError(number, f"{move[1]},{move[2]} is off the {size}x{size} board")
-    points = [f"{ascii_lowercase[int(move[1]) - 1]}{int(move[2])}" for move in moves]
-    try:
-        game = _name_game(given, size, footer)
-        rules = find_game(game)
-        if isinstance(rules, BoardGame) and rules.size != size:
-            raise InputError(f"its board is {size}x{size}, which is not that of {rules}")
-        # Under another name its moves are not kept, but the board still says who won.
-        board = rules if isinstance(rules, BoardGame) else find_game(_name_game(None, size, footer))
-        assert isinstance(board, BoardGame)
-        played = _decide(board, points, RESULT_BY_ENDING.get(stem[-2:]))
-    except InputError as error:
-        raise _BadLineError(numbers[0], str(error)) from error
-    assert played.returns is not None
-    kept = played.moves if board is rules else []
-    return Record(
+    return _WrittenGame(
         numbers[0],
+        size,
         tuple(names),
-        played.returns,
-        label=" ".join(f"{point}/{move[3]}" for point, move in zip(points, moves, strict=True)),
-        game=game,
-        moves=kept or None,
-        seconds=[max(0, int(move[3] or 0)) / 1000 for move in moves[: len(kept)]],
-        termination=played.termination,
-        forfeits=played.forfeits,
+        second_starts=header[2] == "1",
+        points=[f"{ascii_lowercase[int(move[1]) - 1]}{int(move[2])}" for move in moves],
+        milliseconds=[move[3] for move in moves],
+        caro="caro" in footer,
+        fault=FAULT_BY_FOOTER.get(footer.partition(" ")[0]),
+        footer=footer,
     )
 
 
-def _name_game(given: str | None, size: int, footer: str) -> str:
+def _read_game(written: _WrittenGame, by_name: Returns | None, given: str | None) -> Record:
+    record = former = _record(written, by_name, given)
+    if written.second_starts or written.caro or written.fault:
+        with suppress(InputError):  # Release 0.1.0 knew of none of the three.
+            plain = replace(written, second_starts=False, caro=False, fault=None)
+            former = _record(plain, by_name, given)
+    # Set even if equal, so that another game's former reading is not taken for this one.
+    return replace(record, former=former)
+
+
+def _record(written: _WrittenGame, by_name: Returns | None, given: str | None) -> Record:
+    game = _name_game(given, written)
+    rules = find_game(game)
+    if isinstance(rules, BoardGame):
+        if rules.size != written.size:
+            raise InputError(f"its board is {written.size}x{written.size}, unlike that of {rules}")
+        played = _replay(rules, written.points)
+    elif written.caro:
+        # Its rules differ on which five wins, but any empty point may be played.
+        played = Replayed(list(dict.fromkeys(written.points)), None, OFF_THE_BOARD)
+    else:
+        # Under another name its moves are not kept, but the board still says who won.
+        board = find_game(_name_game(None, written))
+        assert isinstance(board, BoardGame)
+        played = replace(_replay(board, written.points), moves=[])
+    returns, termination, forfeits = played.returns, played.termination, played.forfeits
+    if returns is None and written.fault:
+        mover, (termination, reason) = len(written.points) % 2, written.fault
+        returns = BLACK_WINS if mover else WHITE_WINS
+        forfeits = (Forfeit(mover, termination, reason),)
+    if not (returns := returns or by_name):
+        raise InputError(
+            f"as {game}, the board does not decide this game. "
+            "End the file's name with _1 if Black won, _2 if White won, or _0 for a draw."
+        )
+    timed = zip(written.points, written.milliseconds, strict=True)
+    return Record(
+        written.line,
+        written.names[::-1] if written.second_starts else written.names,
+        returns,
+        label=" ".join(f"{point}/{time}" for point, time in timed),
+        game=game,
+        moves=played.moves or None,
+        seconds=[max(0, int(ms or 0)) / 1000 for ms in written.milliseconds[: len(played.moves)]],
+        termination=termination,
+        forfeits=forfeits,
+    )
+
+
+def _name_game(given: str | None, written: _WrittenGame) -> str:
     """The game that the user named, or the footer's league, on the header's board."""
+    size, footer = written.size, written.footer
     if given is None:
+        if written.caro:
+            return f"caro(size={size})"
         given = "renju" if "renju" in footer else f"gomoku(exact={'standard' in footer})"
     if not isinstance(find_game(given), BoardGame):
         return given
@@ -99,16 +162,8 @@ def _name_game(given: str | None, size: int, footer: str) -> str:
     return str(Spec(spec.target, options={"size": size, **spec.options}))
 
 
-def _decide(game: BoardGame, points: list[str], by_name: tuple[float, ...] | None) -> Replayed:
+def _replay(game: BoardGame, points: list[str]) -> Replayed:
     try:
-        played = replay_stones(game, points)
+        return replay_stones(game, points)
     except InputError as error:
         raise InputError(f"as {game}, {error}. Name its rules with --game.") from error
-    if played.returns is not None:
-        return played
-    if by_name is None:
-        raise InputError(
-            f"as {game}, the board does not decide this game. "
-            "End the file's name with _1 if Black won, _2 if White won, or _0 for a draw."
-        )
-    return Replayed(played.moves, by_name, OFF_THE_BOARD)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
@@ -12,6 +12,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import create_parser
 
 from arena.core.errors import InputError
+from arena.core.text import decode_escaped
 from arena.plugins.formats.five_in_a_row import (
     BLACK_WINS,
     DRAW,
@@ -49,12 +50,17 @@ class Rif(RecordFormat):
     suffixes = (".rif",)
 
     def read(self, path: Path, game: str | None) -> Iterator[Item]:
-        # Nothing says that the players come before the games, so the file is read twice.
-        index = _Index(element for element in _elements(path) if element.tag != "game")
+        # Nothing says that the players come before the games, so they are read first.
+        index = _Index(_elements(path))
+        # Release 0.1.0 read U+FFFD for each letter of a name that was not UTF-8.
+        former = _Index(_elements(path, errors="replace"))
         for element in _elements(path):
             if element.tag == "game":
                 try:
-                    yield _read_game(element, index, game)
+                    item = _read_game(element, index, game)
+                    if isinstance(item, Record) and item.names != former.players(element):
+                        item = replace(item, former=replace(item, names=former.players(element)))
+                    yield item
                 except InputError as error:
                     yield BadRecord(element.line, str(error))
 
@@ -72,7 +78,7 @@ class _Index:
                 self.names[element["id"]] = unicodedata.normalize("NFC", name)
             elif element.tag == "rule":
                 self.games[element["id"]] = GAMES.get(element["category"])
-            else:
+            elif element.tag == "tournament":
                 with suppress(InputError):
                     self.dates[element["id"]] = read_date(element["start"])
         # The first of two namesakes keeps the name, so a newer file renames nobody.
@@ -82,15 +88,20 @@ class _Index:
                 self.names[id] = f"{self.names[id]} ({id})".strip()
             taken.add(self.names[id])
 
+    def players(self, game: _Element) -> tuple[str, ...]:
+        """The names of Black and White."""
+        for colour in ("black", "white"):
+            if game[colour] not in self.names:
+                raise InputError(f'{colour} is "{game[colour]}", and no <player> has that id')
+        return self.names[game["black"]], self.names[game["white"]]
+
 
 def _read_game(element: _Element, index: _Index, given: str | None) -> Record | Skipped:
     if not element["bresult"]:
         return Skipped()
     if (returns := RESULTS.get(element["bresult"].replace(",", "."))) is None:
         raise InputError(f'bresult should be 1, 0.5 or 0, not "{element["bresult"]}"')
-    for colour in ("black", "white"):
-        if element[colour] not in index.names:
-            raise InputError(f'{colour} is "{element[colour]}", and no <player> has that id')
+    names = index.players(element)
     stated = index.games.get(element["rule"])
     if (game := given or stated) is None:
         raise InputError(f'rule "{element["rule"]}" is neither Renju nor Gomoku. Give --game.')
@@ -106,7 +117,7 @@ def _read_game(element: _Element, index: _Index, given: str | None) -> Record | 
                 played = Replayed([], returns, OFF_THE_BOARD)
     return Record(
         element.line,
-        (index.names[element["black"]], index.names[element["white"]]),
+        names,
         returns,
         index.dates.get(element["tournament"]),
         label=element["id"],
@@ -143,14 +154,14 @@ class _Collector(ContentHandler):
             self.game = None
 
 
-def _elements(path: Path) -> Iterator[_Element]:
+def _elements(path: Path, errors: str = "surrogateescape") -> Iterator[_Element]:
     parser = create_parser()
     collector = _Collector(parser)
     parser.setContentHandler(collector)
     try:
         # Real files have stray bytes in their comments on games.
-        for piece in read_pieces(path, errors="replace"):
-            parser.feed(piece)
+        for piece in read_pieces(path, errors):
+            parser.feed(decode_escaped(piece))
             yield from collector.finished
             collector.finished.clear()
         parser.close()

@@ -98,3 +98,14 @@ def test_an_ambiguous_header_names_the_cause(read, text, format, message):
 def test_a_winner_whose_name_is_also_a_result_is_the_one_who_won(read):
     text = "p1,p2,winner\nKim,Won,Won\nL,Kim,L\nKim,T,T\nKim,Won,tie\n"
     assert [record.returns for record in read("r.csv", text)] == [LOSS, WIN, LOSS, DRAW]
+
+
+def test_a_day_number_is_a_date_and_a_bad_tie_is_a_draw(read):
+    (record,) = read("r.csv", "date,model_a,model_b,winner\n25571.5,a,b,tie (bothbad)\n")
+    assert (record.played_at, record.returns) == (2.5 * 86_400, (0, 0))
+
+
+@pytest.mark.parametrize(("note", "warns"), [('"x\nc,d,1,\ne,f,1,y"', 1), ('"two\nlines"', 0)])
+def test_a_quoted_cell_that_swallows_rows_draws_one_warning(read, caplog, note, warns):
+    assert len(read("r.csv", f"p1,p2,result,note\na,b,1,{note}\n")) == 1
+    assert caplog.text.count("r.csv:2: a quoted cell runs on") == warns

@@ -116,3 +116,25 @@ def test_xml_entities_are_not_expanded(read, definition):
 def test_a_truncated_rif_is_refused(read):
     with pytest.raises(InputError, match=r"x\.rif:3: this is not well-formed"):
         read("x.rif", rif((1, 1, ""))[:-20])
+
+
+def test_a_header_that_ends_in_1_gives_black_to_the_second_name(read):
+    (record,) = read("x.psq", psq(BLACK_FIVE).replace("11:11, 0", "7:7, 1"))
+    assert (record.names, record.returns) == (("B", "A"), (1, -1))
+
+
+@pytest.mark.parametrize(("footer", "stones", "ending"), [("15", 3, "timeout"), ("-2", 4, "crash")])
+def test_the_side_to_move_loses_by_a_fault_in_the_footer(read, footer, stones, ending):
+    (record,) = read("x.psq", psq(BLACK_FIVE[:stones]).replace("-1\r\n2,Freestyle", footer))
+    assert [(f.seat, f.termination) for f in record.forfeits] == [(stones % 2, ending)]
+    assert record.returns[stones % 2] == -1
+
+
+def test_caro_has_its_own_pool_and_the_result_in_the_name(read):
+    (record,) = read("x_2.psq", psq([*BLACK_FIVE, "h8"], league="Caro"))
+    assert (record.game, record.returns) == ("caro(size=15)", (-1, 1))
+
+
+def test_a_rif_in_windows_1252_keeps_its_accents(read):
+    text = rif((1, 1, "")).replace('surname="Z"', 'surname="Mägi"')
+    assert read("x.rif", text.encode("cp1252"))[0].names == ("A Mägi", "B")

@@ -47,3 +47,30 @@ def test_a_bad_game_has_its_line_and_spoils_no_other(read, text, problem):
     assert isinstance(bad, BadRecord)
     assert (before.line, bad.line, after.line) == (1, 7, 13)
     assert problem in bad.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "games"),
+    [
+        ((game(moves="1. e4") * 2).replace("\n", " "), 2),
+        ("{ made by\n[a tool] }\n" + game(), 1),
+        (game().replace("]\n[Black", "] {first} [Black"), 1),
+    ],
+)
+def test_tags_are_found_wherever_they_stand(read, text, games):
+    assert [record.names for record in read("g.pgn", text)] == [("a", "b")] * games
+
+
+def test_an_unfinished_game_needs_no_players(read):
+    assert read("g.pgn", game("*", white="?")) == [Skipped()]
+
+
+def test_a_collection_may_mix_latin_1_and_utf_8(read):
+    text = game(white="Réti")
+    records = read("g.pgn", text.encode("latin-1") + text.encode())
+    assert [record.names[0] for record in records] == ["Réti", "Réti"]
+
+
+def test_the_utc_tags_date_a_game(read):
+    (record,) = read("g.pgn", '[UTCDate "1970.01.02"][UTCTime "01:00:05"]' + game())
+    assert record.played_at == 86_400 + 3_605
