@@ -112,7 +112,8 @@ def test_drift_rates_by_date_even_results_that_are_already_stored(load, db):
     a = b = environment.create_rating()
     for day in range(1, 21):
         (a,), (b,) = environment.rate([(a,), (b,)], [day > 10, day <= 10])
-    assert [s.mu for s in arena.leaderboard(db)] == pytest.approx([b.mu, a.mu], abs=1e-3)
+    means = {s.agent: s.mu for s in arena.leaderboard(db)}
+    assert means == pytest.approx({"a": a.mu, "b": b.mu}, abs=1e-3)
     with pytest.raises(arena.InputError, match="no date, which --drift needs"):
         load(HEADER + WEEK, drift=0.5)
 
