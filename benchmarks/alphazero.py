@@ -69,9 +69,9 @@ def self_play_speed(name, model, turns=5):
     emptied for each turn, as Arena's is.
     """
     game, peer_game = search.CONNECT_FOUR, pyspiel.load_game("connect_four")
-    regime = Trainer().regime()
+    config = Trainer().config()
     network = {DEFAULT_SIGNATURE: (locate(model, game) / NETWORK_FILE).read_bytes()}
-    worker = SelfPlay(regime, game, np.random.default_rng(0))
+    worker = SelfPlay(config, game, np.random.default_rng(0))
     for _ in range(3):  # Until its games are at every stage.
         worker(network)
     PeerEvaluator(game, model).evaluate(peer_game.new_initial_state())
@@ -82,9 +82,9 @@ def self_play_speed(name, model, turns=5):
         counts[0] += worker.search.simulations_run - before
         seconds[0] += (took := perf_counter() - began)
 
-        bot, began = peer_bot(peer_game, model, regime, seed), perf_counter()
+        bot, began = peer_bot(peer_game, model, config, seed), perf_counter()
         while perf_counter() - began < took:
-            moves = search.random_opening(game, seed % (regime.opening_plies + 1), seed)
+            moves = search.random_opening(game, seed % (config.opening_plies + 1), seed)
             state, seed = search.peer_state(peer_game, game, moves), seed + 1
             while not state.is_terminal():
                 root = bot.mcts_search(state)
@@ -100,11 +100,11 @@ def self_play_speed(name, model, turns=5):
     )
 
 
-def peer_bot(peer_game, model, regime, seed):
+def peer_bot(peer_game, model, config, seed):
     return mcts.MCTSBot(
         peer_game,
-        regime.exploration,
-        regime.simulations,
+        config.exploration,
+        config.simulations,
         PeerEvaluator(search.CONNECT_FOUR, model),
         random_state=np.random.RandomState(seed),
         child_selection_fn=mcts.SearchNode.puct_value,

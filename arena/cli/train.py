@@ -75,8 +75,8 @@ def _parse_settings(settings: list[str]) -> dict[str, Any]:
 
 
 def _describe(run: Run) -> str:
-    figures = [f"{name} {value:.3g}" for name, value in run.status.items()]
-    return ", ".join([f"{run.steps:,} steps in {run.seconds:.0f} s", *figures])
+    metrics = [f"{name} {value:.3g}" for name, value in run.status.items()]
+    return ", ".join([f"{run.steps:,} steps in {run.seconds:.0f} s", *metrics])
 
 
 @contextmanager

@@ -19,7 +19,7 @@ class TrainingRun(Protocol):
     steps: int
     """All the steps so far, a resumed run's included. The trainer adds to it."""
     status: dict[str, float]
-    """A few figures for the progress bar. The trainer sets them."""
+    """A few metrics for the progress bar. The trainer sets them."""
 
     @property
     def game(self) -> Game: ...

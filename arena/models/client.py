@@ -1,4 +1,4 @@
-"""Asking a model server, Arena's or TensorFlow Serving, and bearing with it while it is away."""
+"""The gRPC client of a model server, Arena's or TensorFlow Serving, with retries."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from typing import Any
 
 import grpc
 import numpy as np
-from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array
 from arena.core.errors import InputError, MachineError
 from arena.core.model_server.address import Address
 from arena.core.model_server.timeouts import PAUSE_SECONDS, note_wait
@@ -21,7 +21,6 @@ from arena.core.settings import RETRY_VARIABLE, retry_seconds
 from arena.models import wire
 from arena.models.folder import Manifest, parse_manifest
 
-Floats = NDArray[np.float32]
 Code = grpc.StatusCode
 
 _CHANNEL_OPTIONS = (
@@ -46,7 +45,7 @@ class ServedGraph:
     shapes: Mapping[str, Any]
     """Its entry in the manifest's `signatures`."""
 
-    def __call__(self, **batches: Floats) -> dict[str, Floats]:
+    def __call__(self, **batches: Float32Array) -> dict[str, Float32Array]:
         count = len(next(iter(batches.values())))
         if not count:
             outputs = self.shapes["outputs"].items()
@@ -110,7 +109,7 @@ def versions(address: Address) -> list[int]:
         sleep(PAUSE_SECONDS)
 
 
-def _predict(address: Address, signature: str, inputs: Mapping[str, Floats]) -> Any:
+def _predict(address: Address, signature: str, inputs: Mapping[str, Float32Array]) -> Any:
     request = wire.PredictRequest()
     spec = request.model_spec
     spec.name, spec.signature_name, spec.version.value = address.name, signature, address.version
@@ -120,7 +119,7 @@ def _predict(address: Address, signature: str, inputs: Mapping[str, Floats]) -> 
 
 
 def _call(address: Address, method: Callable[..., Any], request: Any) -> Any:
-    """The answer, however many tries it takes within the time allowed.
+    """The server's answer, retried until the time allowed runs out.
 
     Until an address is pinned, a refusal means that it is wrong. Afterwards it means that the
     server has changed, perhaps only while it starts again.

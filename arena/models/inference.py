@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array
 from arena.core.errors import GameError, InputError, MachineError
 from arena.core.game import Game
 from arena.core.model_server.address import Address, is_address, parse_address
@@ -27,9 +27,8 @@ from arena.models.folder import (
     read_manifest,
 )
 
-Floats = NDArray[np.float32]
-Function = Callable[..., dict[str, Floats]]
-"""A `Graph`, or its like on a server."""
+Function = Callable[..., dict[str, Float32Array]]
+"""A `Graph`, or a `ServedGraph`."""
 
 CACHED_MODELS = 32
 STDERR = 2
@@ -38,11 +37,11 @@ STDERR = 2
 class Evaluation(NamedTuple):
     """A network's answer for a batch of positions."""
 
-    logits: Floats
+    logits: Float32Array
     """(batch, actions). Illegal actions are not masked."""
-    values: Floats
+    values: Float32Array
     """(batch,): the return that the player whose view was encoded expects."""
-    memory: Floats | None
+    memory: Float32Array | None
     """(batch, width): what a recurrent network carries to that player's next turn."""
 
 
@@ -53,7 +52,7 @@ class Graph:
         self._content = content
         self._interpreters: dict[int, tuple[Any, dict[str, int], dict[str, int]]] = {}
 
-    def __call__(self, **batches: Floats) -> dict[str, Floats]:
+    def __call__(self, **batches: Float32Array) -> dict[str, Float32Array]:
         """A batch's rows may be flattened. An input that is left out is zero."""
         # Resizing costs more than running, so there is an interpreter for each power of two.
         count = len(next(iter(batches.values())))
@@ -69,7 +68,7 @@ class Graph:
         return {name: interpreter.get_tensor(index)[:count] for name, index in outputs.items()}
 
     def _prepare(self, size: int) -> tuple[Any, dict[str, int], dict[str, int]]:
-        _spend_greeting(self._content)
+        _silence_startup_message(self._content)
         interpreter = Interpreter(model_content=self._content, num_threads=1)
         signature = interpreter.get_signature_runner()
         inputs, outputs = signature.get_input_details(), signature.get_output_details()
@@ -92,18 +91,18 @@ class Runner:
     def __init__(self, content: bytes) -> None:
         self._graph = Graph(content)
 
-    def __call__(self, encodings: Floats, memory: Floats | None = None) -> Evaluation:
+    def __call__(self, encodings: Float32Array, memory: Float32Array | None = None) -> Evaluation:
         return _evaluate(self._graph, encodings, memory)
 
 
-_greeted = threading.Event()
+_silenced = threading.Event()
 
 
-def _spend_greeting(content: bytes) -> None:
-    """LiteRT announces itself on stderr once a process, and has no setting that stops it."""
-    if _greeted.is_set():
+def _silence_startup_message(content: bytes) -> None:
+    """Discard the line that LiteRT prints to stderr once a process. No setting turns it off."""
+    if _silenced.is_set():
         return
-    _greeted.set()
+    _silenced.set()
     stderr = os.dup(STDERR)
     try:
         with Path(os.devnull).open("wb") as nowhere:
@@ -126,7 +125,7 @@ class Model:
     def recurrent(self) -> bool:
         return "memory" in self.manifest.signatures[DEFAULT_SIGNATURE]["inputs"]
 
-    def evaluate(self, encodings: Floats, memory: Floats | None = None) -> Evaluation:
+    def evaluate(self, encodings: Float32Array, memory: Float32Array | None = None) -> Evaluation:
         """Policy logits and values for a batch of `game.encode` results, flattened or not.
 
         A recurrent model takes the `memory` of the same player's last turn: None at first.
@@ -135,7 +134,7 @@ class Model:
         return Evaluation(logits, values * np.float32(self._return_scale), memory)
 
 
-def encode(game: Game, observation: Any, player: int) -> Floats:
+def encode(game: Game, observation: Any, player: int) -> Float32Array:
     """`game.encode`, flattened. An error or a wrong size raises `GameError`: no agent caused it."""
     try:
         return game.encode(observation, player).reshape(prod(game.encoding_shape))
@@ -201,6 +200,6 @@ def _connect(address: Address) -> tuple[Manifest, Mapping[str, Function]]:
     return manifest, {name: ServedGraph(pinned, name, shapes) for name, shapes in signatures}
 
 
-def _evaluate(graph: Function, encodings: Floats, memory: Floats | None) -> Evaluation:
+def _evaluate(graph: Function, encodings: Float32Array, memory: Float32Array | None) -> Evaluation:
     found = graph(encoding=encodings, **{} if memory is None else {"memory": memory})
     return Evaluation(found["logits"], found["value"], found.get("next_memory"))

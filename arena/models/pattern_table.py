@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.models.folder import locate, read_file, read_manifest
@@ -19,7 +19,7 @@ PATTERNS_FILE = "patterns.npz"
 class PatternTable(NamedTuple):
     """The weights of a rollout policy, and what their features were taken from."""
 
-    weights: NDArray[np.float32]
+    weights: Float32Array
     on_cells: bool
     encoding_shape: tuple[int, ...]
     features_version: int

@@ -1,4 +1,4 @@
-"""Fixing each model in a spec to numbered versions, which training cannot then change."""
+"""Pinning each model in a spec to numbered versions, which training cannot then change."""
 
 from collections.abc import Mapping
 from dataclasses import replace

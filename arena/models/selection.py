@@ -18,7 +18,7 @@ SAVED_MANIFEST = Path("assets.extra", folder.MANIFEST_FILE)
 
 
 @dataclass(frozen=True)
-class Source:
+class ServedModel:
     """A model to serve: every version that its folder comes to hold, or some that are fixed."""
 
     name: str
@@ -45,11 +45,11 @@ def select(model: str, game: str | None) -> dict[int, Path]:
     return chosen
 
 
-def find_sources(models: list[str], game: str | None, name: str | None) -> list[Source]:
+def find_sources(models: list[str], game: str | None, name: str | None) -> list[ServedModel]:
     """What to serve, under the names of its folders unless `name` is given."""
     if name is not None and len(models) > 1:
         raise InputError("--name names one model. Drop it, and each is called after its folder.")
-    sources: dict[str, Source] = {}
+    sources: dict[str, ServedModel] = {}
     for model in models:
         source = _find_source(model, game, name)
         if not MODEL_NAME.fullmatch(source.name):
@@ -64,9 +64,9 @@ def find_sources(models: list[str], game: str | None, name: str | None) -> list[
     return list(sources.values())
 
 
-def _find_source(model: str, game: str | None, name: str | None) -> Source:
+def _find_source(model: str, game: str | None, name: str | None) -> ServedModel:
     if model in folder.shipped_names() or is_address(model):
-        return Source(name or model, Path(model), select(model, game))
+        return ServedModel(name or model, Path(model), select(model, game))
     spec = _split(model)
     path = Path(spec.target)
     if not isdir(path):
@@ -74,18 +74,18 @@ def _find_source(model: str, game: str | None, name: str | None) -> Source:
     name = name or path.resolve().name
     if (path / SAVED_MODEL_FILE).exists():
         raise InputError(f"{path} is one exported version. Serve the folder that holds it.")
-    watched = Source(name, path)
+    watched = ServedModel(name, path)
     present = watched.versions()
     if any((version / SAVED_MODEL_FILE).exists() for version in present.values()):
         if spec.version is None:
             return watched
         chosen = choose_versions(spec, list(present))
-        return Source(name, path, {number: present[number] for number in chosen})
+        return ServedModel(name, path, {number: present[number] for number in chosen})
     is_awaited = (path / folder.RUN_FILE).exists() or not any(path.iterdir())
     if spec.version is None and is_awaited and not present:
         return watched
     selected = select(model, game)
-    return watched if spec.version is None and present else Source(name, path, selected)
+    return watched if spec.version is None and present else ServedModel(name, path, selected)
 
 
 def _split(model: str) -> Spec:

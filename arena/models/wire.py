@@ -11,6 +11,8 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from numpy.typing import NDArray
 
+from arena.core.arrays import Float32Array
+
 PREDICTION_SERVICE = "tensorflow.serving.PredictionService"
 MODEL_SERVICE = "tensorflow.serving.ModelService"
 MAX_MESSAGE_BYTES = 256 * 2**20
@@ -84,7 +86,7 @@ def write_floats(tensor: Any, array: NDArray[Any]) -> None:
     tensor.tensor_content = np.asarray(array, "<f4").tobytes()
 
 
-def read_floats(tensor: Any) -> NDArray[np.float32]:
+def read_floats(tensor: Any) -> Float32Array:
     flat = np.frombuffer(tensor.tensor_content or tensor.float_val, "<f4")
     return flat.reshape([dimension.size for dimension in tensor.tensor_shape.dim]).copy()
 

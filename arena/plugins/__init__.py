@@ -60,7 +60,7 @@ def arena_trainers() -> Factories:
         "alphazero": "arena.learning.trainers.alphazero.trainer:AlphaZero",
         "muzero": "arena.learning.trainers.muzero.trainer:MuZero",
         "imitate": "arena.learning.trainers.alphago.imitate:Imitate",
-        "rollout": "arena.learning.trainers.alphago.rollout_policy:Rollout",
+        "rollout": "arena.learning.trainers.alphago.rollout_policy:RolloutPolicy",
         "value": "arena.learning.trainers.alphago.value:Value",
         "cfr": "arena.learning.trainers.cfr:Cfr",
     }

@@ -27,7 +27,7 @@ class TooLarge(InputError):
 
 class Node(NamedTuple):
     state: State
-    odds: float
+    probability: float
     """The product of the probabilities of the chance steps on the way."""
     path: Path
     """The actions of each step on the way."""
@@ -39,13 +39,17 @@ def walk(game: Game, limit: int) -> Iterator[Node]:
         raise TooLarge(game, limit)
     waiting = [Node(game.start(), 1.0, ())]
     for _ in range(limit):
-        state, odds, path = node = waiting.pop()
+        state, probability, path = node = waiting.pop()
         yield node
         if state.actors:
             branches = list(product(*_choices(state)))
             chances = dict(state.chance_outcomes()) if state.actors == (CHANCE,) else {}
             waiting += (
-                Node(state.apply(*actions), odds * chances.get(actions[0], 1), (*path, actions))
+                Node(
+                    state.apply(*actions),
+                    probability * chances.get(actions[0], 1),
+                    (*path, actions),
+                )
                 for actions in reversed(branches)
             )
         if not waiting:

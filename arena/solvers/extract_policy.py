@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.core.agent import Agent
+from arena.core.arrays import Float64Array
 from arena.core.episode import make_request
 from arena.core.errors import InputError
 from arena.core.game import Game
@@ -23,21 +24,21 @@ from arena.hosting.packaging.program import Program
 from arena.hosting.runtime.loader import Loader
 from arena.solvers.exploitability import tabulate
 from arena.solvers.policy_probe import PolicyProbe, ask_exact_policy
-from arena.solvers.sequence_form import Floats, GameTree, Situation
+from arena.solvers.sequence_form import GameTree, InfoSet
 
 LIMITS = Limits(move_seconds=10.0)
 """So that an agent that hangs is reported."""
 SUM_TOLERANCE = 1e-5
 
-Ask = Callable[[Situation], Sequence[float] | None]
+Ask = Callable[[InfoSet], Sequence[float] | None]
 
 _log = logging.getLogger("arena")
 
 
 class AgentPolicy(NamedTuple):
-    policy: Floats
+    policy: Float64Array
     samples: int | None
-    """How many actions were drawn in each situation. None if the policy is exact."""
+    """How many actions were drawn in each info set. None if the policy is exact."""
 
 
 class _NotExact(Exception):
@@ -61,14 +62,14 @@ def find_policy(
             if problem.args:
                 _log.warning("%s is sampled, as its `exact_policy` %s", program.name, problem)
 
-        def sample(seen: Situation) -> list[float]:
+        def sample(seen: InfoSet) -> list[float]:
             chosen = Counter(_act(host, game, program, seen, next(seeds)) for _ in range(samples))
             return [chosen[action] / samples for action in seen.actions]
 
         return AgentPolicy(tabulate(tree, sample, game.perfect_information, advance), samples)
 
 
-def _checked(ask: Ask, seen: Situation) -> Sequence[float]:
+def _checked(ask: Ask, seen: InfoSet) -> Sequence[float]:
     if not (policy := ask(seen)):
         raise _NotExact
     is_valid = all(isinstance(each, float) and each >= 0 for each in policy)
@@ -89,7 +90,7 @@ def _ask_here(game: Game, program: Program) -> Ask:
         agent.start(game, player)
         return agent
 
-    def ask(seen: Situation) -> list[float] | None:
+    def ask(seen: InfoSet) -> list[float] | None:
         request = make_request(game, seen.state, seen.player, seen.history)
         turn = make_turn(game, seen.player, request, np.random.default_rng)
         return ask_exact_policy(started(seen.player), turn)
@@ -102,7 +103,7 @@ def _ask_hosted(host: Host, game: Game, program: Program) -> Ask:
     factory = f"{PolicyProbe.__module__}:{PolicyProbe.__name__}"
     probe = replace(program, entry=None, factory=factory, options={"program": program})
 
-    def ask(seen: Situation) -> list[float] | None:
+    def ask(seen: InfoSet) -> list[float] | None:
         seat, policy = host.seat(probe, None), list[float]()
         request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
         with ExitStack() as cleanup:
@@ -121,7 +122,7 @@ def _ask_hosted(host: Host, game: Game, program: Program) -> Ask:
     return ask
 
 
-def _act(host: Host, game: Game, program: Program, seen: Situation, seed: int) -> int:
+def _act(host: Host, game: Game, program: Program, seen: InfoSet, seed: int) -> int:
     """One action of a new instance, which is given the history as it would be given an opening."""
     seat = host.seat(program, None)
     request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
@@ -136,6 +137,6 @@ def _act(host: Host, game: Game, program: Program, seen: Situation, seed: int) -
         seat.finish(seen.history)
 
 
-def _where(seen: Situation) -> str:
+def _where(seen: InfoSet) -> str:
     moves = " ".join(move if isinstance(move, str) else " ".join(move) for move in seen.moves)
     return f"after {moves}" if moves else "at the start"

@@ -1,7 +1,8 @@
 """A small game's whole tree in sequence form (von Stengel, 1996), for solving and scoring.
 
-A *situation* is an information set, and a *sequence* is one action in one situation. Sequence 0
-is the empty one, with which every player starts. A policy is an array of one probability a
+An *information set* is what a player knows on its turn, and a *sequence* is one action in one of
+them. Sequence 0 is the empty one, with which every player starts.
+A policy is an array of one probability a
 sequence. Only the leaves of the tree are kept, each with the last sequence of every player, so a
 pass over the game is a few array operations for each level of a player's own decisions.
 """
@@ -11,8 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from arena.core.arrays import Float64Array, IntpArray
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Move
@@ -20,12 +21,9 @@ from arena.solvers.enumeration import walk
 
 MAX_NODES = 1_000_000
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
 
 @dataclass(frozen=True, slots=True)
-class Situation:
+class InfoSet:
     """What a player knows when it is to act, and one position in which it knows just that."""
 
     player: int
@@ -45,13 +43,13 @@ class Situation:
 
 
 class Level(NamedTuple):
-    """One player's situations that follow the same number of its own decisions."""
+    """One player's info sets that follow the same number of its own decisions."""
 
-    sequences: Indices
-    starts: Indices
-    """Where each situation begins in `sequences`."""
-    parents: Indices
-    """For each situation."""
+    sequences: IntpArray
+    starts: IntpArray
+    """Where each info set begins in `sequences`."""
+    parents: IntpArray
+    """For each info set."""
 
 
 class GameTree:
@@ -60,31 +58,31 @@ class GameTree:
     def __init__(self, game: Game) -> None:
         builder = _Builder(game)
         self.game = game
-        self.situations = list(builder.situations.values())
+        self.info_sets = list(builder.info_sets.values())
         self.size = builder.size
         """The number of sequences."""
         self._leaf_sequences = np.array(builder.leaf_sequences, np.intp).T.copy()
-        self._leaf_returns = (np.array(builder.leaf_returns).T * builder.leaf_odds).copy()
-        counts = [1, *(len(situation.actions) for situation in self.situations)]
-        self._situation_of = np.repeat(np.arange(len(counts)), counts)
-        self.parents = np.repeat([0, *(situation.parent for situation in self.situations)], counts)
+        self._leaf_returns = (np.array(builder.leaf_returns).T * builder.leaf_probabilities).copy()
+        counts = [1, *(len(info_set.actions) for info_set in self.info_sets)]
+        self._info_set_of = np.repeat(np.arange(len(counts)), counts)
+        self.parents = np.repeat([0, *(info_set.parent for info_set in self.info_sets)], counts)
         """For each sequence, the one before it."""
-        self.uniform: Floats = 1 / np.repeat(counts, counts)
-        self._levels = [_levels(self.situations, player) for player in range(game.players)]
+        self.uniform: Float64Array = 1 / np.repeat(counts, counts)
+        self._levels = [_levels(self.info_sets, player) for player in range(game.players)]
 
-    def sequences_of(self, player: int) -> Indices:
+    def sequences_of(self, player: int) -> IntpArray:
         return np.concatenate([np.empty(0, np.intp), *(x.sequences for x in self._levels[player])])
 
-    def totals(self, weights: Floats) -> Floats:
-        """For each sequence, the sum of the weights in its situation."""
-        return np.bincount(self._situation_of, weights)[self._situation_of].astype(np.float64)
+    def totals(self, weights: Float64Array) -> Float64Array:
+        """For each sequence, the sum of the weights in its info set."""
+        return np.bincount(self._info_set_of, weights)[self._info_set_of].astype(np.float64)
 
-    def normalise(self, weights: Floats) -> Floats:
+    def normalise(self, weights: Float64Array) -> Float64Array:
         """The policy in proportion to `weights`, and uniform where they are all 0."""
         totals = self.totals(weights)
         return np.divide(weights, totals, out=self.uniform.copy(), where=totals > 0)
 
-    def reach(self, policy: Floats) -> Floats:
+    def reach(self, policy: Float64Array) -> Float64Array:
         """For each sequence, the probability that its player makes all its own moves in it."""
         reach = policy.copy()
         for levels in self._levels:
@@ -92,7 +90,7 @@ class GameTree:
                 reach[level.sequences] *= reach[self.parents[level.sequences]]
         return reach
 
-    def values(self, player: int, reach: Floats, policy: Floats | None) -> Floats:
+    def values(self, player: int, reach: Float64Array, policy: Float64Array | None) -> Float64Array:
         """The counterfactual value of each of `player`'s sequences, against the others' `reach`.
 
         The player goes on by `policy`, or if that is None by a best response. Entry 0 is its
@@ -119,20 +117,20 @@ class _Trail(NamedTuple):
     moves: tuple[Move, ...]
     histories: tuple[tuple[Step, ...], ...]
     sequences: tuple[int, ...]
-    situations: list[Situation]
+    info_sets: list[InfoSet]
     """Those of the players who act here."""
 
 
 class _Builder:
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.situations: dict[Hashable, Situation] = {}
+        self.info_sets: dict[Hashable, InfoSet] = {}
         self.size = 1
         self.leaf_sequences: list[tuple[int, ...]] = []
         self.leaf_returns: list[Sequence[float]] = []
-        self.leaf_odds: list[float] = []
+        self.leaf_probabilities: list[float] = []
         trails: list[_Trail] = []
-        for state, odds, path in walk(game, MAX_NODES):
+        for state, probability, path in walk(game, MAX_NODES):
             del trails[len(path) :]
             if path:
                 trail = self.follow(trails[-1], path[-1], state)
@@ -142,15 +140,15 @@ class _Builder:
             if not state.actors:
                 self.leaf_sequences.append(trail.sequences)
                 self.leaf_returns.append(state.returns)
-                self.leaf_odds.append(odds)
+                self.leaf_probabilities.append(probability)
             elif state.actors != (CHANCE,):
-                trail.situations.extend(self.situation(trail, player) for player in state.actors)
+                trail.info_sets.extend(self.info_set(trail, player) for player in state.actors)
 
     def follow(self, parent: _Trail, actions: tuple[int, ...], state: State) -> _Trail:
         before, game = parent.state, self.game
         sequences = list(parent.sequences)
-        for situation, action in zip(parent.situations, actions, strict=False):
-            sequences[situation.player] = situation.first + situation.actions.index(action)
+        for info_set, action in zip(parent.info_sets, actions, strict=False):
+            sequences[info_set.player] = info_set.first + info_set.actions.index(action)
         if game.perfect_information:
             histories = ((*parent.histories[0], Step(before.actors, actions)),) * game.players
         else:
@@ -162,30 +160,30 @@ class _Builder:
         moves = (*parent.moves, names if len(names) > 1 else names[0])
         return _Trail(state, moves, histories, tuple(sequences), [])
 
-    def situation(self, trail: _Trail, player: int) -> Situation:
+    def info_set(self, trail: _Trail, player: int) -> InfoSet:
         state, parent = trail.state, trail.sequences[player]
         known = (player, state.observe(player), trail.histories[player])
         actions = tuple(state.legal_actions(player))
-        new = Situation(*known, actions, state, trail.moves, parent, self.size)
-        situation = self.situations.setdefault(known, new)
-        if situation is new:
+        new = InfoSet(*known, actions, state, trail.moves, parent, self.size)
+        info_set = self.info_sets.setdefault(known, new)
+        if info_set is new:
             self.size += len(actions)
-        elif (situation.parent, situation.actions) != (parent, actions):
+        elif (info_set.parent, info_set.actions) != (parent, actions):
             raise InputError(
                 f"{self.game} lacks perfect recall, which this needs: player {player}'s "
                 "observation leaves out something that it has seen"
             )
-        return situation
+        return info_set
 
 
-def _levels(situations: Sequence[Situation], player: int) -> list[Level]:
-    depths = {0: 0}  # By sequence. A situation is always found after its parent's.
-    groups: dict[int, list[Situation]] = {}
-    for situation in situations:
-        if situation.player == player:
-            depth = depths[situation.parent]
-            groups.setdefault(depth, []).append(situation)
-            depths |= {situation.first + n: depth + 1 for n in range(len(situation.actions))}
+def _levels(info_sets: Sequence[InfoSet], player: int) -> list[Level]:
+    depths = {0: 0}  # By sequence. An info set is always found after its parent's.
+    groups: dict[int, list[InfoSet]] = {}
+    for info_set in info_sets:
+        if info_set.player == player:
+            depth = depths[info_set.parent]
+            groups.setdefault(depth, []).append(info_set)
+            depths |= {info_set.first + n: depth + 1 for n in range(len(info_set.actions))}
     return [
         Level(
             np.array([s.first + n for s in group for n in range(len(s.actions))]),

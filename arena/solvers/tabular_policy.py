@@ -1,10 +1,10 @@
 """The file that holds a tabular policy.
 
-It is a JSON list with one object for each situation:
+It is a JSON list with one object for each info set:
 
     {"player": 1, "moves": ["J", "K", "bet"], "policy": {"pass": 0.0, "bet": 1.0}}
 
-`moves` is one line of play that leads to the situation, and stands for all that look the same to
+`moves` is one line of play that leads to the info set, and stands for all that look the same to
 the player. So the file depends on the game's notation alone, not on how it represents a view.
 """
 
@@ -23,7 +23,8 @@ from arena.core.notation import Line, read_action
 from arena.models.folder import locate, read_file, read_manifest
 
 if TYPE_CHECKING:
-    from arena.solvers.sequence_form import Floats, GameTree
+    from arena.core.arrays import Float64Array
+    from arena.solvers.sequence_form import GameTree
 
 AGENT = "tabular"
 POLICY_FILE = "policy.json"
@@ -34,13 +35,15 @@ Table = Mapping[tuple[int, Hashable, tuple[Step, ...]], Mapping[int, float]]
 _tables: dict[tuple[str, str], Table] = {}  # By game and digest: every match has a new agent.
 
 
-def write_table(tree: GameTree, policy: Floats) -> bytes:
+def write_table(tree: GameTree, policy: Float64Array) -> bytes:
     rows = []
-    for situation in tree.situations:
-        player, state = situation.player, situation.state
-        names = (tree.game.format_action(action, state, player) for action in situation.actions)
-        odds = dict(zip(names, policy[situation.sequences].tolist(), strict=True))
-        rows.append(json.dumps({"player": player, "moves": situation.moves, "policy": odds}))
+    for info_set in tree.info_sets:
+        player, state = info_set.player, info_set.state
+        names = (tree.game.format_action(action, state, player) for action in info_set.actions)
+        probabilities = dict(zip(names, policy[info_set.sequences].tolist(), strict=True))
+        rows.append(
+            json.dumps({"player": player, "moves": info_set.moves, "policy": probabilities})
+        )
     return ("[\n" + ",\n".join(rows) + "\n]\n").encode()
 
 
@@ -78,6 +81,7 @@ def _parse(game: Game, content: bytes) -> Table:
         line = play(tuple(move if isinstance(move, str) else tuple(move) for move in row["moves"]))
         state = line.states[-1]
         table[player, state.observe(player), tuple(line.history(game, player))] = {
-            read_action(game, state, player, name): odds for name, odds in row["policy"].items()
+            read_action(game, state, player, name): probabilities
+            for name, probabilities in row["policy"].items()
         }
     return table

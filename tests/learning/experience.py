@@ -8,7 +8,7 @@ from arena import CHANCE, Game, State
 from arena.learning.data.trajectory import Batch, Rollout
 
 
-def rollout_of(movers, values=None, endings=None, mirrored=True, players=2, first_label=0):
+def rollout_of(movers, values=None, endings=None, zero_sum=True, players=2, first_label=0):
     """One game's decisions. `movers` and `values` have one more entry, for the position left.
 
     `endings` maps a step to the returns that followed it. A step's encoding is its number.
@@ -27,7 +27,7 @@ def rollout_of(movers, values=None, endings=None, mirrored=True, players=2, firs
         np.zeros((steps, 1), np.int64),
     )
     values = np.float32(values or [0] * len(movers))[:, None]
-    return Rollout(batch, returns, values, movers, mirrored)
+    return Rollout(batch, returns, values, movers, zero_sum)
 
 
 @dataclass(frozen=True)

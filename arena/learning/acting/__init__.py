@@ -1,0 +1,1 @@
+"""Playing games to make training data: environments, actors, opponents and the actor pool."""

@@ -1,18 +1,19 @@
-"""Playing many games with the network that is being trained, to make rollouts."""
+"""The actor, which plays many games with the network under training to make rollouts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
 from arena.core.game import Game
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import Chooser, sample
 from arena.learning.acting.actor_pool import ShardRequest
-from arena.learning.acting.opponents import Opposition, Relayed, make_table
-from arena.learning.data.trajectory import Batch, Flags, Indices, Rollout
+from arena.learning.acting.opponents import OpponentSource, RemoteOpponent, make_env_and_opponent
+from arena.learning.data.trajectory import Batch, Rollout
 from arena.learning.run.options import RolloutOptions
-from arena.models.inference import Floats, Runner, return_scale
+from arena.models.inference import Runner, return_scale
 
 ZERO_SUM_TOLERANCE = 1e-6
 SHARD_GAMES = 64
@@ -20,7 +21,7 @@ SHARD_GAMES = 64
 
 
 class Actor:
-    """Its games go on from one rollout to the next. It needs no TensorFlow.
+    """Plays rollouts without TensorFlow. Its games continue from one rollout to the next.
 
     In self-play the learner has every seat. Otherwise it has one, and the next in the next game.
     """
@@ -29,17 +30,19 @@ class Actor:
         self,
         game: Game,
         options: RolloutOptions,
-        opposition: Opposition,
+        opponent_source: OpponentSource,
         memory_width: int,
         rng: np.random.Generator,
     ) -> None:
-        self._games, self._opponent = make_table(game, options, opposition, memory_width, rng)
+        self._games, self._opponent = make_env_and_opponent(
+            game, options, opponent_source, memory_width, rng
+        )
         self._steps, self._rng, self._scale = options.rollout_steps, rng, return_scale(game)
         self._all = np.arange(options.games)
         self._players, self._seats = game.players, self._all % game.players
         self._memory = np.zeros((options.games, game.players, memory_width), np.float32)
         is_open_duel = game.players == 2 and game.perfect_information and not game.simultaneous
-        self._mirrored = is_open_duel and game.zero_sum is not False
+        self._zero_sum = is_open_duel and game.zero_sum is not False
         self._fresh = True
 
     def play(self, network: Runner, choose: Chooser = sample) -> Rollout:
@@ -57,33 +60,33 @@ class Actor:
         values = np.empty((self._steps + 1, len(self._all)), np.float32)
         if self._opponent is not None:
             self._opponent.refresh()
-            self._await_turn(batch.over[0].copy(), returns[0].copy())
+            self._play_opponent(batch.over[0].copy(), returns[0].copy())
         for step in range(self._steps):
             batch.encodings[step], batch.legal[step] = games.encodings, games.legal
             batch.movers[step] = games.movers
-            logits, values[step], memory = network(games.encodings, self._recall())
+            logits, values[step], memory = network(games.encodings, self._mover_memory())
             if memory is not None:
                 self._memory[self._all, games.movers] = memory
             batch.logits[step] = logits
             batch.actions[step] = choose(logits, games.legal, self._rng)
             batch.over[step], returns[step] = self._advance(self._all, batch.actions[step])
-            self._await_turn(batch.over[step], returns[step])
-        values[-1] = network(games.encodings, self._recall()).values
+            self._play_opponent(batch.over[step], returns[step])
+        values[-1] = network(games.encodings, self._mover_memory()).values
         returns /= self._scale
         # A game that does not say counts as zero-sum until its returns show otherwise.
-        self._mirrored &= bool(np.abs(returns.sum(-1)).max() < ZERO_SUM_TOLERANCE)
+        self._zero_sum &= bool(np.abs(returns.sum(-1)).max() < ZERO_SUM_TOLERANCE)
         movers = np.vstack([batch.movers, games.movers])
         fresh, self._fresh = self._fresh, False
-        return Rollout(batch, returns, values, movers, self._mirrored, fresh)
+        return Rollout(batch, returns, values, movers, self._zero_sum, fresh)
 
     def close(self) -> None:
         if self._opponent is not None:
             self._opponent.close()
 
-    def _recall(self) -> Floats | None:
+    def _mover_memory(self) -> Float32Array | None:
         return self._memory[self._all, self._games.movers] if self._memory.size else None
 
-    def _advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
+    def _advance(self, which: Int64Array, actions: Int64Array) -> tuple[BoolArray, Float32Array]:
         ended, returns = self._games.advance(which, actions)
         if self._memory.size:
             self._memory[which[ended]] = 0
@@ -92,7 +95,7 @@ class Actor:
             self._seats[which] = (self._seats[which] + ended) % self._players
         return ended, returns
 
-    def _await_turn(self, over: Flags, returns: Floats) -> None:
+    def _play_opponent(self, over: BoolArray, returns: Float32Array) -> None:
         """Let the opponent move until every game waits on the learner, noting those that end."""
         if self._opponent is None:
             return
@@ -121,10 +124,14 @@ class ShardedActor:
         game: Game,
         rng: np.random.Generator,
     ) -> None:
-        self._relayed, sizes = Relayed(game, options, programs), shard_sizes(options.games)
+        self._remote, sizes = RemoteOpponent(game, options, programs), shard_sizes(options.games)
         self._actors: dict[int, Actor] = {}
         self._make_actor: Callable[[int], Actor] = lambda shard: Actor(
-            game, replace(options, games=sizes[shard]), self._relayed.opposition, memory_width, rng
+            game,
+            replace(options, games=sizes[shard]),
+            self._remote.opponent_source,
+            memory_width,
+            rng,
         )
 
     def __call__(self, asked: ShardRequest) -> dict[int, Rollout]:
@@ -132,6 +139,6 @@ class ShardedActor:
             self._actors.pop(shard).close()
         for shard in sorted(set(asked.shards) - self._actors.keys()):
             self._actors[shard] = self._make_actor(shard)
-        content, choose, self._relayed.past = asked.request
+        content, choose, self._remote.past = asked.request
         network = Runner(content)
         return {shard: self._actors[shard].play(network, choose) for shard in asked.shards}

@@ -1,4 +1,4 @@
-"""Who takes the seats that the learner does not: its own past versions, or any agent."""
+"""The opponents of a learner: its own past versions, or any agent."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -9,6 +9,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from arena.core.arrays import Float32Array, Int64Array
 from arena.core.episode import make_request, seen_step
 from arena.core.errors import located
 from arena.core.game import Game, Step
@@ -16,13 +17,12 @@ from arena.core.seat import Seat, check_reply
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import sample
-from arena.learning.acting.vector_env import Games, PythonGames, make_games
-from arena.learning.data.trajectory import Indices
+from arena.learning.acting.vector_env import PythonEnv, VectorEnv, make_vector_env
 from arena.learning.run.options import RolloutOptions
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, versions
-from arena.models.inference import Floats, Runner
+from arena.models.inference import Runner
 
-Opposition: TypeAlias = InlineAgent | Callable[[], bytes] | None
+OpponentSource: TypeAlias = InlineAgent | Callable[[], bytes] | None
 """An agent; or what gives a past version's network for each rollout; or, in self-play, nobody."""
 
 
@@ -30,20 +30,20 @@ class Opponent(Protocol):
     def refresh(self) -> None:
         """Called before each rollout."""
 
-    def choose(self, which: Indices) -> Indices:
+    def choose(self, which: Int64Array) -> Int64Array:
         """An action for the mover in each of these games."""
 
-    def forget(self, which: Indices) -> None:
+    def forget(self, which: Int64Array) -> None:
         """These games have ended."""
 
     def close(self) -> None: ...
 
 
 @contextmanager
-def open_opposition(
+def open_opponent(
     game: Game, options: RolloutOptions, folder: Path, rng: np.random.Generator
-) -> Iterator[Opposition]:
-    """Whom the option `opponent` names, for the run in `folder`."""
+) -> Iterator[OpponentSource]:
+    """The opponent that the option `opponent` names, for the run in `folder`."""
     every = options.refresh_versions
     picks: dict[str, Callable[[list[int]], int]] = {
         "first": lambda numbers: numbers[0],
@@ -68,49 +68,53 @@ def open_opposition(
             yield rival
 
 
-class Relayed:
-    """The same on another machine, which is sent an agent's program, or `past` for each rollout."""
+class RemoteOpponent:
+    """An `OpponentSource` on a worker: an agent's program, or `past`, set before each rollout."""
 
     def __init__(self, game: Game, options: RolloutOptions, programs: Sequence[Program]) -> None:
         self.past = b""
-        self.opposition: Opposition = None
+        self.opponent_source: OpponentSource = None
         if programs:
-            self.opposition = InlineAgent(game, programs[0])
+            self.opponent_source = InlineAgent(game, programs[0])
         elif options.opponent != "self":
-            self.opposition = lambda: self.past
+            self.opponent_source = lambda: self.past
 
 
-def make_table(
+def make_env_and_opponent(
     game: Game,
     options: RolloutOptions,
-    opposition: Opposition,
+    opponent_source: OpponentSource,
     memory_width: int,
     rng: np.random.Generator,
-) -> tuple[Games, Opponent | None]:
+) -> tuple[VectorEnv, Opponent | None]:
     """The games that a learner plays, and its opponent in them: none in self-play."""
     setting = game, options.games, options.opening_plies, rng
-    if isinstance(opposition, InlineAgent):
-        in_python = PythonGames(*setting)  # An agent is shown states, which kernels do not keep.
-        return in_python, AgentOpponent(game, in_python, opposition, rng)
-    games = make_games(*setting)
-    if opposition is None:
+    if isinstance(opponent_source, InlineAgent):
+        in_python = PythonEnv(*setting)  # An agent is shown states, which kernels do not keep.
+        return in_python, AgentOpponent(game, in_python, opponent_source, rng)
+    games = make_vector_env(*setting)
+    if opponent_source is None:
         return games, None
     memory = np.zeros((options.games, game.players, memory_width), np.float32)
-    return games, PastSelf(games, opposition, memory, rng)
+    return games, PastVersion(games, opponent_source, memory, rng)
 
 
-class PastSelf:
+class PastVersion:
     """A published version, drawing from its policy. One version plays all of a rollout's games."""
 
     def __init__(
-        self, games: Games, pick: Callable[[], bytes], memory: Floats, rng: np.random.Generator
+        self,
+        games: VectorEnv,
+        pick: Callable[[], bytes],
+        memory: Float32Array,
+        rng: np.random.Generator,
     ) -> None:
         self._games, self._pick, self._memory, self._rng = games, pick, memory, rng
 
     def refresh(self) -> None:
         self._network = Runner(self._pick())
 
-    def choose(self, which: Indices) -> Indices:
+    def choose(self, which: Int64Array) -> Int64Array:
         games, movers = self._games, self._games.movers[which]
         recalled = self._memory[which, movers] if self._memory.size else None
         logits, _, memory = self._network(games.encodings[which], recalled)
@@ -118,7 +122,7 @@ class PastSelf:
             self._memory[which, movers] = memory
         return sample(logits, games.legal[which], self._rng)
 
-    def forget(self, which: Indices) -> None:
+    def forget(self, which: Int64Array) -> None:
         self._memory[which] = 0
 
     def close(self) -> None:
@@ -126,7 +130,7 @@ class PastSelf:
 
 
 @dataclass
-class _Sitting:
+class _AgentSeat:
     """One instance of an agent, in one seat of one game."""
 
     seat: Seat
@@ -139,36 +143,36 @@ class AgentOpponent:
     """Any agent, with a new instance for each match, shown only what the referee would show it."""
 
     def __init__(
-        self, game: Game, games: PythonGames, rival: InlineAgent, rng: np.random.Generator
+        self, game: Game, games: PythonEnv, rival: InlineAgent, rng: np.random.Generator
     ) -> None:
         self._game, self._games, self._rival, self._rng = game, games, rival, rng
-        self._sittings: list[dict[int, _Sitting]] = [{} for _ in games.movers]
+        self._seats: list[dict[int, _AgentSeat]] = [{} for _ in games.movers]
 
     def refresh(self) -> None:
         """The agent never changes."""
 
-    def choose(self, which: Indices) -> Indices:
+    def choose(self, which: Int64Array) -> Int64Array:
         with self._rival.blamed():
             return np.array([self._ask(number) for number in which.tolist()], np.int64)
 
-    def forget(self, which: Indices) -> None:
+    def forget(self, which: Int64Array) -> None:
         for number in which.tolist():
-            while self._sittings[number]:
-                _, sitting = self._sittings[number].popitem()
-                sitting.seat.finish(sitting.history)
+            while self._seats[number]:
+                _, seated = self._seats[number].popitem()
+                seated.seat.finish(seated.history)
 
     def close(self) -> None:
-        self.forget(np.arange(len(self._sittings)))
+        self.forget(np.arange(len(self._seats)))
 
     def _ask(self, number: int) -> int:
         game, player = self._game, int(self._games.movers[number])
-        state, trail = self._games.states[number], self._games.trails[number]
-        if (sitting := self._sittings[number].get(player)) is None:
-            sitting = self._sittings[number][player] = _Sitting(self._rival.seat())
-            sitting.seat.start(game, player, int(self._rng.integers(2**63)))
-        for earlier, actions in trail[sitting.followed :]:
+        state, steps = self._games.states[number], self._games.steps[number]
+        if (seated := self._seats[number].get(player)) is None:
+            seated = self._seats[number][player] = _AgentSeat(self._rival.seat())
+            seated.seat.start(game, player, int(self._rng.integers(2**63)))
+        for earlier, actions in steps[seated.followed :]:
             if step := seen_step(game, earlier, player, actions):
-                sitting.history.append(step)
-        sitting.followed = len(trail)
-        request = make_request(game, state, player, sitting.history)
-        return check_reply(request, sitting.seat.act(request)).action
+                seated.history.append(step)
+        seated.followed = len(steps)
+        request = make_request(game, state, player, seated.history)
+        return check_reply(request, seated.seat.act(request)).action

@@ -12,11 +12,11 @@ from arena.hosting.inline_agent import InlineAgent
 from arena.learning.acting.action_selection import Chooser, sample
 from arena.learning.acting.actor import Actor, ShardedActor, shard_sizes
 from arena.learning.acting.actor_pool import start_actors
-from arena.learning.acting.opponents import open_opposition
+from arena.learning.acting.opponents import open_opponent
 from arena.learning.data.trajectory import Batch, Rollout, join_rollouts
 from arena.learning.networks.losses import log_policy, mean_entropy, mean_kl
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import Figures, Publisher, publishing
+from arena.learning.run.checkpointing import Checkpointer, Metrics, checkpointing
 from arena.learning.run.options import RolloutOptions
 from arena.learning.run.run import Run
 from arena.models.folder import NETWORK_FILE
@@ -27,55 +27,55 @@ Play = Callable[[bytes, Chooser], Rollout]
 
 
 @contextmanager
-def supervise(
+def collect_rollouts(
     run: Run, options: RolloutOptions, network: Network, state: Sequence[Any]
-) -> Iterator["Supervisor"]:
-    """Surround a training loop. `state` is the variables, besides the network's, to checkpoint."""
+) -> Iterator["RolloutCollector"]:
+    """Yields a training loop's collector. `state` is checkpointed with the network's weights."""
     rng = np.random.default_rng([options.seed, run.steps])
     with (
-        _playing(run, options, network.memory_width, rng) as play,
-        publishing(run, options, network, state) as publisher,
+        _start_play(run, options, network.memory_width, rng) as play,
+        checkpointing(run, options, network, state) as checkpointer,
     ):
-        yield Supervisor(run, network, publisher, play, rng)
+        yield RolloutCollector(run, network, checkpointer, play, rng)
 
 
 @contextmanager
-def _playing(
+def _start_play(
     run: Run, options: RolloutOptions, memory_width: int, rng: np.random.Generator
 ) -> Iterator[Play]:
-    with open_opposition(run.game, options, run.path, rng) as opposition:
+    with open_opponent(run.game, options, run.path, rng) as opponent_source:
         if run.scheduler is None:
-            with closing(Actor(run.game, options, opposition, memory_width, rng)) as actor:
+            with closing(Actor(run.game, options, opponent_source, memory_width, rng)) as actor:
                 yield lambda network, choose: actor.play(Runner(network), choose)
             return
         # A trainer's own class would bring TensorFlow to the workers.
         plain = RolloutOptions(**{f.name: getattr(options, f.name) for f in fields(RolloutOptions)})
-        programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
+        programs = [opponent_source.program] if isinstance(opponent_source, InlineAgent) else []
         make_actor = partial(ShardedActor, plain, programs, memory_width)
         shards = len(shard_sizes(options.games))
         with start_actors(run, 0, make_actor, options.seed, programs) as pool:
 
             def play(network: bytes, choose: Chooser) -> Rollout:
-                past = opposition() if callable(opposition) else b""
+                past = opponent_source() if callable(opponent_source) else b""
                 return join_rollouts(pool.play_shards(shards, (network, choose, past)))
 
             yield play
 
 
-class Supervisor:
+class RolloutCollector:
     """A trainer calls `play` for each rollout, and `record` once it has learnt from it."""
 
     def __init__(
         self,
         run: Run,
         network: Network,
-        publisher: Publisher,
+        checkpointer: Checkpointer,
         play: Play,
         rng: np.random.Generator,
     ) -> None:
         self.rng = rng
-        self.template = publisher.templates[NETWORK_FILE]
-        self._run, self._network, self._publisher, self._play = run, network, publisher, play
+        self.template = checkpointer.templates[NETWORK_FILE]
+        self._run, self._network, self._checkpointer, self._play = run, network, checkpointer, play
 
     def play(self, choose: Chooser = sample) -> Rollout:
         """A rollout by the network as it now stands, under fresh noise if it is noisy."""
@@ -83,12 +83,12 @@ class Supervisor:
         self._played = self._network.flat_weights(with_noise=True).numpy()
         return self._play(self.template.fill(self._played), choose)
 
-    def record(self, rollout: Rollout, figures: Figures) -> None:
+    def record(self, rollout: Rollout, metrics: Metrics) -> None:
         batch = rollout.batch
-        self._publisher.record(batch.actions.size, figures, lambda: self._inspect(batch))
+        self._checkpointer.record(batch.actions.size, metrics, lambda: self._inspect(batch))
 
-    def _inspect(self, batch: Batch) -> Figures:
-        """What the last update did to the policy and the values."""
+    def _inspect(self, batch: Batch) -> Metrics:
+        """Metrics of how the last update changed the policy and the values."""
         weights = self._network.flat_weights(with_noise=True).numpy()
         memory = batch.memory[0, np.arange(len(batch.movers[0])), batch.movers[0]]
         logits, values, _ = Runner(self.template.fill(weights))(batch.encodings[0], memory)

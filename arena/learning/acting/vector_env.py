@@ -1,4 +1,4 @@
-"""Many games in lock step: compiled where the game has kernels, and in Python where it has not.
+"""Vectorised environments: compiled where the game has kernels, and otherwise in Python.
 
 Each game always waits on one player, and starts again as soon as it ends.
 """
@@ -9,14 +9,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from arena.core.arrays import Int64Array
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.game_properties import can_run_compiled
 from arena.core.kernels import OVER, RandomState
 from arena.core.referee import draw_chance
-from arena.learning.data.trajectory import Flags, Indices
-from arena.models.inference import Floats, encode
+from arena.models.inference import encode
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import kernel, random_below, random_state
 
@@ -24,25 +23,27 @@ MOVER, STEPS, POSITION = 0, 1, 2
 """A compiled game is one row of integers: who moves, how many steps it has run, its position."""
 
 
-class Games(Protocol):
-    """What each waiting player sees. The arrays have a row a game, and change in place."""
+class VectorEnv(Protocol):
+    """Many games, each as its mover sees it. The arrays have a row a game, and change in place."""
 
-    movers: Indices
-    encodings: Floats
-    legal: Flags
+    movers: Int64Array
+    encodings: Float32Array
+    legal: BoolArray
     positions: Any
     """What a search starts from: packed positions if compiled, and otherwise states."""
 
-    def advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
+    def advance(self, which: Int64Array, actions: Int64Array) -> tuple[BoolArray, Float32Array]:
         """Move in the games `which`. For each: whether it ended, and if so with what returns."""
 
 
-def make_games(game: Game, count: int, opening_plies: int, rng: np.random.Generator) -> Games:
+def make_vector_env(
+    game: Game, count: int, opening_plies: int, rng: np.random.Generator
+) -> VectorEnv:
     compiled = can_run_compiled(game, "encode")
-    return (CompiledGames if compiled else PythonGames)(game, count, opening_plies, rng)
+    return (CompiledEnv if compiled else PythonEnv)(game, count, opening_plies, rng)
 
 
-class CompiledGames:
+class CompiledEnv:
     def __init__(
         self, game: Game, count: int, opening_plies: int, rng: np.random.Generator
     ) -> None:
@@ -55,7 +56,7 @@ class CompiledGames:
         self._setting = (game_calls.link(game), start, opening_plies, random_state(rng))
         self.advance(np.arange(count), np.full(count, OVER))
 
-    def advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
+    def advance(self, which: Int64Array, actions: Int64Array) -> tuple[BoolArray, Float32Array]:
         with running_rules(self._game):
             return _advance(*self._setting, self._rows, self.encodings, self.legal, which, actions)
 
@@ -67,11 +68,11 @@ def _advance(
     opening_plies: int,
     rng: RandomState,
     rows: Int64Array,
-    encodings: Floats,
-    legal: Flags,
-    which: Indices,
-    actions: Indices,
-) -> tuple[Flags, Floats]:
+    encodings: Float32Array,
+    legal: BoolArray,
+    which: Int64Array,
+    actions: Int64Array,
+) -> tuple[BoolArray, Float32Array]:
     """The action `OVER` only starts a new game."""
     ended = np.zeros(len(which), np.bool_)
     returns = np.zeros((len(which), game.players), np.float32)
@@ -105,7 +106,7 @@ def _advance(
     return ended, returns
 
 
-class PythonGames:
+class PythonEnv:
     """Any game. Chance is drawn here, and simultaneous actors choose in turn, seeing nothing."""
 
     def __init__(
@@ -117,16 +118,16 @@ class PythonGames:
         self.movers = np.zeros(count, np.int64)
         self.encodings = np.zeros((count, prod(game.encoding_shape)), np.float32)
         self.legal = np.zeros((count, game.action_count), np.bool_)
-        self.trails: list[list[tuple[State, tuple[int, ...]]]] = [[] for _ in range(count)]
+        self.steps: list[list[tuple[State, tuple[int, ...]]]] = [[] for _ in range(count)]
         """Each game's states and actions so far."""
         self._pending: list[list[int]] = [[] for _ in range(count)]
         with running_rules(game):
             self.states = self.positions = [game.start()] * count
             for number in range(count):
                 self._restart(number)
-                self._show(number)
+                self._encode(number)
 
-    def advance(self, which: Indices, actions: Indices) -> tuple[Flags, Floats]:
+    def advance(self, which: Int64Array, actions: Int64Array) -> tuple[BoolArray, Float32Array]:
         ended = np.zeros(len(which), np.bool_)
         returns = np.zeros((len(which), self._game.players), np.float32)
         with running_rules(self._game):
@@ -141,23 +142,23 @@ class PythonGames:
                 if not self.states[number].actors:
                     ended[index], returns[index] = True, self.states[number].returns
                     self._restart(number)
-                self._show(number)
+                self._encode(number)
         return ended, returns
 
     def _apply(self, number: int, actions: tuple[int, ...]) -> None:
         """One step, or none if `actions` is empty, and then every step of chance that follows."""
-        state, trail = self.states[number], self.trails[number]
+        state, steps = self.states[number], self.steps[number]
         while actions or state.actors == (CHANCE,):
-            if len(trail) >= self._game.max_steps:
+            if len(steps) >= self._game.max_steps:
                 raise RuntimeError(f"it did not end within {self._game.max_steps} steps")
             actions = actions or (draw_chance(state, self._random),)
-            trail.append((state, actions))
+            steps.append((state, actions))
             state, actions = state.apply(*actions), ()
         self.states[number] = state
 
     def _restart(self, number: int) -> None:
         for _ in range(self._game.max_steps):
-            self.states[number], self.trails[number] = self._game.start(), []
+            self.states[number], self.steps[number] = self._game.start(), []
             self._apply(number, ())
             for _ in range(self._random.randint(0, self._opening_plies)):
                 state = self.states[number]
@@ -167,7 +168,7 @@ class PythonGames:
                 return
         raise RuntimeError("it always ends before any player acts")
 
-    def _show(self, number: int) -> None:
+    def _encode(self, number: int) -> None:
         state = self.states[number]
         self.movers[number] = mover = state.actors[len(self._pending[number])]
         self.encodings[number] = encode(self._game, state.observe(mover), mover)

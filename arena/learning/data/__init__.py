@@ -1,0 +1,1 @@
+"""Training data: trajectories, targets, replay buffers and stored matches."""

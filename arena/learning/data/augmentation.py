@@ -1,4 +1,4 @@
-"""Showing a network each position in a random one of its equivalent forms."""
+"""Data augmentation by a game's symmetries."""
 
 from math import prod
 from typing import Any

@@ -1,9 +1,9 @@
-"""What each decision turned out to be worth to the player who made it."""
+"""Generalised advantage estimation, for players who need not alternate."""
 
 import numpy as np
 
-from arena.learning.data.trajectory import Batch, Flags, Indices, Rollout
-from arena.models.inference import Floats
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
+from arena.learning.data.trajectory import Batch, Rollout
 from arena.search.jit.decorators import kernel
 
 
@@ -15,41 +15,41 @@ def with_targets(
     With `gae_lambda` at 1, a target is the n-step return to the end of the game or the rollout.
     `normalise` centres and scales the advantages, but gives none to a decision that had none.
     """
-    advantages, judged = _advantages(
+    advantages, has_target = _advantages(
         rollout.values,
         rollout.movers,
         rollout.batch.over,
         rollout.returns,
-        rollout.mirrored,
+        rollout.zero_sum,
         discount,
         gae_lambda,
     )
     targets = advantages + rollout.values[:-1]
-    if normalise and judged.any():
-        centred = advantages[judged] - advantages[judged].mean()
-        advantages[judged] = centred / (centred.std() + np.float32(1e-8))
+    if normalise and has_target.any():
+        centred = advantages[has_target] - advantages[has_target].mean()
+        advantages[has_target] = centred / (centred.std() + np.float32(1e-8))
     return rollout.batch._replace(advantages=advantages, targets=targets)
 
 
 @kernel
 def _advantages(
-    values: Floats,
-    movers: Indices,
-    over: Flags,
-    returns: Floats,
-    mirrored: bool,
+    values: Float32Array,
+    movers: Int64Array,
+    over: BoolArray,
+    returns: Float32Array,
+    zero_sum: bool,
     discount: float,
     gae_lambda: float,
-) -> tuple[Floats, Flags]:
+) -> tuple[Float32Array, BoolArray]:
     """Walks each game backwards, holding for every player the estimate of what follows.
 
-    A decision bootstraps from the same player's next one. In a mirrored game the other player's
+    A decision bootstraps from the same player's next one. In a zero-sum game the other player's
     will do, negated, so the sign changes exactly when the mover does. A decision with nothing to
-    bootstrap from before the rollout ends gets no advantage, and is not marked as judged.
+    bootstrap from before the rollout ends gets no advantage, and is not marked as having one.
     """
     steps, games, players = returns.shape
     advantages = np.zeros((steps, games), np.float32)
-    judged = np.zeros((steps, games), np.bool_)
+    has_target = np.zeros((steps, games), np.bool_)
     ahead = np.empty(players)
     for game in range(games):
         ahead[:] = np.nan
@@ -60,9 +60,9 @@ def _advantages(
                     for player in range(players):
                         ahead[player] = returns[step, game, player]
                 if not np.isnan(ahead[mover]):
-                    advantage, judged[step, game] = ahead[mover] - value, True
+                    advantage, has_target[step, game] = ahead[mover] - value, True
                 advantages[step, game] = advantage
             ahead[mover] = discount * (value + gae_lambda * advantage)
-            if mirrored:
+            if zero_sum:
                 ahead[1 - mover] = -ahead[mover]
-    return advantages, judged
+    return advantages, has_target

@@ -1,4 +1,4 @@
-"""Reading from the database the games that `imitate` and `rollout` learn from."""
+"""Stored matches as training data for `imitate` and `rollout`."""
 
 import hashlib
 import logging
@@ -11,16 +11,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from arena.core.arrays import Int64Array
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
 from arena.core.errors import InputError, running_rules
 from arena.core.game import CHANCE, Game
 from arena.core.game_properties import can_run_compiled
 from arena.core.match import Match, Move
 from arena.core.notation import replay
 from arena.learning.data.examples import Examples
-from arena.learning.data.trajectory import Flags
 from arena.learning.run.options import Count
-from arena.models.inference import Floats, encode, return_scale
+from arena.models.inference import encode, return_scale
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel, lean_kernel
 from arena.store.db.read_only import ReadOnlyDatabase
@@ -47,7 +46,7 @@ _log = logging.getLogger("arena")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Syllabus:
+class DatasetFilter:
     """Which of the stored matches a trainer learns from."""
 
     tournament: str | None = None
@@ -69,19 +68,23 @@ class StoredGames(NamedTuple):
     """Arrays of `DECISION`. No game has decisions in both."""
 
 
-def read_games(game: Game, db: str | None, syllabus: Syllabus) -> StoredGames:
+def read_games(game: Game, db: str | None, dataset_filter: DatasetFilter) -> StoredGames:
     """The decisions that players made in the different games under these rules, split by game."""
     left_out: Counter[str] = Counter()
     with ReadOnlyDatabase(db) as database, database.reading() as connection:
         scopes = []
-        for scope in find_scopes(connection, tournament=syllabus.tournament):
+        for scope in find_scopes(connection, tournament=dataset_filter.tournament):
             if other := _other_rules(scope, game):
                 left_out[other] += scope.matches
             else:
                 scopes.append(scope)
-        seated = None if syllabus.teacher is None else versions_of(connection, syllabus.teacher)
+        seated = (
+            None
+            if dataset_filter.teacher is None
+            else versions_of(connection, dataset_filter.teacher)
+        )
         matches = stream_matches(connection, Selection(scopes, seated), newest_first=True)
-        games = _distinct_games(game, matches, syllabus, left_out)
+        games = _distinct_games(game, matches, dataset_filter, left_out)
     others = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items() if count)
     others = f" Left out: {others}." if others else ""
     if len(games) < FEWEST_GAMES:
@@ -99,7 +102,7 @@ def read_games(game: Game, db: str | None, syllabus: Syllabus) -> StoredGames:
     for start, of_game in zip(np.cumsum([0, *map(len, lines)]), decisions, strict=False):
         of_game["start"] += start
         of_game["end"] += start
-    held = max(1, round(syllabus.held_out * len(games)))
+    held = max(1, round(dataset_filter.held_out * len(games)))
     return StoredGames(*map(np.concatenate, (lines, decisions[held:], decisions[:held])))
 
 
@@ -112,7 +115,7 @@ def _other_rules(scope: Scope, game: Game) -> str | None:
 
 
 def _distinct_games(
-    game: Game, matches: Iterator[Match], syllabus: Syllabus, left_out: Counter[str]
+    game: Game, matches: Iterator[Match], dataset_filter: DatasetFilter, left_out: Counter[str]
 ) -> dict[bytes, tuple[Int64Array, np.ndarray]]:
     """Each game's actions and decisions, by a hash of its moves."""
     games: dict[bytes, tuple[Int64Array, np.ndarray]] = {}
@@ -130,12 +133,12 @@ def _distinct_games(
             except InputError:
                 left_out["with an illegal move"] += 1
                 continue
-            if len(decisions := _decisions(match, steps, syllabus.teacher)):
+            if len(decisions := _decisions(match, steps, dataset_filter.teacher)):
                 line = [action for _, actions in steps for action in actions]
                 games[key] = np.array(line, np.int64), decisions
             else:
                 left_out["with no move after the opening"] += 1
-        if len(games) == syllabus.max_games:
+        if len(games) == dataset_filter.max_games:
             break
     return games
 
@@ -206,14 +209,14 @@ class Demonstrations:
         legal = np.zeros((count, game.action_count), np.bool_)
         with running_rules(game):
             if self._compiled is None:
-                self._show(decisions, encodings, legal)
+                self._encode(decisions, encodings, legal)
             else:
-                _show_compiled(*self._compiled, self._actions, decisions, encodings, legal)
+                _encode_compiled(*self._compiled, self._actions, decisions, encodings, legal)
         policies = np.zeros(legal.shape, np.float32)
         policies[np.arange(count), decisions["action"]] = 1
         return Examples(encodings, legal, policies, decisions["result"] / return_scale(game))
 
-    def _show(self, decisions: np.ndarray, encodings: Floats, legal: Flags) -> None:
+    def _encode(self, decisions: np.ndarray, encodings: Float32Array, legal: BoolArray) -> None:
         for row, (start, end, mover, _, _) in enumerate(decisions.tolist()):
             state, line = self._game.start(), self._actions[start:end].tolist()
             while line:
@@ -224,7 +227,7 @@ class Demonstrations:
 
 
 @inner_kernel
-def set_up(
+def replay_line(
     game: game_calls.CompiledRules, start: Int64Array, line: Int64Array, position: Int64Array
 ) -> None:
     """Make `position` the one that a line of play leads to."""
@@ -234,17 +237,17 @@ def set_up(
 
 
 @kernel
-def _show_compiled(
+def _encode_compiled(
     game: game_calls.CompiledRules,
     start: Int64Array,
     actions: Int64Array,
     decisions: np.ndarray,
-    encodings: Floats,
-    legal: Flags,
+    encodings: Float32Array,
+    legal: BoolArray,
 ) -> None:
     position, choices = start.copy(), np.zeros(game.action_count, np.int64)
     for row, decision in enumerate(decisions):
-        set_up(game, start, actions[decision.start : decision.end], position)
+        replay_line(game, start, actions[decision.start : decision.end], position)
         game_calls.encode(game, position, decision.mover, encodings[row])
         for choice in choices[: game_calls.legal_actions(game, position, choices)]:
             legal[row, choice] = True

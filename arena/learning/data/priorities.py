@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from arena.core.arrays import Float64Array
-from arena.learning.data.trajectory import Indices
-from arena.models.inference import Floats
+from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.search.jit.decorators import kernel
 
 PRIORITY_FLOOR = 1e-3
@@ -22,18 +20,18 @@ class Priorities:
         self._tree = np.zeros(2 << (slots - 1).bit_length())
         self._exponent, self._highest = exponent, 1.0
 
-    def renew(self, slots: Indices) -> None:
+    def renew(self, slots: Int64Array) -> None:
         """These slots hold new experience, which gets the highest priority yet seen."""
         _set_priorities(self._tree, slots, np.full(len(slots), self._highest))
 
-    def update(self, slots: Indices, errors: Floats) -> None:
+    def update(self, slots: Int64Array, errors: Float32Array) -> None:
         priorities = (np.abs(errors, dtype=np.float64) + PRIORITY_FLOOR) ** self._exponent
         self._highest = priorities.max(initial=self._highest)
         _set_priorities(self._tree, slots, priorities)
 
     def draw(
         self, count: int, correction: float, rng: np.random.Generator
-    ) -> tuple[Indices, Floats]:
+    ) -> tuple[Int64Array, Float32Array]:
         """Slots, and weights up to 1 that undo the share `correction` of the priorities' bias."""
         masses = (np.arange(count) + rng.random(count)) * (self._tree[1] / count)
         slots = _find(self._tree, masses)
@@ -42,7 +40,7 @@ class Priorities:
 
 
 @kernel
-def _set_priorities(tree: Float64Array, slots: Indices, priorities: Float64Array) -> None:
+def _set_priorities(tree: Float64Array, slots: Int64Array, priorities: Float64Array) -> None:
     for index, slot in enumerate(slots):
         node = len(tree) // 2 + slot
         tree[node] = priorities[index]
@@ -52,7 +50,7 @@ def _set_priorities(tree: Float64Array, slots: Indices, priorities: Float64Array
 
 
 @kernel
-def _find(tree: Float64Array, masses: Float64Array) -> Indices:
+def _find(tree: Float64Array, masses: Float64Array) -> Int64Array:
     """For each mass, the slot at which the running sum of priorities passes it."""
     leaves, slots = len(tree) // 2, np.empty(len(masses), np.int64)
     for index, mass in enumerate(masses):

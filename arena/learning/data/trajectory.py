@@ -5,12 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.models.inference import Floats
-
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.int64]
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
 
 
 class Batch(NamedTuple):
@@ -31,7 +27,7 @@ class Batch(NamedTuple):
     targets: Any = ()
 
     @classmethod
-    def of_positions(cls, encodings: Floats, legal: Flags) -> "Batch":
+    def of_positions(cls, encodings: Float32Array, legal: BoolArray) -> "Batch":
         """Unrelated positions, as one step of that many games."""
         zeros = np.zeros((1, len(legal)), np.int64)
         return cls(encodings[None], legal[None], zeros, zeros, np.zeros((1, len(legal), 1, 0), "f"))
@@ -55,15 +51,15 @@ class Rollout:
     """A batch of decisions, and what came of them."""
 
     batch: Batch
-    returns: Floats
+    returns: Float32Array
     """(steps, games, players), scaled into [-1, 1]. It means something only where `over`."""
-    values: Floats
+    values: Float32Array
     """(steps + 1, games): the mover's value. The last row is for the positions left in play."""
-    movers: Indices
+    movers: Int64Array
     """(steps + 1, games), likewise."""
-    mirrored: bool
+    zero_sum: bool
     """Whether one player's value is minus the other's: two players, zero sum, nothing hidden."""
-    fresh: Flags | bool = False
+    fresh: BoolArray | bool = False
     """(games,), or one for all: whether the games do not go on from the last rollout's."""
 
 
@@ -75,6 +71,6 @@ def join_rollouts(parts: Sequence[Rollout]) -> Rollout:
         np.concatenate([part.returns for part in parts], 1),
         np.concatenate([part.values for part in parts], 1),
         np.concatenate([part.movers for part in parts], 1),
-        all(part.mirrored for part in parts),
+        all(part.zero_sum for part in parts),
         np.concatenate([np.broadcast_to(part.fresh, part.movers.shape[1]) for part in parts]),
     )

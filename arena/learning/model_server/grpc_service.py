@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tensorflow.core.framework import types_pb2
 from tensorflow_serving.apis import get_model_status_pb2, predict_pb2
 
+from arena.core.arrays import Float32Array
 from arena.core.errors import ArenaError, suggest
 from arena.learning.model_server.batching import Arrays
 from arena.learning.model_server.versions import Servable, Versions
@@ -35,7 +36,7 @@ class Refused(Exception):
         self.code = code
 
 
-class Calls:
+class GrpcService:
     """Answers for some models, by name. gRPC itself answers any other call as unimplemented."""
 
     def __init__(self, models: Mapping[str, Versions]) -> None:
@@ -138,7 +139,7 @@ def _read_inputs(request: Any, shapes: Mapping[str, Sequence[int]]) -> Arrays:
     return inputs
 
 
-def _read_tensor(name: str, tensor: Any, row: Sequence[int]) -> NDArray[np.float32]:
+def _read_tensor(name: str, tensor: Any, row: Sequence[int]) -> Float32Array:
     if tensor.dtype != types_pb2.DT_FLOAT:
         names = {number: label for label, number in types_pb2.DataType.items()}
         raise Refused(f"{name} should be DT_FLOAT, not {names.get(tensor.dtype, tensor.dtype)}")
@@ -153,7 +154,7 @@ def _read_tensor(name: str, tensor: Any, row: Sequence[int]) -> NDArray[np.float
     try:
         if content := tensor.tensor_content:
             return np.frombuffer(content, "<f4").reshape(shape)
-        array: NDArray[np.float32] = tf.make_ndarray(tensor)
+        array: Float32Array = tf.make_ndarray(tensor)
     except ValueError:
         raise Refused(f"the values of {name} do not fit its shape, {shape}") from None
     return array

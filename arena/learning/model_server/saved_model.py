@@ -50,7 +50,7 @@ def load(path: Path) -> Functions:
         raise InputError(f"{path} has no {SAVED_MANIFEST}. Make it with `arena models export`.")
     try:
         loaded = tf.saved_model.load(str(path))
-    except Exception as error:  # It has a kind for each file that may be cut short.
+    except Exception as error:  # TensorFlow raises a different type for each damaged file.
         problem = str(error).strip().partition("\n")[0]
         raise InputError(f"the model {path} is damaged: {problem}. Export it again.") from error
     return Functions(dict(loaded.signatures), (path / SAVED_MANIFEST).read_bytes(), loaded)

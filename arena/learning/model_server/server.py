@@ -1,4 +1,4 @@
-"""Putting models on a port, until the process is told to stop."""
+"""The model server's event loop, which runs until SIGINT or SIGTERM."""
 
 import asyncio
 import gc
@@ -10,9 +10,9 @@ import tensorflow as tf
 
 from arena.core.errors import ArenaError, InputError
 from arena.core.model_server.address import Address
-from arena.learning.model_server.grpc_service import Calls
+from arena.learning.model_server.grpc_service import GrpcService
 from arena.learning.model_server.versions import Threads, Versions
-from arena.models.selection import Source
+from arena.models.selection import ServedModel
 from arena.models.wire import MAX_MESSAGE_BYTES
 
 GRACE_SECONDS = 5.0
@@ -26,7 +26,11 @@ _OPTIONS = (
 
 
 def serve(
-    sources: Sequence[Source], host: str, port: int, batch: int, announce: Callable[[str], None]
+    sources: Sequence[ServedModel],
+    host: str,
+    port: int,
+    batch: int,
+    announce: Callable[[str], None],
 ) -> None:
     """Serve until SIGINT or SIGTERM. `announce` is told each address once it answers."""
     tf.constant(0)  # Fixes TensorFlow's threads, which a network would set as it was trained.
@@ -45,7 +49,7 @@ async def _serve(
             raise failure
     gc.freeze()  # A full collection would walk all of TensorFlow, and hold up every request.
 
-    server = grpc.aio.server(handlers=Calls(models).handlers(), options=_OPTIONS)
+    server = grpc.aio.server(handlers=GrpcService(models).handlers(), options=_OPTIONS)
     try:
         port = server.add_insecure_port(f"{host}:{port}")
     except RuntimeError as error:

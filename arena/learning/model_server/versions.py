@@ -16,7 +16,7 @@ from arena.core.errors import ArenaError
 from arena.learning.model_server import saved_model
 from arena.learning.model_server.batching import Arrays, Batcher
 from arena.models.folder import parse_manifest
-from arena.models.selection import Source
+from arena.models.selection import ServedModel
 from arena.models.wire import MANIFEST_SIGNATURE
 
 POLL_SECONDS = 0.5
@@ -58,7 +58,9 @@ class _Load:
 class Versions:
     """Loads the newest version as it appears, and any other when a request names it."""
 
-    def __init__(self, source: Source, threads: Threads, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self, source: ServedModel, threads: Threads, announce: Callable[[str], None]
+    ) -> None:
         self.present: Mapping[int, Path] = {}
         self.default: Servable | None = None
         """The newest that has been loaded, which answers until a newer one is ready."""

@@ -1,0 +1,1 @@
+"""Keras networks, with their losses, optimisers and export to LiteRT."""

@@ -13,9 +13,10 @@ import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
+from arena.core.arrays import BoolArray, Float32Array, IntpArray
 from arena.core.errors import ArenaError, InputError
 from arena.learning.networks.policy_value import Export, Trainable, assign_flat
-from arena.models.inference import Floats, Graph
+from arena.models.inference import Graph
 
 MARK = 0xC9
 """The top byte of a marked weight. It means less than -500,000, which no constant is."""
@@ -27,13 +28,13 @@ PROBES = 4
 class Template:
     """A network's LiteRT file, as 32-bit words, and which weight belongs in which word."""
 
-    words: Floats
-    places: NDArray[np.intp]
-    sources: NDArray[np.intp]
+    words: Float32Array
+    places: IntpArray
+    sources: IntpArray
     signature: dict[str, Any]
     """Its entry in a manifest's `signatures`."""
 
-    def fill(self, flat_weights: Floats) -> bytes:
+    def fill(self, flat_weights: Float32Array) -> bytes:
         self.words[self.places] = flat_weights[self.sources]
         return self.words.tobytes()
 
@@ -85,7 +86,7 @@ def _convert(network: Trainable, export: Export) -> tuple[bytes, dict[str, Any]]
     return content, {"file": export.file, "inputs": inputs, "outputs": outputs}
 
 
-def _in_tensors(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
+def _in_tensors(words: NDArray[np.uint32]) -> BoolArray:
     """Which of a LiteRT file's words are the data of a constant tensor."""
     inside = np.zeros(len(words), np.bool_)
     model = schema.Model.GetRootAs(words.view(np.uint8).data)

@@ -1,4 +1,4 @@
-"""The networks: a tower that suits the game's encoding, under a policy head and a value head."""
+"""The networks: a torso that suits the game's encoding, under a policy head and a value head."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.game_properties import actions_are_cells
 from arena.learning.data.trajectory import Batch
-from arena.learning.networks.torsos import choose_kind, choose_width, make_tower, residual_planes
+from arena.learning.networks.torsos import choose_kind, choose_width, make_torso, residual_planes
 from arena.learning.run.options import Options
 from arena.models.folder import DEFAULT_SIGNATURE, NETWORK_FILE
 
@@ -67,7 +67,7 @@ class Export(NamedTuple):
 
 
 class Trainable(keras.Model):  # type: ignore[misc]
-    """What publishing needs of any network. Its layers have names of their own."""
+    """A network that can be saved and exported. Its layers' names are the keys of `weights.npz`."""
 
     def __init__(self, game: Game, options: Options) -> None:
         super().__init__(name="network")
@@ -103,8 +103,8 @@ class Trainable(keras.Model):  # type: ignore[misc]
 class Network(Trainable):
     """Policy logits and a value for the player whose view is encoded.
 
-    With `separate_baseline`, the value has a tower of its own, so that fitting it leaves the
-    policy alone. A recurrent network ends each tower with a GRU, and keeps one memory a player.
+    With `separate_baseline`, the value has a torso of its own, so that fitting it leaves the
+    policy alone. A recurrent network ends each torso with a GRU, and keeps one memory a player.
     With `bounded_value`, a tanh keeps the value between -1 and 1.
 
     Where actions are the board's cells, a residual network is convolutional throughout: one small
@@ -126,10 +126,10 @@ class Network(Trainable):
         dense = NoisyDense if noisy else keras.layers.Dense
         names = ["trunk", "baseline"] if separate_baseline else ["trunk"]
         self.on_cells = kind == "residual" and actions_are_cells(game)
-        self.towers = [
+        self.torsos = [
             residual_planes(name, self.encoding_shape, width, options.depth, stem=1)
             if self.on_cells
-            else make_tower(name, game, options, dense)
+            else make_torso(name, game, options, dense)
             for name in names
         ]
         recurrent = names if kind == "recurrent" else []
@@ -146,13 +146,13 @@ class Network(Trainable):
         self.value_head = keras.layers.Dense(
             1, "tanh" if bounded_value else None, kernel_initializer=small, name="value"
         )
-        layers = [self.policy_head, *(layer for tower in self.towers for layer in tower.layers)]
+        layers = [self.policy_head, *(layer for torso in self.torsos for layer in torso.layers)]
         self.noisy_layers = [layer for layer in layers if isinstance(layer, NoisyDense)]
         self(tf.zeros((1, *self.encoding_shape)), tf.zeros((1, self.memory_width)))
 
     def call(self, encodings: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """One turn without noise, as it is exported: logits, values and the next memory."""
-        features = [tower(encodings, training=False) for tower in self.towers]
+        features = [torso(encodings, training=False) for torso in self.torsos]
         if self.cells:
             features = self._remember(features, memory)
             memory = tf.concat(features, 1)
@@ -171,7 +171,7 @@ class Network(Trainable):
         """Logits (steps, games, actions) and values (steps, games), as they were in play."""
         steps, games = batch.movers.shape
         encodings = tf.reshape(batch.encodings, (steps * games, *self.encoding_shape))
-        features = [tower(encodings, training=True) for tower in self.towers]
+        features = [torso(encodings, training=True) for torso in self.torsos]
         if self.cells:
             features = self._remember_through(features, batch)
         logits, values = self._heads(features, training=True)
@@ -220,7 +220,7 @@ class Network(Trainable):
         for step_inputs, mover, kept in zip(inputs, moving, going_on, strict=True):
             outputs.append(self._remember(list(step_inputs), tf.reduce_sum(mover * memory, 1)))
             memory = kept * (mover * tf.concat(outputs[-1], 1)[:, None] + (1 - mover) * memory)
-        return [tf.concat(tower, 0) for tower in zip(*outputs, strict=True)]
+        return [tf.concat(torso, 0) for torso in zip(*outputs, strict=True)]
 
 
 def flatten(tensors: list[Tensor]) -> Tensor:

@@ -32,16 +32,16 @@ def choose_width(kind: str, options: Options) -> int:
     return options.width or (FILTERS if kind == "residual" else DENSE_WIDTH)
 
 
-def make_tower(name: str, game: Game, options: Options, dense: Any = keras.layers.Dense) -> Any:
+def make_torso(name: str, game: Game, options: Options, dense: Any = keras.layers.Dense) -> Any:
     """A Keras model from a batch of the game's encodings to a batch of feature vectors."""
     kind = choose_kind(game, options)
     sizes = name, tuple(game.encoding_shape), choose_width(kind, options), options.depth
     if kind == "residual":
-        return _residual_tower(*sizes)
-    return (_residual_dense_tower if kind == "residual_mlp" else _dense_tower)(dense, *sizes)
+        return _residual_torso(*sizes)
+    return (_residual_dense_torso if kind == "residual_mlp" else _dense_torso)(dense, *sizes)
 
 
-def _dense_tower(dense: Any, name: str, shape: tuple[int, ...], width: int, depth: int) -> Any:
+def _dense_torso(dense: Any, name: str, shape: tuple[int, ...], width: int, depth: int) -> Any:
     encoding = keras.Input(shape)
     features = keras.layers.Flatten()(encoding)
     for index in range(depth):
@@ -50,12 +50,12 @@ def _dense_tower(dense: Any, name: str, shape: tuple[int, ...], width: int, dept
     return keras.Model(encoding, features, name=name)
 
 
-def _residual_dense_tower(
+def _residual_dense_torso(
     dense: Any, name: str, shape: tuple[int, ...], width: int, depth: int
 ) -> Any:
     """Dense blocks, after one wide convolution if there is a board.
 
-    That gives much of a convolutional tower's head start, at a tenth of its cost on a CPU.
+    That gives much of a convolutional torso's head start, at a tenth of its cost on a CPU.
     """
 
     def connect(label: str, start: str = "he_uniform") -> Any:
@@ -76,7 +76,7 @@ def _residual_dense_tower(
     return keras.Model(encoding, relu(features), name=name)
 
 
-def _residual_tower(name: str, shape: tuple[int, ...], width: int, depth: int) -> Any:
+def _residual_torso(name: str, shape: tuple[int, ...], width: int, depth: int) -> Any:
     blocks = residual_planes(name, shape, width, depth, stem=3)
     narrow = keras.layers.Conv2D(
         HEAD_PLANES, 1, activation="relu", kernel_initializer="he_uniform", name=f"{name}_planes"

@@ -1,0 +1,1 @@
+"""One training run: its budget, options, checkpoints, versions and evaluation."""

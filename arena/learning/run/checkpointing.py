@@ -1,4 +1,4 @@
-"""All that surrounds a network's training loop: resuming, versions, checkpoints and summaries."""
+"""Resuming a network's training, and writing its versions, checkpoints and summaries."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -25,27 +25,27 @@ from arena.models.folder import WEIGHTS_FILE, read_file, read_manifest
 SUMMARIES = "summaries"
 POLICY = Spec("policy")
 
-Figures = Mapping[str, SupportsFloat]
+Metrics = Mapping[str, SupportsFloat]
 
 
 @contextmanager
-def publishing(
+def checkpointing(
     run: Run, options: Options, network: Trainable, state: Sequence[Any], agent: Spec = POLICY
-) -> Iterator["Publisher"]:
-    """Surround a training loop. `state` is the variables, besides the network's, to checkpoint.
+) -> Iterator["Checkpointer"]:
+    """Yields a training loop's checkpointer. `state` is saved with the network's weights.
 
     `agent` is the installed agent that plays the versions, with its options for the periodic score.
     """
-    with closing(Publisher(run, options, network, state, agent)) as publisher:
+    with closing(Checkpointer(run, options, network, state, agent)) as checkpointer:
         try:
-            yield publisher
+            yield checkpointer
         except MachineError:
-            publisher.save()  # A lost worker or server has done the network no harm.
+            checkpointer.save()  # A lost worker or server has done the network no harm.
             raise
-        publisher.finish()
+        checkpointer.finish()
 
 
-class Publisher:
+class Checkpointer:
     """Restores the network when it is made. The trainer then calls `record` after each update."""
 
     def __init__(
@@ -59,9 +59,9 @@ class Publisher:
         self._published_steps = run.steps
         self._published_share = int(run.progress * options.versions)
         self._saved_at = self._scored_at = run.seconds
-        self._figures: Figures = {}
+        self._metrics: Metrics = {}
         self._served: dict[int, str] = {}
-        self._inspect: Callable[[], Figures] = dict
+        self._inspect: Callable[[], Metrics] = dict
         if run.version < 0:
             self._publish()
             run.flush()  # An opponent may need it at once.
@@ -72,8 +72,8 @@ class Publisher:
         weights = self._network.flat_weights().numpy()
         return {name: template.fill(weights) for name, template in self.templates.items()}
 
-    def delivery(self, server: str | None = None, version: int | None = None) -> ExportedNetwork:
-        """What self-play is sent: a published `version`, or else the newest that can be had."""
+    def exported(self, server: str | None = None, version: int | None = None) -> ExportedNetwork:
+        """The network to send to self-play: a published `version`, or else the newest."""
         if server is not None:
             return self._find_on(server, self._run.version if version is None else version)
         if version is None:
@@ -83,13 +83,13 @@ class Publisher:
             files = {name: (folder / name).read_bytes() for name in self.templates}
         return {export.signature: files[export.file] for export in self._network.exports()}
 
-    def record(self, steps: int, figures: Figures, inspect: Callable[[], Figures] = dict) -> None:
-        """Count some steps, check the losses, and do whatever has fallen due.
+    def record(self, steps: int, metrics: Metrics, inspect: Callable[[], Metrics] = dict) -> None:
+        """Count some steps, check the losses, and publish, save or score if one is due.
 
-        `inspect` gives further figures, which cost too much to compute after every update.
+        `inspect` gives further metrics, which cost too much to compute after every update.
         """
         run, options = self._run, self._options
-        self._figures, self._inspect = self._checked(figures), inspect
+        self._metrics, self._inspect = self._checked(metrics), inspect
         run.steps += steps
         if (share := int(run.progress * options.versions)) > self._published_share:
             self._published_share = share
@@ -165,14 +165,14 @@ class Publisher:
         self._published_steps = self._run.steps
 
     def _summarise(self) -> None:
-        """Write the last update's figures. It is also the check that the update was sound."""
-        if not self._figures:
+        """Write the last update's metrics. It is also the check that the update was sound."""
+        if not self._metrics:
             return
         with np.errstate(all="ignore"):
             norm = np.linalg.norm(self._network.flat_weights().numpy())
-            figures = self._checked({**self._figures, **self._inspect(), "variable_norm": norm})
+            metrics = self._checked({**self._metrics, **self._inspect(), "variable_norm": norm})
         rate = learning_rate(self._options, self._run.progress)
-        self._write("training", figures | {"learning_rate": rate})
+        self._write("training", metrics | {"learning_rate": rate})
 
     def _score(self) -> None:
         self._run.flush()
@@ -181,13 +181,13 @@ class Publisher:
         self._write("score", scores)
         self._scored_at = self._run.seconds
 
-    def _write(self, group: str, figures: Mapping[str, float]) -> None:
+    def _write(self, group: str, metrics: Mapping[str, float]) -> None:
         with self._summaries.as_default(step=self._run.steps):
-            for name, value in figures.items():
+            for name, value in metrics.items():
                 tf.summary.scalar(f"{group}/{name}", value)
 
-    def _checked(self, figures: Figures) -> dict[str, float]:
-        run, numbers = self._run, {name: float(value) for name, value in figures.items()}
+    def _checked(self, metrics: Metrics) -> dict[str, float]:
+        run, numbers = self._run, {name: float(value) for name, value in metrics.items()}
         for name, value in numbers.items():
             if not isfinite(value):
                 raise InputError(

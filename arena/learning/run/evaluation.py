@@ -1,4 +1,4 @@
-"""Judging a model by play: matches against fixed baselines, under the ordinary referee."""
+"""Evaluating versions by play: against fixed baselines, or against the best so far."""
 
 from collections.abc import Mapping
 from contextlib import closing

@@ -181,7 +181,7 @@ def train(
     adjustable = {*getattr(trainer, "adjustable", ()), *(() if source else [_FROM])}
     with model_writer.claim(out, {key: identity[key] for key in identity if key not in adjustable}):
         run = Run(game, out, identity, budget, start, watch, db, scheduler)
-        with _stopping_gently(run):
+        with _stop_on_signal(run):
             try:
                 trainer.train(run)
             except MemoryError as error:
@@ -194,7 +194,7 @@ def train(
 
 
 @contextmanager
-def _stopping_gently(run: Run) -> Iterator[None]:
+def _stop_on_signal(run: Run) -> Iterator[None]:
     """Ctrl-C or SIGTERM ends the loop at its next turn, so it saves. A second is not caught."""
 
     def restore() -> None:

@@ -1,1 +1,1 @@
-"""One file an algorithm, with its options, its loss and its loop. See `learning.run.Trainer`."""
+"""One file or folder for each algorithm. Each trainer is an `arena.core.training.Trainer`."""

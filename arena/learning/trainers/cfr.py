@@ -10,10 +10,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from arena.core.arrays import Float64Array
 from arena.core.errors import InputError, running_rules
 from arena.core.training import TrainingRun
 from arena.solvers.exploitability import score_policy
-from arena.solvers.sequence_form import Floats, GameTree
+from arena.solvers.sequence_form import GameTree
 from arena.solvers.tabular_policy import AGENT, POLICY_FILE, write_table
 
 SCORE_EVERY = 50
@@ -57,12 +58,12 @@ class Cfr:
             _keep(run, tree, regrets, average)
 
 
-def _measure(run: TrainingRun, tree: GameTree, average: Floats) -> float:
+def _measure(run: TrainingRun, tree: GameTree, average: Float64Array) -> float:
     run.status["exploitability"] = score_policy(tree, tree.normalise(average)).exploitability
     return run.status["exploitability"]
 
 
-def _keep(run: TrainingRun, tree: GameTree, regrets: Floats, average: Floats) -> None:
+def _keep(run: TrainingRun, tree: GameTree, regrets: Float64Array, average: Float64Array) -> None:
     _measure(run, tree, average)
     run.publish(AGENT, {POLICY_FILE: write_table(tree, tree.normalise(average))})
     run.save({"regrets": regrets.copy(), "average": average.copy()})

@@ -6,7 +6,7 @@ from functools import partial
 import tensorflow as tf
 
 from arena.core.game import Game
-from arena.learning.acting.rollout_collector import supervise
+from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.gae import with_targets
 from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
@@ -38,15 +38,15 @@ class Ppo(RolloutOptions):
         network = self.make_network(run.game)
         optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
         update = tf.function(partial(self.update, network, optimiser), autograph=False)
-        with supervise(run, self, network, optimiser.state) as supervisor:
+        with collect_rollouts(run, self, network, optimiser.state) as collector:
             while run.going():
-                rollout = supervisor.play()
+                rollout = collector.play()
                 batch = with_targets(rollout, self.discount, self.gae_lambda, normalise=True)
                 optimiser.anneal(run.progress)
                 for _ in range(self.epochs):
-                    for minibatch in batch.shuffled(self.minibatches, supervisor.rng):
-                        figures = update(minibatch)
-                supervisor.record(rollout, figures)
+                    for minibatch in batch.shuffled(self.minibatches, collector.rng):
+                        metrics = update(minibatch)
+                collector.record(rollout, metrics)
 
     def update(self, network: Network, optimiser: Optimiser, batch: Batch) -> dict[str, Tensor]:
         with tf.GradientTape() as tape:

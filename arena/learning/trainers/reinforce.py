@@ -6,7 +6,7 @@ from functools import partial
 import tensorflow as tf
 
 from arena.core.game import Game
-from arena.learning.acting.rollout_collector import supervise
+from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.gae import with_targets
 from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
@@ -18,7 +18,7 @@ from arena.learning.run.run import Run
 
 @dataclass(frozen=True, kw_only=True)
 class Reinforce(RolloutOptions):
-    """One policy-gradient step a rollout. The baseline has its own tower and its own optimiser.
+    """One policy-gradient step a rollout. The baseline has its own torso and its own optimiser.
 
     A return runs to the end of its game, or to the baseline's value where the rollout ends first.
     """
@@ -40,13 +40,13 @@ class Reinforce(RolloutOptions):
         of_policy = Optimiser(self.optimiser, self, policy_weights)
         of_baseline = Optimiser(self.baseline_optimiser, self, baseline_weights)
         update = tf.function(partial(self.update, network, of_policy, of_baseline), autograph=False)
-        with supervise(run, self, network, of_policy.state + of_baseline.state) as supervisor:
+        with collect_rollouts(run, self, network, of_policy.state + of_baseline.state) as collector:
             while run.going():
-                rollout = supervisor.play()
+                rollout = collector.play()
                 of_policy.anneal(run.progress)
                 of_baseline.anneal(run.progress, self.baseline_learning_rate / self.learning_rate)
                 batch = with_targets(rollout, self.discount, normalise=True)
-                supervisor.record(rollout, update(batch))
+                collector.record(rollout, update(batch))
 
     def update(
         self, network: Network, of_policy: Optimiser, of_baseline: Optimiser, batch: Batch

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from arena.core.arrays import Float32Array
 from arena.core.game import Game
-from arena.learning.acting.rollout_collector import supervise
+from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.gae import with_targets
 from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import log_policy, mean_entropy, mean_kl, taken
@@ -17,7 +18,6 @@ from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
 from arena.learning.run.options import Count, OptimiserName, Positive, RolloutOptions, Share, Weight
 from arena.learning.run.run import Run
-from arena.models.inference import Floats
 
 SOLVED = 1e-12
 """The share of the squared residual at which conjugate gradients stop early."""
@@ -27,7 +27,7 @@ SOLVED = 1e-12
 class Trpo(RolloutOptions):
     """One natural-gradient step a rollout, as long as the KL allows.
 
-    `optimiser` and `learning_rate` are for the baseline, which has a tower of its own.
+    `optimiser` and `learning_rate` are for the baseline, which has a torso of its own.
     """
 
     optimiser: OptimiserName = "adam"
@@ -51,15 +51,15 @@ class Trpo(RolloutOptions):
         region = TrustRegion(self, network, policy_weights)
         optimiser = Optimiser(self.optimiser, self, baseline_weights)
         fit = tf.function(partial(_fit_baseline, network, optimiser), autograph=False)
-        with supervise(run, self, network, optimiser.state) as supervisor:
+        with collect_rollouts(run, self, network, optimiser.state) as collector:
             while run.going():
-                rollout = supervisor.play()
+                rollout = collector.play()
                 batch = with_targets(rollout, self.discount, self.gae_lambda, normalise=True)
                 optimiser.anneal(run.progress)
-                for minibatch in batch.shuffled(self.minibatches, supervisor.rng):
+                for minibatch in batch.shuffled(self.minibatches, collector.rng):
                     value_loss = fit(minibatch)
-                figures = region.step(batch, minibatch)
-                supervisor.record(rollout, figures | {"value_loss": value_loss})
+                metrics = region.step(batch, minibatch)
+                collector.record(rollout, metrics | {"value_loss": value_loss})
 
 
 class TrustRegion:
@@ -120,9 +120,15 @@ class TrustRegion:
 
 
 def natural_step(
-    fisher_product: Callable[[Floats], Floats], gradient: Floats, max_kl: float, iterations: int
-) -> Floats:
-    """Solve F x = g by conjugate gradients, and scale x so that x'F x / 2 is `max_kl`."""
+    fisher_product: Callable[[Float32Array], Float32Array],
+    gradient: Float32Array,
+    max_kl: float,
+    iterations: int,
+) -> Float32Array:
+    """Solve F x = g by conjugate gradients, and scale x so that x'F x / 2 is `max_kl`.
+
+    SciPy's `cg` returns no residual, and does not stop where an undamped F has no curvature.
+    """
     solution, residual, direction = np.zeros_like(gradient), gradient.copy(), gradient.copy()
     error = first_error = residual @ residual
     for _ in range(iterations):

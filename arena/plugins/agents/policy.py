@@ -11,7 +11,7 @@ from arena.core.errors import InputError
 from arena.core.game import Game
 
 if TYPE_CHECKING:
-    from arena.models.inference import Floats
+    from arena.core.arrays import Float32Array
 
 
 class Policy(Agent):
@@ -37,7 +37,7 @@ class Policy(Agent):
 
         self._network, self._encode = load(self.model, game), encode
         self._network.evaluate(np.zeros((1, *game.encoding_shape), np.float32))  # Off the clock.
-        self._memory: Floats | None = None
+        self._memory: Float32Array | None = None
 
     def act(self, turn: Turn) -> Decision:
         odds, value, self._memory = self._consider(turn)
@@ -53,7 +53,7 @@ class Policy(Agent):
         """The policy as it was trained, over the legal actions of the last turn."""
         return _softmax(self._logits, 1.0)
 
-    def _consider(self, turn: Turn) -> tuple[list[float], float, Floats | None]:
+    def _consider(self, turn: Turn) -> tuple[list[float], float, Float32Array | None]:
         encoding = self._encode(turn.game, turn.observation, turn.player)
         logits, values, memory = self._network.evaluate(encoding[None], self._memory)
         self._logits: list[float] = logits[0, list(turn.legal_actions)].tolist()

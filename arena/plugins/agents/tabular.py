@@ -1,4 +1,4 @@
-"""Playing a policy that lists the probability of every action in every situation."""
+"""Playing a table of action probabilities, with a row for each information set."""
 
 from pathlib import Path
 

@@ -7,8 +7,8 @@ import arena
 from arena.core.errors import GameError
 from arena.learning.acting.action_selection import epsilon_greedy, greedy, sample
 from arena.learning.acting.actor import Actor
-from arena.learning.acting.opponents import open_opposition
-from arena.learning.acting.vector_env import CompiledGames, PythonGames
+from arena.learning.acting.opponents import open_opponent
+from arena.learning.acting.vector_env import CompiledEnv, PythonEnv
 from arena.learning.run.options import RolloutOptions
 from arena.models import Evaluation
 from tests.games import Race
@@ -22,8 +22,8 @@ def play_uniformly(game, **options):
     options = RolloutOptions(**{"games": 8, "rollout_steps": 24, **options})
     rng = np.random.default_rng(0)
     with (
-        open_opposition(game, options, None, rng) as opposition,
-        closing(Actor(game, options, opposition, 0, rng)) as actor,
+        open_opponent(game, options, None, rng) as opponent_source,
+        closing(Actor(game, options, opponent_source, 0, rng)) as actor,
     ):
         return actor.play(uniform)
 
@@ -31,7 +31,7 @@ def play_uniformly(game, **options):
 @pytest.mark.parametrize("spec", ["kalah(holes=4, seeds=3)", "connect_four"])
 def test_compiled_games_show_and_score_what_the_python_rules_do(spec):
     game, rng, everyone = arena.load_game(spec), np.random.default_rng(0), np.arange(4)
-    compiled, plain = CompiledGames(game, 4, 0, rng), PythonGames(game, 4, 0, rng)
+    compiled, plain = CompiledEnv(game, 4, 0, rng), PythonEnv(game, 4, 0, rng)
     endings = 0
     for _ in range(80):
         for name in ("movers", "encodings", "legal"):
@@ -45,7 +45,7 @@ def test_compiled_games_show_and_score_what_the_python_rules_do(spec):
 
 def test_simultaneous_players_choose_in_turn_without_seeing_a_pending_bid():
     game = arena.load_game("goofspiel(players=3, cards=4)")
-    first, second = (PythonGames(game, 1, 0, np.random.default_rng(0)) for _ in range(2))
+    first, second = (PythonEnv(game, 1, 0, np.random.default_rng(0)) for _ in range(2))
     for mover in (1, 2):
         first.advance(np.array([0]), np.array([0]))
         second.advance(np.array([0]), np.array([3]))
@@ -54,17 +54,17 @@ def test_simultaneous_players_choose_in_turn_without_seeing_a_pending_bid():
 
 
 @pytest.mark.parametrize(
-    ("game", "mirrored"), [(Race(), True), (Race(players=3), False), (Recall(), False)]
+    ("game", "zero_sum"), [(Race(), True), (Race(players=3), False), (Recall(), False)]
 )
-def test_only_an_open_two_player_zero_sum_game_is_mirrored(game, mirrored):
-    assert play_uniformly(game).mirrored is mirrored
+def test_only_an_open_two_player_zero_sum_game_is_mirrored(game, zero_sum):
+    assert play_uniformly(game).zero_sum is zero_sum
 
 
 def test_a_game_that_declares_it_is_not_zero_sum_is_believed_before_any_game_ends():
     game = Race(counters=50)
-    assert play_uniformly(game, rollout_steps=1).mirrored
+    assert play_uniformly(game, rollout_steps=1).zero_sum
     game.zero_sum = False
-    assert not play_uniformly(game, rollout_steps=1).mirrored
+    assert not play_uniformly(game, rollout_steps=1).zero_sum
 
 
 def test_against_an_agent_the_learner_keeps_one_seat_a_game_and_sees_its_losses():
@@ -115,7 +115,7 @@ def test_a_past_self_is_the_version_that_its_option_names(
         "arena.learning.acting.opponents.read_file", lambda path, *_: int(path.name)
     )
     options = RolloutOptions(opponent=opponent, refresh_versions=5, pool_versions=3)
-    with open_opposition(Race(), options, tmp_path, np.random.default_rng(0)) as pick:
+    with open_opponent(Race(), options, tmp_path, np.random.default_rng(0)) as pick:
         assert {pick() for _ in range(30)} == expected
 
 

@@ -8,7 +8,7 @@ import pytest
 import arena
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Match, Play, Pool
-from arena.learning.data.match_dataset import Demonstrations, Syllabus, read_games
+from arena.learning.data.match_dataset import DatasetFilter, Demonstrations, read_games
 from arena.store.db.database import Database
 from arena.store.log.scopes import ensure_scope
 from arena.store.log.write import save_matches
@@ -36,7 +36,7 @@ def everything(games):
 
 
 def test_no_game_is_on_both_sides_of_the_split_however_often_it_was_stored(tmp_path):
-    games = read_games(GAME, store(tmp_path / "a.db", LINES * 2), Syllabus(held_out=0.25))
+    games = read_games(GAME, store(tmp_path / "a.db", LINES * 2), DatasetFilter(held_out=0.25))
     training, held_out = (
         {tuple(games.actions[start : start + 3]) for start in side["start"]}
         for side in (games.training, games.held_out)
@@ -46,8 +46,8 @@ def test_no_game_is_on_both_sides_of_the_split_however_often_it_was_stored(tmp_p
 
 def test_the_opening_and_other_entrants_moves_are_not_learnt(tmp_path):
     db = store(tmp_path / "a.db", LINES, opening=1)
-    assert len(everything(read_games(GAME, db, Syllabus()))) == 120
-    decisions = everything(read_games(GAME, db, Syllabus(teacher="bob")))
+    assert len(everything(read_games(GAME, db, DatasetFilter()))) == 120
+    decisions = everything(read_games(GAME, db, DatasetFilter(teacher="bob")))
     assert len(decisions) == 60
     assert {
         (end - start, mover, result) for start, end, mover, _, result in decisions.tolist()
@@ -57,7 +57,7 @@ def test_the_opening_and_other_entrants_moves_are_not_learnt(tmp_path):
 def test_max_games_keeps_the_newest(tmp_path):
     store(tmp_path / "a.db", LINES[:30])
     db = store(tmp_path / "a.db", [["b2", *line] for line in LINES[:20]])
-    games = read_games(GAME, db, Syllabus(max_games=20))
+    games = read_games(GAME, db, DatasetFilter(max_games=20))
     assert games.actions[::4].tolist() == [4] * 20
 
 
@@ -67,7 +67,7 @@ def test_too_few_games_are_refused_with_the_count_of_each_kind(tmp_path, strip):
     store(db, [["1"]] * 30, arena.load_game("connect_four"))
     store(db, LINES, rules_version="0")
     with pytest.raises(arena.InputError) as refusal:
-        read_games(strip(arena.load_game("tic_tac_toe")), db, Syllabus())
+        read_games(strip(arena.load_game("tic_tac_toe")), db, DatasetFilter())
     for part in (
         ": 7, and at least 20",
         "30 of connect_four",
@@ -81,14 +81,14 @@ def test_too_few_games_are_refused_with_the_count_of_each_kind(tmp_path, strip):
 
 def test_a_missing_database_is_refused_and_not_created(tmp_path):
     with pytest.raises(arena.InputError, match=r"none\.db: 0, and at least 20"):
-        read_games(GAME, str(tmp_path / "none.db"), Syllabus())
+        read_games(GAME, str(tmp_path / "none.db"), DatasetFilter())
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
 def test_an_example_is_the_position_before_its_move_with_the_movers_result(tmp_path, strip):
     game = strip(arena.load_game("tic_tac_toe"))
-    games = read_games(game, store(tmp_path / "a.db", LINES), Syllabus(teacher="bob"))
+    games = read_games(game, store(tmp_path / "a.db", LINES), DatasetFilter(teacher="bob"))
     first, second = games.actions[games.training[0]["start"] :][:2].tolist()
     example = Demonstrations(game, games.actions).examples(games.training[:1])
     seen = game.encode(game.start().apply(first), 1)

@@ -128,8 +128,8 @@ def test_an_agent_reaches_a_server_without_tensorflow(server):
 
 def test_a_served_version_is_its_content_wherever_it_is_served(server, relay, tmp_path):
     specs = [server.address("kalah"), f"{relay.address}@10", server.address("kalah@2")]
-    newest, relayed, older = (prepare_one(spec, tmp_path) for spec in specs)
-    assert newest.version == relayed.version != older.version
+    newest, remote, older = (prepare_one(spec, tmp_path) for spec in specs)
+    assert newest.version == remote.version != older.version
     assert newest.name == specs[0]
 
 
@@ -141,7 +141,9 @@ def test_an_address_stays_pinned_and_a_range_is_an_entrant_a_version(server, tmp
     arena.models.load(server.address("pinned@1"), KALAH)
     assert pin(spec, tmp_path, pins) == before != pin(spec, tmp_path, {})
     both = pin(parse_spec(server.address("pinned@0:")), tmp_path, {})
-    assert [str(one.shown) for one in both] == [server.address(f"pinned@{n}") for n in (0, 1)]
+    assert [str(one.demonstrations) for one in both] == [
+        server.address(f"pinned@{n}") for n in (0, 1)
+    ]
 
 
 def test_a_version_is_waited_for(server, monkeypatch):

@@ -1,0 +1,1 @@
+"""A3C: its trainer, and the RMSProp that its workers share."""

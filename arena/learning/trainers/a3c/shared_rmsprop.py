@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from arena.core.arrays import Float32Array
 from arena.core.errors import MachineError
-from arena.models.inference import Floats
 from arena.search.jit.decorators import kernel
 
 
@@ -46,14 +46,19 @@ class SharedRmsProp:
         self.rate = SharedArray(folder / "rate", np.zeros(1, np.float32))
         self._constants = np.float32(decay), np.float32(epsilon)
 
-    def apply(self, gradient: Floats) -> None:
+    def apply(self, gradient: Float32Array) -> None:
         weights, squares, rate = self.weights.numpy(), self.squares.numpy(), self.rate.numpy()[0]
         _rmsprop(weights, squares, gradient, rate, *self._constants)
 
 
 @kernel
 def _rmsprop(
-    weights: Floats, squares: Floats, gradient: Floats, rate: Any, decay: Any, epsilon: Any
+    weights: Float32Array,
+    squares: Float32Array,
+    gradient: Float32Array,
+    rate: Any,
+    decay: Any,
+    epsilon: Any,
 ) -> None:
     for index in range(len(weights)):
         square = gradient[index] * gradient[index]

@@ -20,25 +20,26 @@ import numpy as np
 import tensorflow as tf
 from pydantic import Field
 
+from arena.core.arrays import Float32Array
 from arena.core.game import Game
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.actor import Actor
 from arena.learning.acting.actor_pool import start_actors
-from arena.learning.acting.opponents import Relayed, open_opposition
-from arena.learning.acting.rollout_collector import supervise
+from arena.learning.acting.opponents import RemoteOpponent, open_opponent
+from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.gae import with_targets
 from arena.learning.data.trajectory import Batch, Rollout
 from arena.learning.networks.litert_export import Template, make_templates
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
-from arena.learning.run.checkpointing import publishing
+from arena.learning.run.checkpointing import checkpointing
 from arena.learning.run.options import Positive, RolloutOptions, Share, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.a3c.shared_rmsprop import SharedArray, SharedRmsProp
 from arena.models.folder import NETWORK_FILE
-from arena.models.inference import Floats, Runner
+from arena.models.inference import Runner
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,17 +68,17 @@ class A3c(RolloutOptions):
             if run.scheduler is None:
                 self._share_memory(run, network, shared, folder)
             else:
-                self._serve_parameters(run, network, shared)
+                self._run_parameter_server(run, network, shared)
 
     def _share_memory(
         self, run: Run, network: Network, shared: SharedRmsProp, folder: TemporaryDirectory[str]
     ) -> None:
         steps = SharedArray(Path(folder.name, "steps"), np.zeros(self.workers, np.int64))
-        with supervise(run, self, network, [shared.squares]) as supervisor:
+        with collect_rollouts(run, self, network, [shared.squares]) as collector:
             shared.weights.assign(network.flat_weights().numpy())
             shared.rate.assign(learning_rate(self, run.progress))
             worker, counted = Worker(self, network), 0
-            make_actor = partial(_local_actor, self, run.path, supervisor.template, shared, steps)
+            make_actor = partial(_local_actor, self, run.path, collector.template, shared, steps)
             with (
                 start_actors(run, self.workers - 1, make_actor, self.seed) as pool,
                 pool.in_background() as check_workers,
@@ -85,35 +86,35 @@ class A3c(RolloutOptions):
                 folder.cleanup()  # Every worker has mapped its files, so a killed run leaves none.
                 while run.going():
                     shared.rate.assign(learning_rate(self, run.progress))
-                    rollout = supervisor.play()
-                    push = worker.learn(rollout)
-                    shared.apply(push.gradient)
+                    rollout = collector.play()
+                    update = worker.learn(rollout)
+                    shared.apply(update.gradient)
                     worker.pull(shared.weights.numpy())
                     check_workers()
                     earlier, counted = counted, int(steps.numpy().sum())
                     run.steps += counted - earlier
-                    supervisor.record(rollout, push.figures)
+                    collector.record(rollout, update.metrics)
 
-    def _serve_parameters(self, run: Run, network: Network, shared: SharedRmsProp) -> None:
+    def _run_parameter_server(self, run: Run, network: Network, shared: SharedRmsProp) -> None:
         rng = np.random.default_rng([self.seed, run.steps])
         template = make_templates(network)[NETWORK_FILE]
-        with open_opposition(run.game, self, run.path, rng) as opposition:
-            programs = [opposition.program] if isinstance(opposition, InlineAgent) else []
+        with open_opponent(run.game, self, run.path, rng) as opponent_source:
+            programs = [opponent_source.program] if isinstance(opponent_source, InlineAgent) else []
             make_actor = partial(_remote_actor, self, template, programs)
             with (
                 start_actors(run, 0, make_actor, self.seed, programs) as pool,
-                publishing(run, self, network, [shared.squares]) as publisher,
+                checkpointing(run, self, network, [shared.squares]) as checkpointer,
             ):
                 shared.weights.assign(network.flat_weights().numpy())
                 published = Worker(self, network)
                 while run.going():
-                    past = opposition() if callable(opposition) else b""
-                    for push in pool.exchange((shared.weights.numpy(), past), resend=False):
+                    past = opponent_source() if callable(opponent_source) else b""
+                    for update in pool.exchange((shared.weights.numpy(), past), resend=False):
                         shared.rate.assign(learning_rate(self, run.progress))
-                        shared.apply(push.gradient)
+                        shared.apply(update.gradient)
                         published.pull(shared.weights.numpy())
-                        run.status["entropy"] = push.figures["entropy"]
-                        publisher.record(push.steps, push.figures)
+                        run.status["entropy"] = update.metrics["entropy"]
+                        checkpointer.record(update.steps, update.metrics)
 
     def gradient(self, network: Network, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         with tf.GradientTape() as tape:
@@ -134,12 +135,12 @@ class A3c(RolloutOptions):
         }
 
 
-class Push(NamedTuple):
-    """What a worker learnt from one rollout."""
+class Update(NamedTuple):
+    """The gradient of one rollout, with its number of steps and its losses."""
 
-    gradient: Floats
+    gradient: Float32Array
     steps: int
-    figures: dict[str, float]
+    metrics: dict[str, float]
 
 
 class Worker:
@@ -152,7 +153,7 @@ class Worker:
             partial(assign_flat, network.trainable_variables), autograph=False
         )
 
-    def pull(self, weights: Floats) -> None:
+    def pull(self, weights: Float32Array) -> None:
         self._assign(weights.copy())  # Other workers may be writing to them.
 
     def play(self, actor: Actor, template: Template, rng: np.random.Generator) -> Rollout:
@@ -160,11 +161,11 @@ class Worker:
         weights = self._network.flat_weights(with_noise=True).numpy()
         return actor.play(Runner(template.fill(weights)))
 
-    def learn(self, rollout: Rollout) -> Push:
+    def learn(self, rollout: Rollout) -> Update:
         batch = with_targets(rollout, self._options.discount, self._options.gae_lambda)
-        gradient, figures = self._gradient(batch)
-        numbers = {name: float(value) for name, value in figures.items()}
-        return Push(gradient.numpy(), rollout.batch.actions.size, numbers)
+        gradient, metrics = self._gradient(batch)
+        numbers = {name: float(value) for name, value in metrics.items()}
+        return Update(gradient.numpy(), rollout.batch.actions.size, numbers)
 
 
 def _local_actor(
@@ -182,14 +183,14 @@ def _local_actor(
         network = options.make_network(game)
         worker = Worker(options, network)
         with (
-            open_opposition(game, options, folder, rng) as opposition,
-            closing(Actor(game, options, opposition, network.memory_width, rng)) as actor,
+            open_opponent(game, options, folder, rng) as opponent_source,
+            closing(Actor(game, options, opponent_source, network.memory_width, rng)) as actor,
         ):
             while True:
                 worker.pull(shared.weights.numpy())
-                push = worker.learn(worker.play(actor, template, rng))
-                shared.apply(push.gradient)
-                steps.numpy()[number] += push.steps
+                update = worker.learn(worker.play(actor, template, rng))
+                shared.apply(update.gradient)
+                steps.numpy()[number] += update.steps
 
     return work
 
@@ -200,14 +201,14 @@ def _remote_actor(
     programs: Sequence[Program],
     game: Game,
     rng: np.random.Generator,
-) -> Callable[[tuple[Floats, bytes]], Push]:
+) -> Callable[[tuple[Float32Array, bytes]], Update]:
     """A cluster's worker. It is sent the weights, and a past version if that is its opponent."""
-    network, relayed = options.make_network(game), Relayed(game, options, programs)
+    network, remote = options.make_network(game), RemoteOpponent(game, options, programs)
     worker = Worker(options, network)
-    actor = Actor(game, options, relayed.opposition, network.memory_width, rng)
+    actor = Actor(game, options, remote.opponent_source, network.memory_width, rng)
 
-    def answer(request: tuple[Floats, bytes]) -> Push:
-        weights, relayed.past = request
+    def answer(request: tuple[Float32Array, bytes]) -> Update:
+        weights, remote.past = request
         worker.pull(weights)
         return worker.learn(worker.play(actor, template, rng))
 

@@ -1,0 +1,1 @@
+"""AlphaGo's supervised policy, rollout policy and value network."""

@@ -11,11 +11,11 @@ from pydantic import Field
 from arena.core.game import Game
 from arena.learning.acting.action_selection import greedy
 from arena.learning.data.augmentation import Symmetries
-from arena.learning.data.match_dataset import Demonstrations, Syllabus, read_games
+from arena.learning.data.match_dataset import DatasetFilter, Demonstrations, read_games
 from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import Publisher, publishing
+from arena.learning.run.checkpointing import Checkpointer, checkpointing
 from arena.learning.run.options import Count, Options, Positive, Weight
 from arena.learning.run.run import Run
 from arena.models.folder import NETWORK_FILE
@@ -27,7 +27,7 @@ TEST_BATCH = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imitate(Syllabus, Options):
+class Imitate(DatasetFilter, Options):
     """Learns a policy from the matches in the database. A step is one position learnt from."""
 
     network: Literal["auto", "mlp", "residual_mlp", "residual"] = "auto"
@@ -45,7 +45,7 @@ class Imitate(Syllabus, Options):
     def train(self, run: Run) -> None:
         network = self.make_network(run.game)
         games = read_games(run.game, run.db, self)
-        shown, symmetries = (
+        demonstrations, symmetries = (
             Demonstrations(run.game, games.actions),
             Symmetries(run.game, self.symmetries),
         )
@@ -53,23 +53,23 @@ class Imitate(Syllabus, Options):
         optimiser = Optimiser("adam", self, network.trainable_variables)
         update = tf.function(partial(fit, network, optimiser, self.value_weight), autograph=False)
         rng = np.random.default_rng([self.seed, run.steps])
-        with publishing(run, self, network, optimiser.state) as publisher:
-            test = partial(_test, run, publisher, shown, tested)
+        with checkpointing(run, self, network, optimiser.state) as checkpointer:
+            test = partial(_test, run, checkpointer, demonstrations, tested)
             while run.going():
-                batch = shown.examples(rng.choice(games.training, self.batch_size))
+                batch = demonstrations.examples(rng.choice(games.training, self.batch_size))
                 optimiser.anneal(run.progress)
-                figures = update(batch.augmented(symmetries, rng))
-                publisher.record(self.batch_size, figures, test)
+                metrics = update(batch.augmented(symmetries, rng))
+                checkpointer.record(self.batch_size, metrics, test)
 
 
 def _test(
-    run: Run, publisher: Publisher, shown: Demonstrations, decisions: np.ndarray
+    run: Run, checkpointer: Checkpointer, demonstrations: Demonstrations, decisions: np.ndarray
 ) -> dict[str, float]:
     """How often the exported network's likeliest legal move is the one that was played."""
-    network, right = Runner(publisher.files()[NETWORK_FILE]), 0
+    network, right = Runner(checkpointer.files()[NETWORK_FILE]), 0
     for first in range(0, len(decisions), TEST_BATCH):
         part = decisions[first : first + TEST_BATCH]
-        examples = shown.examples(part)
+        examples = demonstrations.examples(part)
         right += np.sum(
             greedy(network(examples.encodings).logits, examples.legal) == part["action"]
         )

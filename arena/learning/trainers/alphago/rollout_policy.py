@@ -9,14 +9,13 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from arena.core.arrays import Int64Array
+from arena.core.arrays import Float32Array, Int64Array
 from arena.core.errors import InputError, running_rules
 from arena.core.game_properties import actions_are_cells
-from arena.learning.data.match_dataset import Syllabus, read_games, set_up
+from arena.learning.data.match_dataset import DatasetFilter, read_games, replay_line
 from arena.learning.run import model_writer
 from arena.learning.run.options import Count, Share
 from arena.learning.run.run import Run
-from arena.models.inference import Floats
 from arena.models.pattern_table import PATTERNS_FILE, PatternTable
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel
@@ -31,7 +30,7 @@ FIRST_SQUARES = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rollout(Syllabus):
+class RolloutPolicy(DatasetFilter):
     """Learns the playouts of `mcts(rollout=...)`. A step is one position learnt from."""
 
     adjustable: ClassVar[frozenset[str]] = frozenset({"versions"})
@@ -68,12 +67,12 @@ class Rollout(Syllabus):
         tested = np.random.default_rng(0).permutation(games.held_out)[:TESTED_POSITIONS]
         rng = np.random.default_rng([self.seed, run.steps])
 
-        def study(decisions: np.ndarray, rate: float) -> float:
+        def fit(decisions: np.ndarray, rate: float) -> float:
             with running_rules(game):
-                return _study(*setting, decisions, rate, self.weight_decay) / len(decisions)
+                return _fit_batch(*setting, decisions, rate, self.weight_decay) / len(decisions)
 
         def keep() -> None:
-            run.status["held-out accuracy"] = study(tested, 0.0)
+            run.status["held-out accuracy"] = fit(tested, 0.0)
             run.save({"weights": weights.copy(), "squares": squares.copy()})
             run.publish(AGENT, {PATTERNS_FILE: model_writer.pack(table._asdict())})
 
@@ -81,7 +80,7 @@ class Rollout(Syllabus):
             keep()
         published, share = run.steps, int(run.progress * self.versions)
         while run.going():
-            study(rng.choice(games.training, BATCH), self.learning_rate)
+            fit(rng.choice(games.training, BATCH), self.learning_rate)
             run.steps += BATCH
             if int(run.progress * self.versions) > share:
                 published, share = run.steps, int(run.progress * self.versions)
@@ -91,10 +90,10 @@ class Rollout(Syllabus):
 
 
 @kernel
-def _study(
+def _fit_batch(
     game: game_calls.CompiledRules,
     policy: PatternPolicy,
-    squares: Floats,
+    squares: Float32Array,
     start: Int64Array,
     actions: Int64Array,
     decisions: np.ndarray,
@@ -110,7 +109,7 @@ def _study(
         line = actions[decision.start : decision.end]
         last = line[-1] if len(line) > 0 else NO_MOVE
         before = line[-2] if len(line) > 1 else NO_MOVE
-        set_up(game, start, line, position)
+        replay_line(game, start, line, position)
         count = fill_probabilities(game, policy, position, decision.mover, last, before)
         right += policy.actions[policy.odds[:count].argmax()] == decision.action
         if rate and count > 1 and decision.action in policy.actions[:count]:
@@ -123,7 +122,12 @@ def _study(
 
 @inner_kernel
 def _descend(
-    weights: Floats, squares: Floats, slots: Int64Array, error: float, rate: float, decay: float
+    weights: Float32Array,
+    squares: Float32Array,
+    slots: Int64Array,
+    error: float,
+    rate: float,
+    decay: float,
 ) -> None:
     for slot in slots:
         gradient = error + decay * weights[slot]

@@ -21,10 +21,10 @@ from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import publishing
+from arena.learning.run.checkpointing import checkpointing
 from arena.learning.run.options import Count, Options, Positive, Size, Weight
 from arena.learning.run.run import Run
-from arena.learning.trainers.alphago.value_sampling import SampledGames, Sampling
+from arena.learning.trainers.alphago.value_sampling import SampledGames, SamplingConfig
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, version_path
 from arena.models.inference import Runner
 
@@ -82,7 +82,7 @@ class Value(Options):
             start_actors(
                 run, self.workers, partial(SampledGames, self.sampling()), self.seed
             ) as pool,
-            publishing(run, self, network, optimiser.state) as publisher,
+            checkpointing(run, self, network, optimiser.state) as checkpointer,
         ):
             first = version_path(run.path, 0)  # It is the policy, even when the run is resumed.
             policy = read_file(first, read_manifest(first), NETWORK_FILE)
@@ -90,17 +90,17 @@ class Value(Options):
                 for examples in pool.exchange(policy):
                     if not len(examples.values):
                         continue
-                    guesses = Runner(publisher.files()[NETWORK_FILE])(examples.encodings).values
+                    guesses = Runner(checkpointer.files()[NETWORK_FILE])(examples.encodings).values
                     errors.extend(np.square(guesses - examples.values))
                     run.status["error on new games"] = error = float(np.mean(errors))
-                    added, figures = replay.add(examples), {}
+                    added, metrics = replay.add(examples), {}
                     optimiser.anneal(run.progress)
                     for batch in replay.batches(added, rng):
-                        figures = update(batch.augmented(symmetries, rng))
-                    publisher.record(added, figures | {"error_on_new_games": error})
+                        metrics = update(batch.augmented(symmetries, rng))
+                    checkpointer.record(added, metrics | {"error_on_new_games": error})
 
-    def sampling(self) -> Sampling:
-        return Sampling(
+    def sampling(self) -> SamplingConfig:
+        return SamplingConfig(
             games=self.games,
             opening_plies=self.opening_plies,
             temperature=self.temperature,

@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.core.game import Game
 from arena.learning.acting.action_selection import sample
-from arena.learning.acting.vector_env import make_games
+from arena.learning.acting.vector_env import make_vector_env
 from arena.learning.data.examples import Examples
 from arena.models.inference import Runner, return_scale
 
@@ -15,8 +15,8 @@ MOVES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sampling:
-    """How the games go. The `value` trainer documents each of these."""
+class SamplingConfig:
+    """The actor's options. The `value` trainer documents each of these."""
 
     games: int
     opening_plies: int
@@ -25,7 +25,7 @@ class Sampling:
 
 
 class SampledGames:
-    """A crew's worker. It is sent a policy, and answers with an example for each game that ended.
+    """An actor. It is sent a policy, and answers with an example for each game that ended.
 
     A game's length is not known beforehand, so its position is chosen by reservoir sampling: the
     nth replaces the one held with probability 1/n. The move that leads to it is a detour, drawn
@@ -33,9 +33,9 @@ class SampledGames:
     the policy's usual one, so the result is a fair sample of the position's value.
     """
 
-    def __init__(self, sampling: Sampling, game: Game, rng: np.random.Generator) -> None:
+    def __init__(self, sampling: SamplingConfig, game: Game, rng: np.random.Generator) -> None:
         self._sampling, self._rng, self._scale = sampling, rng, return_scale(game)
-        self._games = games = make_games(game, sampling.games, sampling.opening_plies, rng)
+        self._games = games = make_vector_env(game, sampling.games, sampling.opening_plies, rng)
         self._policy = b""
         self._seen = np.zeros(sampling.games, np.int64)
         self._chosen = np.ones(sampling.games, np.bool_)

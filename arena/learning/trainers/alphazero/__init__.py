@@ -1,0 +1,1 @@
+"""AlphaZero: its trainer and its self-play."""

@@ -5,17 +5,16 @@ from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.core.agent import Turn
+from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game, State
 from arena.learning.acting.actor_pool import ExportedNetwork, load_network
-from arena.learning.acting.vector_env import CompiledGames, make_games
+from arena.learning.acting.vector_env import CompiledEnv, make_vector_env
 from arena.learning.data.examples import Examples
-from arena.learning.data.trajectory import Flags, Indices
 from arena.models.folder import DEFAULT_SIGNATURE
-from arena.models.inference import Floats, return_scale
+from arena.models.inference import return_scale
 from arena.search.jit.decorators import kernel
 from arena.search.mcts import Evaluator, MctsConfig
 from arena.search.mcts.batched import DIRICHLET_TOTAL, BatchedSearch, BatchResult
@@ -28,8 +27,8 @@ SIMULATIONS_A_BATCHED_LEAF = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regime:
-    """How self-play goes. The `alphazero` trainer documents each of these."""
+class SelfPlayConfig:
+    """Self-play's options. The `alphazero` trainer documents each of these."""
 
     games: int
     moves: int
@@ -43,35 +42,35 @@ class Regime:
 class Moves(NamedTuple):
     """Searched moves, oldest first, whose games may not have ended yet."""
 
-    encodings: Floats
-    legal: Flags
-    policies: Floats
-    games: Indices
-    movers: Indices
-    values: NDArray[np.float64]
-    solved: Flags
-    ended: Flags
-    returns: Floats
+    encodings: Float32Array
+    legal: BoolArray
+    policies: Float32Array
+    games: Int64Array
+    movers: Int64Array
+    values: Float64Array
+    solved: BoolArray
+    ended: BoolArray
+    returns: Float32Array
 
 
 class SelfPlay:
-    """A crew's worker. It is sent a network, and answers with the games that it could finish."""
+    """An actor. It is sent a network, and answers with the games that it could finish."""
 
-    def __init__(self, regime: Regime, game: Game, rng: np.random.Generator) -> None:
-        self._regime, self._game, self._scale = regime, game, np.float32(return_scale(game))
-        self._games = make_games(game, regime.games, regime.opening_plies, rng)
+    def __init__(self, config: SelfPlayConfig, game: Game, rng: np.random.Generator) -> None:
+        self._regime, self._game, self._scale = config, game, np.float32(return_scale(game))
+        self._games = make_vector_env(game, config.games, config.opening_plies, rng)
         self._unfinished: list[Moves] = []
         self.search: BatchedSearch | _PythonSearches
-        if isinstance(self._games, CompiledGames):
-            sizes = regime.games, regime.simulations
-            self.search = BatchedSearch(game, *sizes, regime.exploration, regime.gumbel, rng)
+        if isinstance(self._games, CompiledEnv):
+            sizes = config.games, config.simulations
+            self.search = BatchedSearch(game, *sizes, config.exploration, config.gumbel, rng)
         else:
-            self.search = _PythonSearches(game, regime, rng)
+            self.search = _PythonSearches(game, config, rng)
 
-    def __call__(self, delivery: ExportedNetwork) -> Examples:
-        network = load_network(delivery, self._game)[DEFAULT_SIGNATURE]
+    def __call__(self, exported: ExportedNetwork) -> Examples:
+        network = load_network(exported, self._game)[DEFAULT_SIGNATURE]
 
-        def evaluate(encodings: Floats) -> tuple[Floats, Floats]:
+        def evaluate(encodings: Float32Array) -> tuple[Float32Array, Float32Array]:
             found = network(encoding=encodings)
             return found["logits"], found["value"] * self._scale
 
@@ -97,11 +96,11 @@ class SelfPlay:
 @kernel
 def value_targets(
     moves: Moves, games: int, outcome_share: float, worst: float, best: float
-) -> Floats:
+) -> Float32Array:
     """The λ-return over the searches' values, or NaN for a move whose game is not over.
 
     A game's outcome is unbiased but noisy, and a search's value the reverse. Going back from the
-    end, each move keeps `outcome_share` of what followed it. A proof owes nothing to what followed.
+    end, each move keeps `outcome_share` of what followed it. A solved position keeps none of it.
     """
     targets = np.full(len(moves.games), np.nan, np.float32)
     following = np.full((games, moves.returns.shape[1]), np.nan)
@@ -120,11 +119,11 @@ def value_targets(
 class _PythonSearches:
     """For games without kernels: one search after another, with Dirichlet exploration."""
 
-    def __init__(self, game: Game, regime: Regime, rng: np.random.Generator) -> None:
-        self._game, self._simulations, self._rng = game, regime.simulations, rng
-        batch = max(1, regime.simulations // SIMULATIONS_A_BATCHED_LEAF)
+    def __init__(self, game: Game, config: SelfPlayConfig, rng: np.random.Generator) -> None:
+        self._game, self._simulations, self._rng = game, config.simulations, rng
+        batch = max(1, config.simulations // SIMULATIONS_A_BATCHED_LEAF)
         settings = MctsConfig(
-            exploration=regime.exploration, reuse=False, evaluator=self._evaluate, batch=batch
+            exploration=config.exploration, reuse=False, evaluator=self._evaluate, batch=batch
         )
         self._search = PythonSearch(game, settings)
         self._root_actions: list[int] = []
@@ -132,13 +131,13 @@ class _PythonSearches:
     def use(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
 
-    def run(self, states: Any, movers: Indices) -> BatchResult:
+    def run(self, states: Any, movers: Int64Array) -> BatchResult:
         rows = [
             self._choose(state, mover) for state, mover in zip(states, movers.tolist(), strict=True)
         ]
         return BatchResult(*map(np.array, zip(*rows, strict=True)))
 
-    def _choose(self, state: State, mover: int) -> tuple[int, Floats, float, bool]:
+    def _choose(self, state: State, mover: int) -> tuple[int, Float32Array, float, bool]:
         game, legal = self._game, state.legal_actions(mover)
         turn = Turn(game, mover, state, state.observe(mover), legal, (), lambda: self._rng, inf)
         self._root_actions = list(legal)
@@ -152,7 +151,7 @@ class _PythonSearches:
         action = int(self._rng.choice(len(policy), p=policy))
         return action, policy.astype(np.float32), float(best.value), findings.solved
 
-    def _evaluate(self, encodings: Floats) -> tuple[Floats, Floats]:
+    def _evaluate(self, encodings: Float32Array) -> tuple[Float32Array, Float32Array]:
         logits, values = self._evaluator(encodings)
         if actions := self._root_actions:  # A search asks about its root first, and alone.
             self._root_actions = []

@@ -17,11 +17,11 @@ from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.losses import fit
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import publishing
+from arena.learning.run.checkpointing import checkpointing
 from arena.learning.run.evaluation import Gate
 from arena.learning.run.options import Count, Options, Positive, Server, Share, Size, Weight
 from arena.learning.run.run import Run
-from arena.learning.trainers.alphazero.self_play import Regime, SelfPlay
+from arena.learning.trainers.alphazero.self_play import SelfPlay, SelfPlayConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,23 +75,25 @@ class AlphaZero(Options):
         agent = Spec("alphazero", options={"simulations": self.simulations})
         gate = Gate(run, agent, self.gate_games)
         with (
-            start_actors(run, self.workers, partial(SelfPlay, self.regime()), self.seed) as pool,
-            publishing(run, self, network, [*optimiser.state, gate], agent) as publisher,
+            start_actors(run, self.workers, partial(SelfPlay, self.config()), self.seed) as pool,
+            checkpointing(run, self, network, [*optimiser.state, gate], agent) as checkpointer,
         ):
-            figures = {}
+            metrics = {}
             while run.going():
-                player = publisher.delivery(self.server, gate.judge() if self.gate_games else None)
+                player = checkpointer.exported(
+                    self.server, gate.judge() if self.gate_games else None
+                )
                 added = sum(map(replay.add, pool.exchange(player)))
                 optimiser.anneal(run.progress)
                 for batch in replay.batches(added, rng):
-                    figures = update(batch.augmented(symmetries, rng))
-                run.status |= {name: float(figures[name]) for name in figures if "loss" in name}
-                publisher.record(added, figures)
+                    metrics = update(batch.augmented(symmetries, rng))
+                run.status |= {name: float(metrics[name]) for name in metrics if "loss" in name}
+                checkpointer.record(added, metrics)
         if self.gate_games and not run.interrupted:
             gate.judge()
 
-    def regime(self) -> Regime:
-        return Regime(
+    def config(self) -> SelfPlayConfig:
+        return SelfPlayConfig(
             games=self.games,
             moves=self.moves,
             simulations=self.simulations,

@@ -1,0 +1,1 @@
+"""DQN: its trainer and its replay buffer."""

@@ -9,7 +9,7 @@ import tensorflow as tf
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.learning.acting.action_selection import epsilon_greedy
-from arena.learning.acting.rollout_collector import supervise
+from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.trajectory import Batch
 from arena.learning.networks.losses import ILLEGAL_LOGIT, taken
 from arena.learning.networks.optimisers import Optimiser
@@ -64,14 +64,14 @@ class Dqn(RolloutOptions):
         sync = tf.function(partial(move_towards, target, network), autograph=False)
         replay = TransitionReplay(self.replay_size, self.games, self.priority_exponent)
         state, updates = optimiser.state + target.trainable_variables, 0
-        with supervise(run, self, network, state) as supervisor:
+        with collect_rollouts(run, self, network, state) as collector:
             if run.checkpoint is None:
                 sync(1.0)
             while run.going():
-                rollout = supervisor.play(partial(epsilon_greedy, epsilon=self._epsilon(run)))
+                rollout = collector.play(partial(epsilon_greedy, epsilon=self._epsilon(run)))
                 replay.add(rollout)
                 optimiser.anneal(run.progress)
-                target.resample_noise(supervisor.rng)
+                target.resample_noise(collector.rng)
                 correction = 1 - (1 - self.importance_exponent) * (1 - run.progress)
                 for _ in range(self.updates):
                     sampled = replay.sample(
@@ -79,15 +79,15 @@ class Dqn(RolloutOptions):
                         self.return_steps,
                         self.discount,
                         correction,
-                        supervisor.rng,
+                        collector.rng,
                     )
-                    errors, figures = update(sampled)
+                    errors, metrics = update(sampled)
                     known = sampled.weights > 0  # The others' errors have no target behind them.
                     replay.priorities.update(sampled.slots[known], errors.numpy()[known])
                     updates += 1
                     if updates % self.sync_updates == 0:
                         sync(self.sync_share)
-                supervisor.record(rollout, figures)
+                collector.record(rollout, metrics)
 
     def update(
         self, network: Network, target: Network, optimiser: Optimiser, sampled: Transitions

@@ -1,1 +1,1 @@
-"""The parts of the `muzero` trainer: its support, networks, self-play and replay."""
+"""MuZero: its trainer, networks, self-play, replay buffer and value support."""

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from arena.core.game import Game
 from arena.learning.networks.policy_value import POLICY_VARIANCE, Export, Tensor, Trainable
-from arena.learning.networks.torsos import make_tower
+from arena.learning.networks.torsos import make_torso
 from arena.learning.run.options import Options
 from arena.learning.trainers.muzero.support import from_logits, make_atoms
 from arena.models.inference import return_scale
@@ -18,11 +18,11 @@ from arena.search.muzero.search import INITIAL, RECURRENT
 LEAST_RANGE = 1e-5
 IMPOSSIBLE_LOGIT = -100.0
 ACTION_GAIN = 4.0
-"""The length of an action's vector, which must be heard beside a whole hidden state."""
+"""The length of an action's vector, which must not be swamped by the hidden state."""
 
 
 class Transition(NamedTuple):
-    """What the dynamics make of a move. Seats count on from the player who made it."""
+    """The dynamics network's output for a move. Seats count on from the player who made it."""
 
     hidden_states: Tensor
     reward_logits: Tensor
@@ -58,7 +58,7 @@ class MuZeroNetwork(Trainable):
             small = keras.initializers.VarianceScaling(POLICY_VARIANCE)
             return dense(units, kernel_initializer=small, name=name)
 
-        self.tower = make_tower("trunk", game, options)
+        self.torso = make_torso("trunk", game, options)
         self.representation = dense(self.state_size, name="representation")
         self.embedding = None
         if action_embedding:
@@ -82,7 +82,7 @@ class MuZeroNetwork(Trainable):
         return *self.predict(hidden_states), self.decoder(hidden_states)
 
     def represent(self, encodings: Tensor) -> Tensor:
-        features = self.tower(tf.reshape(encodings, (-1, *self.encoding_shape)))
+        features = self.torso(tf.reshape(encodings, (-1, *self.encoding_shape)))
         return normalise(tf.split(self.representation(features), self.vectors, 1))
 
     def advance(self, hidden_states: Tensor, actions: Tensor) -> Transition:

@@ -4,26 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.core.arrays import BoolArray, Float32Array, Int64Array
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.priorities import Priorities
 from arena.learning.data.ring_buffer import RingBuffer
-from arena.learning.data.trajectory import Flags, Indices
-from arena.models.inference import Floats
 
 
 class Decisions(NamedTuple):
     """Whole games, one after another, a row a decision. Seats are the game's own."""
 
-    encodings: Floats
-    movers: Indices
-    actions: Indices
-    policies: Floats
+    encodings: Float32Array
+    movers: Int64Array
+    actions: Int64Array
+    policies: Float32Array
     """(decisions, actions): the search's improved policy."""
-    rewards: Floats
+    rewards: Float32Array
     """(decisions, seats): what the decision paid, which is the returns if it ended the game."""
-    values: Floats
+    values: Float32Array
     """(decisions, seats): the n-step return."""
-    left: Indices
+    left: Int64Array
     """The game's decisions from this one on, so 1 for its last."""
 
 
@@ -34,23 +33,23 @@ class Unrolls(NamedTuple):
     belongs to moves. A finished game takes any action, and yields nothing more.
     """
 
-    encodings: Floats
-    policies: Floats
-    values: Floats
-    playing: Floats
+    encodings: Float32Array
+    policies: Float32Array
+    values: Float32Array
+    playing: Float32Array
     """1 until the game has ended. After that, encodings and movers mean nothing."""
-    actions: Floats
+    actions: Float32Array
     """One-hot."""
-    rewards: Floats
-    movers: Indices
+    rewards: Float32Array
+    movers: Int64Array
     """How many seats on from the player who moved the next mover is: 0 for an extra turn."""
-    weights: Floats
+    weights: Float32Array
     """(batch,): importance weights."""
 
 
 def n_step_returns(
-    searched: Floats, returns: Floats, random: Flags, steps: int, discount: float
-) -> Floats:
+    searched: Float32Array, returns: Float32Array, random: BoolArray, steps: int, discount: float
+) -> Float32Array:
     """One game's value targets: the search's value `steps` decisions on, or else the `returns`.
 
     What follows a random move says nothing of the policy, so a return stops short of one.
@@ -75,7 +74,7 @@ class GameReplay:
 
     def sample(
         self, count: int, steps: int, correction: float, rng: np.random.Generator
-    ) -> tuple[Indices, Unrolls]:
+    ) -> tuple[Int64Array, Unrolls]:
         """Slots drawn by priority, and their targets, each under a random symmetry."""
         slots, weights = self.priorities.draw(count, correction, rng)
         unrolls = self.unroll(slots, steps, rng)
@@ -86,7 +85,7 @@ class GameReplay:
             encodings=encodings, policies=policies, actions=actions, weights=weights
         )
 
-    def unroll(self, slots: Indices, steps: int, rng: np.random.Generator) -> Unrolls:
+    def unroll(self, slots: Int64Array, steps: int, rng: np.random.Generator) -> Unrolls:
         offsets, left = np.arange(steps + 1)[:, None], self._buffer.rows.left[slots]
         later = (slots + np.minimum(offsets, left - 1)) % self._buffer.capacity
         rows, playing = self._buffer[later], offsets < left

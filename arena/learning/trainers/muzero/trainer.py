@@ -16,7 +16,7 @@ from arena.learning.acting.actor_pool import start_actors
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Tensor
-from arena.learning.run.checkpointing import publishing
+from arena.learning.run.checkpointing import checkpointing
 from arena.learning.run.options import (
     Count,
     OptimiserName,
@@ -30,7 +30,7 @@ from arena.learning.run.options import (
 from arena.learning.run.run import Run
 from arena.learning.trainers.muzero.network import MuZeroNetwork
 from arena.learning.trainers.muzero.replay import GameReplay, Unrolls
-from arena.learning.trainers.muzero.self_play import SelfPlay, Settings
+from arena.learning.trainers.muzero.self_play import SelfPlay, SelfPlayConfig
 from arena.learning.trainers.muzero.support import from_logits, to_distribution
 
 AGENT = Spec("muzero", options={"simulations": 32})
@@ -93,13 +93,13 @@ class MuZero(Options):
     """Of decoding each hidden state to its position's encoding. The search never decodes."""
 
     def make_network(self, game: Game) -> MuZeroNetwork:
-        tower = self
+        torso = self
         if self.network == "auto" and game.offers("encode") and len(game.encoding_shape) == 3:
             # Rewards are rare, and a convolution learns to see one in all places at once.
-            tower = replace(self, network="residual", width=self.width or BOARD_FILTERS)
+            torso = replace(self, network="residual", width=self.width or BOARD_FILTERS)
         return MuZeroNetwork(
             game,
-            tower,
+            torso,
             cell=self.cell,
             hidden_size=self.hidden_size,
             action_embedding=self.action_embedding,
@@ -116,13 +116,15 @@ class MuZero(Options):
         optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
         update = tf.function(partial(self.update, network, optimiser), autograph=False)
         replay = GameReplay(self.replay_size, self.priority_exponent, Symmetries(game))
-        settings = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
+        config = SelfPlayConfig(
+            **{each.name: getattr(self, each.name) for each in fields(SelfPlayConfig)}
+        )
         with (
-            publishing(run, self, network, optimiser.state, AGENT) as publisher,
-            start_actors(run, self.workers, partial(SelfPlay, settings), self.seed) as pool,
+            checkpointing(run, self, network, optimiser.state, AGENT) as checkpointer,
+            start_actors(run, self.workers, partial(SelfPlay, config), self.seed) as pool,
         ):
             while run.going():
-                for decisions in pool.exchange(publisher.delivery(self.server)):
+                for decisions in pool.exchange(checkpointer.exported(self.server)):
                     replay.add(decisions)
                     optimiser.anneal(run.progress)
                     correction = 1 - (1 - self.importance_exponent) * (1 - run.progress)
@@ -130,10 +132,10 @@ class MuZero(Options):
                         slots, unrolls = replay.sample(
                             self.batch_size, self.unroll_steps, correction, rng
                         )
-                        errors, figures = update(unrolls)
+                        errors, metrics = update(unrolls)
                         replay.priorities.update(slots, errors.numpy())
-                    run.status |= {name: float(figures[name]) for name in SHOWN}
-                    publisher.record(len(decisions.left), figures)
+                    run.status |= {name: float(metrics[name]) for name in SHOWN}
+                    checkpointer.record(len(decisions.left), metrics)
 
     def update(
         self, network: MuZeroNetwork, optimiser: Optimiser, unrolls: Unrolls
@@ -147,8 +149,8 @@ class MuZero(Options):
                 "reconstruction": self.reconstruction_weight,
             }
             loss = sum(weights.get(name, 1.0) * each for name, each in losses.items())
-        figures = {f"{name}_loss": each for name, each in losses.items()}
-        return errors, figures | {"gradient_norm": optimiser.descend(tape, loss)}
+        metrics = {f"{name}_loss": each for name, each in losses.items()}
+        return errors, metrics | {"gradient_norm": optimiser.descend(tape, loss)}
 
 
 def unrolled_losses(network: MuZeroNetwork, unrolls: Unrolls) -> tuple[Tensor, dict[str, Tensor]]:

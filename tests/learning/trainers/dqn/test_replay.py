@@ -48,7 +48,7 @@ def test_a_return_does_not_run_on_into_the_games_that_replace_a_lost_worker_s():
 
 
 def test_with_hidden_information_a_return_follows_the_same_player():
-    replay = replay_of(rollout_of([0, 1, 0, 1, 0], endings={3: (-1, 1)}, mirrored=False))
+    replay = replay_of(rollout_of([0, 1, 0, 1, 0], endings={3: (-1, 1)}, zero_sum=False))
     found = transitions(replay, steps=1)
     assert [found[label][:3] for label in range(3)] == [(0, 0.5, 2), (0, 0.5, 3), (-1, 0, None)]
 
