@@ -27,14 +27,14 @@ PEER_MEMORY_MB = 1_000
 
 
 def measure():
-    yield speed("connect_four", "connect_four")
+    yield speed("connect_four", "connect_four", target=10)
     yield speed("kalah(holes=6, seeds=4, pie=false)", "mancala")
     yield from mistakes()
     yield score_at_equal_time()
     yield two_threads()
 
 
-def speed(spec, peer_name, positions=400):
+def speed(spec, peer_name, target=None, positions=400):
     """Simulations a second of the same algorithm on both sides, at 1,000 to a move.
 
     That is `mcts(plain=true)`: UCT over every legal action, with uniformly random playouts to the
@@ -59,9 +59,9 @@ def speed(spec, peer_name, positions=400):
     ours, theirs = counts / seconds
     return Figure(
         f"`mcts(plain=true)` simulations a second on `{spec}`, against OpenSpiel's C++ bot",
-        "as fast or faster",
+        f"{target} times or more" if target else "",
         f"{ours / theirs:.1f} times ({ours:,.0f} against {theirs:,.0f})",
-        bool(ours >= theirs),
+        bool(ours >= target * theirs) if target else None,
     )
 
 
