@@ -89,16 +89,3 @@ def test_an_untried_action_is_worth_the_papers_mixed_value():
     ]
     weighted = (0.5 * 0.2 - 0.25 * 0.4) / 0.75
     assert root_policy.mixed_value.py_func(nodes, 0.5) == pytest.approx((0.5 + 4 * weighted) / 5)
-
-
-def test_sequential_halving_spends_equal_rounds_on_halves():
-    counts = [root_policy.contenders_after.py_func(spent, 32, 225) for spent in range(32)]
-    assert counts == [16] * 8 + [8] * 8 + [4] * 8 + [2] * 8
-    assert [root_policy.contenders_after.py_func(spent, 6, 7) for spent in range(6)] == [
-        7,
-        7,
-        4,
-        4,
-        2,
-        2,
-    ]

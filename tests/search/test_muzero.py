@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arena.search.muzero.search import LearnedModel, MuZeroSearch, halving_schedule
+from arena.search.muzero.search import LearnedModel, MuZeroSearch
 from tests.games import Race, RaceState
 
 
@@ -124,10 +124,13 @@ def test_an_illegal_root_action_is_never_tried_whatever_the_model_thinks_of_it()
     assert (improvement.actions.tolist(), improvement.policies.tolist()) == ([0], [[1, 0]])
 
 
-def test_halving_gives_each_round_an_equal_share():
-    assert halving_schedule(4, 16).tolist() == [0] * 4 + [1] * 4 + [2, 2, 3, 3, 4, 4, 5, 5]
-    assert halving_schedule(7, 10).tolist() == [0] * 7 + [1] * 3
-    assert halving_schedule(1, 3).tolist() == [0, 1, 2]
+def test_halving_visits_each_action_before_it_returns_to_the_best():
+    values = {"0": 0.0, "1": 0.1, "2": 0.9, "3": 0.2}
+    nodes = {path: (0, [0, 0], [value, -value]) for path, value in values.items()}
+    nodes |= {path: (0, [0, 0], [0, 0]) for path in ("", "20")}
+    search = MuZeroSearch(scripted(nodes, actions=4), np.zeros((1, 1)), np.ones((1, 4), bool), 5)
+    actions, _, _ = search.run_sequential_halving(4, 10.0, np.random.default_rng(0))
+    assert (search.root_actions()[0].tolist(), actions.tolist()) == ([[1, 1, 2, 1]], [2])
 
 
 def test_halving_shifts_the_prior_by_the_scaled_values_and_draws_from_the_result():

@@ -15,10 +15,11 @@ from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.game import Game
 from arena.core.game_properties import half_range
 from arena.core.kernels import OVER
+from arena.search import sequential_halving
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_state
-from arena.search.jit.game_calls import CompiledRules, apply, copy_position, encode, link
+from arena.search.jit.game_calls import CompiledRules, copy_position, encode, link
 from arena.search.mcts import Evaluator, root_policy
-from arena.search.mcts.puct import choose, fill_returns, set_priors
+from arena.search.mcts.puct import descend, fill_returns, set_priors
 from arena.search.mcts.tree import (
     MAX_DEPTH,
     NODE,
@@ -27,7 +28,6 @@ from arena.search.mcts.tree import (
     Tree,
     Workspace,
     back_up,
-    expand,
     read_end,
     reset_node,
 )
@@ -35,6 +35,8 @@ from arena.search.mcts.tree import (
 CACHE_BYTES = 1 << 24
 CHUNK = 64
 """Rows evaluated at once: enough to run at full speed, and few enough to waste little padding."""
+MOST_CONTENDERS = 16
+"""How many of the root's actions sequential halving starts with."""
 DIRICHLET_TOTAL = 10.0
 """The noise's concentration, summed over the actions. AlphaZero's games all had about this."""
 
@@ -184,7 +186,7 @@ def _advance(
             if forced or root.flags & SOLVED or root.visits > plan.simulations:
                 break
             slot = -1
-            if _descend(rules, forest, tree, work, plan, scores, number):
+            if _start_simulation(rules, forest, tree, work, plan, scores, number):
                 slot = leaf[KEY] & len(cache.keys) - 1
                 if cache.keys[slot] != leaf[KEY]:
                     encode(rules, work.position, leaf[ACTOR], encodings[rows])
@@ -195,7 +197,7 @@ def _advance(
 
 
 @inner_kernel
-def _descend(
+def _start_simulation(
     rules: CompiledRules,
     forest: Forest,
     tree: Tree,
@@ -206,30 +208,23 @@ def _descend(
 ) -> bool:
     """Begin a simulation. True if its leaf needs a value, and false if its result was known."""
     copy_position(forest.positions[number], work.position)
-    path, index, actor, depth = forest.paths[number], 0, forest.movers[number], 0
-    while True:
-        node = tree.nodes[index]
-        if actor == OVER or node.flags & SOLVED:
-            read_end(rules, tree, work, path, depth, True)
-            back_up(tree, path, depth, work.returns)
-            return False
-        if not node.count:
-            if depth < MAX_DEPTH:
-                expand(rules, tree, work, index, actor)
-            if node.count != 1 or not depth:  # The network has nothing to add to a forced move.
-                break
-        if plan.gumbel and not depth:
-            children = tree.nodes[node.first : node.first + node.count]
-            root_policy.improve(rules, children, forest.guesses[number], scores)
-            for child in range(node.count):
-                scores[child] += forest.gumbels[number, child]
-            wanted = root_policy.contenders_after(node.visits - 1, plan.simulations, node.count)
-            index = node.first + root_policy.halve(children, scores, forest.dropped[number], wanted)
-        else:
-            index = choose(rules, tree, index, plan.exploration)
-        actor = apply(rules, work.position, tree.nodes[index].action)
-        depth += 1
-        path[depth] = index
+    path, root, choice = forest.paths[number], tree.nodes[0], 0
+    if plan.gumbel and root.count:
+        children, guess = tree.nodes[1 : 1 + root.count], forest.guesses[number]
+        root_policy.improve(rules, children, guess, scores)
+        for index, child in enumerate(children):
+            scores[index] += -np.inf if child.flags & SOLVED else forest.gumbels[number, index]
+        considered = min(root.count, MOST_CONTENDERS)
+        wanted = sequential_halving.equal_rounds(root.visits - 1, plan.simulations, considered)
+        dropped = forest.dropped[number]
+        choice = 1 + sequential_halving.choose(scores, children["visits"], dropped, wanted, False)
+    actor, depth, _, _ = descend(
+        rules, tree, work, path, forest.movers[number], plan.exploration, 0, choice
+    )
+    if actor == OVER or tree.nodes[path[depth]].flags & SOLVED:
+        read_end(rules, tree, work, path, depth, True)
+        back_up(tree, path, depth, work.returns)
+        return False
     leaf = forest.leaves[number]
     leaf[ACTOR], leaf[DEPTH], leaf[KEY] = actor, depth, _hash(work.position)
     return True

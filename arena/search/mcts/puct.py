@@ -84,6 +84,41 @@ def choose(rules: CompiledRules, tree: Tree, index: int, exploration: float) -> 
 
 
 @inner_kernel
+def descend(
+    rules: CompiledRules,
+    tree: Tree,
+    work: Workspace,
+    path: Int64Array,
+    actor: int,
+    exploration: float,
+    expansion_threshold: int,
+    root_choice: int,
+) -> tuple[int, int, bool, bool]:
+    """Go from the root to a leaf, writing the nodes to `path` and moving in `work.position`.
+
+    The first step is to the node `root_choice`, unless that is 0. Returns the leaf's actor and
+    depth, whether it has just been expanded, and whether the network had valued it before.
+    """
+    index = depth = 0
+    expanded = has_value = False
+    while actor != OVER and not tree.nodes[index].flags & (SOLVED | AWAITED):
+        node = tree.nodes[index]
+        if not node.count:
+            has_value = node.flags & GUESSED != 0
+            due = (node.visits >= expansion_threshold or depth == 0) and depth < MAX_DEPTH
+            expanded = due and expand(rules, tree, work, index, actor)
+            if node.count != 1 or depth == 0:  # A forced move needs no priors.
+                break
+        index = (
+            root_choice if root_choice and not depth else choose(rules, tree, index, exploration)
+        )
+        actor = apply(rules, work.position, tree.nodes[index].action)
+        depth += 1
+        path[depth] = index
+    return actor, depth, expanded, has_value
+
+
+@inner_kernel
 def add_pending(tree: Tree, path: Int64Array, depth: int, change: int) -> None:
     for step in range(depth + 1):
         tree.nodes[path[step]].pending += change
@@ -106,35 +141,25 @@ def gather(
 ) -> tuple[int, int]:
     """Begin up to `count` simulations. Returns how many, and how many rows of `leaves` they fill.
 
-    One that meets a known result needs no row. One that meets a waiting leaf ends the batch. A
-    forced move needs no priors, so a descent goes on through it.
+    One that meets a known result needs no row. One that meets a waiting leaf ends the batch.
     """
     row = 0
     for done in range(count):
         if tree.nodes[0].flags & SOLVED:
             return done, row
         copy_position(work.root, work.position)
-        path, index, actor, depth = leaves.paths[row], 0, player, 0
-        ripe = guessed = False
-        while actor != OVER and not tree.nodes[index].flags & (SOLVED | AWAITED):
-            node = tree.nodes[index]
-            if not node.count:
-                guessed = node.flags & GUESSED != 0
-                ripe = (node.visits >= expansion_threshold or depth == 0) and depth < MAX_DEPTH
-                ripe = ripe and expand(rules, tree, work, index, actor)
-                if node.count != 1 or depth == 0:
-                    break
-            index = choose(rules, tree, index, exploration)
-            actor = apply(rules, work.position, tree.nodes[index].action)
-            depth += 1
-            path[depth] = index
+        path = leaves.paths[row]
+        actor, depth, expanded, has_value = descend(
+            rules, tree, work, path, player, exploration, expansion_threshold, 0
+        )
+        index = path[depth]
         if tree.nodes[index].flags & AWAITED:
             return done, row
         if actor == OVER or tree.nodes[index].flags & SOLVED:
             read_end(rules, tree, work, path, depth, solver)
             back_up(tree, path, depth, work.returns)
             continue
-        leaves.ripe[row], leaves.fresh[row] = ripe, rollout_weight < 1 and not guessed
+        leaves.ripe[row], leaves.fresh[row] = expanded, rollout_weight < 1 and not has_value
         tree.nodes[index].flags |= AWAITED
         add_pending(tree, path, depth, virtual_loss)
         encode(rules, work.position, actor, leaves.encodings[row])

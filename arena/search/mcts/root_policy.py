@@ -14,13 +14,12 @@ from arena.core.arrays import Float64Array
 from arena.search.jit.decorators import inner_kernel
 from arena.search.jit.game_calls import CompiledRules
 from arena.search.mcts.tree import SOLVED
+from arena.search.sequential_halving import VISIT_OFFSET
 
 Nodes = NDArray[Any]
-Flags = NDArray[np.bool_]
 
-MOST_CONTENDERS = 16
-BASE_VISITS, VALUE_SCALE = 50, 0.25
-"""The paper's c_visit and c_scale, for values from 0 to 1."""
+VALUE_SCALE = 0.25
+"""The paper's c_scale, for values from 0 to 1."""
 PRIOR_TEMPERATURE = 1.25
 """Each policy learns from the last one's sharpened copy. Unless flattened, it ends up certain."""
 NOISE_SHARE = 0.25
@@ -51,46 +50,12 @@ def improve(rules: CompiledRules, children: Nodes, guess: float, logits: Float64
     most = 0
     for child in children:
         most = max(most, child.visits)
-    scale = (BASE_VISITS + most) * VALUE_SCALE / (rules.best_return - rules.worst_return)
+    scale = (VISIT_OFFSET + most) * VALUE_SCALE / (rules.best_return - rules.worst_return)
     default = mixed_value(children, guess)
     for index, child in enumerate(children):
         prior = np.log(child.prior + LEAST_PRIOR) / PRIOR_TEMPERATURE
         lost = child.flags & SOLVED and child.mean <= rules.worst_return
         logits[index] = HOPELESS if lost else prior + scale * value_of(child, default)
-
-
-@inner_kernel
-def contenders_after(spent: int, simulations: int, count: int) -> int:
-    """Sequential halving: each of a few equal rounds keeps half of the last one's actions."""
-    first = min(count, MOST_CONTENDERS)
-    rounds = int(np.ceil(np.log2(first)))
-    return max(2, -(-first >> spent * rounds // simulations))
-
-
-@inner_kernel
-def halve(children: Nodes, scores: Float64Array, dropped: Flags, wanted: int) -> int:
-    """Drop the worst unsolved children down to `wanted`, and return the least visited one left."""
-    while True:
-        count, worst, choice, reserve = 0, -1, -1, -1
-        for index, child in enumerate(children):
-            if child.flags & SOLVED:
-                continue
-            if reserve < 0 or scores[index] > scores[reserve]:
-                reserve = index
-            if dropped[index]:
-                continue
-            count += 1
-            if worst < 0 or scores[index] < scores[worst]:
-                worst = index
-            if choice < 0 or child.visits < children[choice].visits:
-                choice = index
-        if count > wanted:
-            dropped[worst] = True
-        elif count or reserve < 0:
-            return max(choice, 0)
-        else:  # Every contender has been solved, and none wins.
-            dropped[reserve] = False
-            return reserve
 
 
 @inner_kernel

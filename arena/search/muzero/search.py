@@ -5,13 +5,11 @@ self-play by sequential halving with Gumbel noise (Danihelka et al., 2022).
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from math import ceil, log2
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from arena.core.arrays import BoolArray, Float32Array, Int32Array, IntpArray
 from arena.core.game import Game
 from arena.core.game_properties import half_range
 from arena.search.mcts import RootAction, SearchResult
@@ -21,15 +19,14 @@ from arena.search.muzero.tree import (
     LOW,
     ROOT,
     UNTRIED,
-    VISIT_OFFSET,
-    Floats,
-    Numbers,
     Trees,
+    choose_by_halving,
     descend,
     expand,
 )
+from arena.search.sequential_halving import VISIT_OFFSET, whole_rounds
 
-Inference = Callable[..., Mapping[str, Floats]]
+Inference = Callable[..., Mapping[str, Float32Array]]
 """Named arrays to named arrays, a row a game."""
 
 INITIAL, RECURRENT = "initial_inference", "recurrent_inference"
@@ -56,10 +53,10 @@ class LearnedModel(NamedTuple):
 class Improvement(NamedTuple):
     """What a search of each game concludes."""
 
-    actions: NDArray[np.intp]
-    policies: Floats
+    actions: IntpArray
+    policies: Float32Array
     """(games, actions): the prior, shifted towards the actions that turned out well."""
-    values: Floats
+    values: Float32Array
     """(games, seats): the value of that policy. Seats count on from the mover."""
 
 
@@ -69,8 +66,8 @@ class MuZeroSearch:
     def __init__(
         self,
         model: LearnedModel,
-        encodings: Floats,
-        legal: NDArray[np.bool_],
+        encodings: Float32Array,
+        legal: BoolArray,
         simulations: int,
         exploration: float = EXPLORATION,
     ) -> None:
@@ -101,7 +98,7 @@ class MuZeroSearch:
 
     def simulate(self) -> None:
         """One simulation in each game, by PUCT all the way."""
-        self._simulate(self._logits, self._by_puct, 0.0)
+        self._simulate(self._by_puct)
 
     def run_sequential_halving(
         self, considered: int, value_scale: float, rng: np.random.Generator
@@ -112,9 +109,11 @@ class MuZeroSearch:
         """
         noisy = self._logits + rng.gumbel(size=self._logits.shape).astype(np.float32)
         counts = np.minimum(np.isfinite(self._logits).sum(1), considered).tolist()
-        schedules = [halving_schedule(count, self._capacity) for count in counts]
-        for wanted_visits in np.stack(schedules, 1):
-            self._simulate(noisy, wanted_visits, value_scale)
+        schedules = [whole_rounds(self._capacity, count) for count in counts]
+        dropped, actions = np.zeros(noisy.shape, np.bool_), np.empty_like(self._by_puct)
+        for contenders in np.stack(schedules, 1):
+            choose_by_halving(self.trees, noisy, value_scale, contenders, dropped, actions)
+            self._simulate(actions)
         visits, values = self.root_actions()
         most, bounds = visits.max(1, keepdims=True), self.trees.bounds[:, :1]
         spreads = np.maximum(bounds[..., HIGH] - bounds[..., LOW], self.trees.least_spread)
@@ -126,7 +125,7 @@ class MuZeroSearch:
             (policies[..., None] * values).sum(1),
         )
 
-    def root_actions(self) -> tuple[Numbers, Floats]:
+    def root_actions(self) -> tuple[Int32Array, Float32Array]:
         """Visits (games, actions), and values (games, actions, seats).
 
         An untried action's value is a mean of the model's own and those of the tried ones.
@@ -160,16 +159,17 @@ class MuZeroSearch:
             branches, self.simulations, depth, solved=False, principal_variation=tuple(line)
         )
 
-    def _simulate(self, noisy_logits: Floats, wanted_visits: Numbers, value_scale: float) -> None:
+    def _simulate(self, root_actions: Int32Array) -> None:
         if self.simulations == self._capacity:  # Compiled code would write past the arrays.
             raise IndexError(f"the trees have room for {self._capacity} simulations")
         self.simulations += 1
         hidden_states, actions = self._hidden_states, self._actions
-        root_rule = noisy_logits, wanted_visits, value_scale
-        descend(self.trees, self.simulations, self._exploration, *root_rule, hidden_states, actions)
+        descend(
+            self.trees, self.simulations, self._exploration, root_actions, hidden_states, actions
+        )
         self._expand(self._model.recurrent_inference(hidden_state=hidden_states, action=actions))
 
-    def _expand(self, outputs: Mapping[str, Floats]) -> None:
+    def _expand(self, outputs: Mapping[str, Float32Array]) -> None:
         expand(
             self.trees,
             self.simulations,
@@ -181,23 +181,6 @@ class MuZeroSearch:
         )
 
 
-@cache
-def halving_schedule(considered: int, simulations: int) -> Numbers:
-    """For each simulation, the visits that its root action must already have.
-
-    Every round gets an equal share of the simulations, and the better half go on to the next.
-    """
-    rounds = max(1, ceil(log2(considered)))
-    schedule: list[int] = []
-    visits = 0
-    while len(schedule) < simulations:
-        for _ in range(max(1, simulations // (rounds * considered))):
-            schedule += [visits] * considered
-            visits += 1
-        considered = min(considered, max(2, considered // 2))
-    return np.array(schedule[:simulations], np.int32)
-
-
-def _softmax(logits: Floats) -> Floats:
+def _softmax(logits: Float32Array) -> Float32Array:
     weights = np.exp(logits - logits.max(-1, keepdims=True), dtype=np.float32)
     return np.asarray(weights / weights.sum(-1, keepdims=True))

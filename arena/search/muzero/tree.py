@@ -5,45 +5,43 @@ gives its values and rewards by seat, counting on from a mover, and says how man
 mover is. The tree counts every seat from the root's mover, so an extra turn is no special case.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.search.jit.decorators import inner_kernel, lean_kernel
+from arena.core.arrays import BoolArray, Float32Array, Int32Array
+from arena.search import sequential_halving
+from arena.search.jit.decorators import inner_kernel, kernel, lean_kernel
 from arena.search.mcts import FIRST_PLAY_PENALTY
-
-Floats: TypeAlias = NDArray[np.float32]
-Numbers: TypeAlias = NDArray[np.int32]
+from arena.search.sequential_halving import VISIT_OFFSET
 
 ROOT = 0
 UNTRIED = 0
 """In `children`. The root is nobody's child."""
 BY_PUCT = -1
-"""In place of the visits that sequential halving asks of the root's next action."""
+"""In place of a root's next action, when PUCT is to choose it."""
 LOW, HIGH = 0, 1
 EXPLORATION_BASE = 19_652
-VISIT_OFFSET = 50
-"""The papers' c2 and c_visit."""
+"""The MuZero paper's c2."""
 
 
 class Trees(NamedTuple):
     """Every array starts with the axes (games, nodes), unless it says otherwise."""
 
-    hidden_states: Floats
-    priors: Floats
+    hidden_states: Float32Array
+    priors: Float32Array
     """By action. Only at the root is an illegal action's prior 0."""
-    children: Numbers
-    parents: Numbers
-    movers: Numbers
-    visits: Numbers
-    rewards: Floats
+    children: Int32Array
+    parents: Int32Array
+    movers: Int32Array
+    visits: Int32Array
+    rewards: Float32Array
     """By seat: what the move into the node paid."""
-    totals: Floats
+    totals: Float32Array
     """By seat: the sum, over the node's visits, of the return from the node on."""
-    bounds: Floats
+    bounds: Float32Array
     """(games, seats, 2): the lowest and highest value that an action has had for its mover."""
-    depths: Numbers
+    depths: Int32Array
     """(games,): of the deepest node."""
     discount: float
     least_spread: float
@@ -82,21 +80,26 @@ def choose_by_puct(trees: Trees, game: int, node: int, exploration: float) -> in
     return best
 
 
-@inner_kernel
+@kernel
 def choose_by_halving(
-    trees: Trees, game: int, noisy_logits: Floats, wanted_visits: int, value_scale: float
-) -> int:
-    """The best of the root's actions that are still in the running: those with these visits."""
-    scale = (VISIT_OFFSET + wanted_visits) * value_scale / spread(trees, game, 0)
-    best, best_score = 0, -np.inf
-    for action in range(trees.priors.shape[2]):
-        child, score, visits = trees.children[game, ROOT, action], noisy_logits[game, action], 0
-        if child != UNTRIED:
-            score += scale * action_value(trees, game, child, 0)
-            visits = trees.visits[game, child]
-        if visits == wanted_visits and score > best_score:
-            best, best_score = action, score
-    return best
+    trees: Trees,
+    noisy_logits: Float32Array,
+    value_scale: float,
+    contenders: Int32Array,
+    dropped: BoolArray,
+    out: Int32Array,
+) -> None:
+    """Write each root's next action to `out`. `contenders` and `out` are (games,)."""
+    scores, visits = np.empty(dropped.shape[1]), np.empty(dropped.shape[1], np.int32)
+    for game in range(len(out)):
+        children = trees.children[game, ROOT]
+        for action, child in enumerate(children):
+            visits[action] = 0 if child == UNTRIED else trees.visits[game, child]
+        scale = (VISIT_OFFSET + visits.max()) * value_scale / spread(trees, game, 0)
+        for action, child in enumerate(children):
+            value = 0.0 if child == UNTRIED else action_value(trees, game, child, 0)
+            scores[action] = noisy_logits[game, action] + scale * value
+        out[game] = sequential_halving.choose(scores, visits, dropped[game], contenders[game], True)
 
 
 @lean_kernel
@@ -104,18 +107,14 @@ def descend(
     trees: Trees,
     leaf: int,
     exploration: float,
-    noisy_logits: Floats,
-    wanted_visits: Numbers,
-    value_scale: float,
-    hidden_states: Floats,
-    actions: Floats,
+    root_actions: Int32Array,
+    hidden_states: Float32Array,
+    actions: Float32Array,
 ) -> None:
-    """Hang the node `leaf` on an untried action of each tree, and write the model's inputs."""
-    for game in range(len(wanted_visits)):
-        if wanted_visits[game] == BY_PUCT:
+    """Attach the node `leaf` to an untried action of each tree, and write the model's inputs."""
+    for game, action in enumerate(root_actions):
+        if action == BY_PUCT:
             action = choose_by_puct(trees, game, ROOT, exploration)
-        else:
-            action = choose_by_halving(trees, game, noisy_logits, wanted_visits[game], value_scale)
         node, depth = ROOT, 1
         while trees.children[game, node, action] != UNTRIED:
             node, depth = trees.children[game, node, action], depth + 1
@@ -129,7 +128,7 @@ def descend(
 
 
 @inner_kernel
-def set_priors(trees: Trees, game: int, node: int, logits: Floats) -> None:
+def set_priors(trees: Trees, game: int, node: int, logits: Float32Array) -> None:
     highest, total = -np.inf, 0.0
     for action in range(logits.shape[1]):
         highest = max(highest, logits[game, action])
@@ -159,11 +158,11 @@ def back_up(trees: Trees, game: int, node: int, seat: int, value: float) -> None
 def expand(
     trees: Trees,
     leaf: int,
-    hidden_states: Floats,
-    policy_logits: Floats,
-    mover_logits: Floats,
-    rewards: Floats,
-    values: Floats,
+    hidden_states: Float32Array,
+    policy_logits: Float32Array,
+    mover_logits: Float32Array,
+    rewards: Float32Array,
+    values: Float32Array,
 ) -> None:
     """Fill the node `leaf` of each tree with the model's outputs, and back its values up."""
     seats = values.shape[1]
