@@ -192,8 +192,10 @@ class _Table:
             own = [row[place] for place in self.own]
             return Record(line, tuple(names), returns, played_at, **_read_own(*own))
         record = Record(line, tuple(map(self.spell, names)), returns, played_at)
-        # A spreadsheet drops leading zeros when it saves a number.
-        labels = [row[place].lstrip("0") or "0" for place in self.labels if row[place]]
+        # When they save a number, spreadsheets drop leading zeros and pandas may add ".0".
+        labels = [
+            row[place].removesuffix(".0").lstrip("0") or "0" for place in self.labels if row[place]
+        ]
         if not labels:
             return record
         return Record(line, record.names, returns, played_at, " ".join(labels), former=record)
