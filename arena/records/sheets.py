@@ -11,7 +11,7 @@ from pathlib import Path
 
 from arena.core.errors import InputError
 from arena.core.spreadsheet import unguard
-from arena.records.files import read_lines
+from arena.records.streaming import read_lines
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50

@@ -12,8 +12,8 @@ from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool
 from arena.records.checks import MAX_DRIFT, MAX_NAME, MAX_SEATS
-from arena.records.files import read_lines
 from arena.records.format import BadRecord, Item, LoggedMatch, RecordFormat
+from arena.records.streaming import read_lines
 
 VERSION = 1
 

@@ -14,9 +14,9 @@ from arena.core.match import Match, Pool, rank
 from arena.core.notation import replay
 from arena.core.text import decode_escaped
 from arena.records.cells import read_number, write_date
-from arena.records.files import read_lines
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game
+from arena.records.streaming import read_lines
 
 RESULTS = {"1-0": (1.0, -1.0), "0-1": (-1.0, 1.0), "1/2-1/2": (0.0, 0.0)}
 UNFINISHED = "*"

@@ -21,9 +21,9 @@ from arena.plugins.formats.five_in_a_row import (
     replay_stones,
 )
 from arena.plugins.games.five_in_a_row.board import MAX_SIZE, BoardGame
-from arena.records.files import read_lines
 from arena.records.format import BadRecord, Item, Record, RecordFormat
 from arena.records.games import find_game
+from arena.records.streaming import read_lines
 
 MAX_LINES = 2 * MAX_SIZE**2
 RESULT_BY_ENDING = {"_1": BLACK_WINS, "_2": WHITE_WINS, "_0": DRAW}

@@ -23,9 +23,9 @@ from arena.plugins.formats.five_in_a_row import (
 )
 from arena.plugins.games.five_in_a_row.board import BoardGame
 from arena.records.cells import read_date
-from arena.records.files import read_pieces
 from arena.records.format import BadRecord, Item, Record, RecordFormat, Skipped
 from arena.records.games import find_game
+from arena.records.streaming import read_pieces
 
 GAMES = {"1": "renju", "2": "gomoku(exact=true)"}
 """By a rule's category."""
