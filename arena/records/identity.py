@@ -23,7 +23,7 @@ FINGERPRINT_BYTES = 16
 _FINGERPRINT = np.dtype(f"S{FINGERPRINT_BYTES}")
 
 
-class Source(NamedTuple):
+class BareRecords(NamedTuple):
     """The bare records of one file."""
 
     salt: str
@@ -52,7 +52,7 @@ class MatchIds:
         hashed.update(b"%d" % count)
         return hashed.digest()
 
-    def recognise(self, earlier: Iterable[Source]) -> Source:
+    def recognise(self, earlier: Iterable[BareRecords]) -> BareRecords:
         """Set the salt: that of the first of `earlier` that this file holds the whole of."""
         own = np.sort(np.frombuffer(bytes(self.bare), _FINGERPRINT))
         for source in earlier:
@@ -62,7 +62,7 @@ class MatchIds:
                 break
         else:
             self.salt = blake2b(own.tobytes(), digest_size=16).hexdigest()
-        return Source(self.salt, own.tobytes())
+        return BareRecords(self.salt, own.tobytes())
 
     def match_id(self, record: Record, fingerprint: bytes) -> str:
         """A record's id. That of a bare one is known only after `recognise`."""

@@ -1,0 +1,1 @@
+"""Importing results into the match log, and exporting it."""

@@ -32,14 +32,14 @@ class _Batch:
 
     matches: list[Match] = field(default_factory=list)
     logged: list[LoggedMatch] = field(default_factory=list)
-    borrowed_ids: list[str] = field(default_factory=list)
+    given_ids: list[str] = field(default_factory=list)
     """The ids that a file gave, which may be those of matches that Arena played."""
     former: dict[str, FormerReading] = field(default_factory=dict)
     """By the match's id."""
 
 
-class Intake:
-    """The match log, as one import adds to it."""
+class BatchWriter:
+    """Adds one import's matches to the log in batches, and counts the new and the known."""
 
     def __init__(self, connection: Connection, tournament: str | None, drift: float | None) -> None:
         self.connection = connection
@@ -68,7 +68,7 @@ class Intake:
     def add(
         self,
         match: Match,
-        borrowed_id: bool = False,
+        given_id: bool = False,
         logged: LoggedMatch | None = None,
         former: FormerReading | None = None,
     ) -> None:
@@ -76,8 +76,8 @@ class Intake:
         if former:
             batch.former[match.id] = former
         batch.matches.append(match)
-        if borrowed_id:
-            batch.borrowed_ids.append(match.id)
+        if given_id:
+            batch.given_ids.append(match.id)
         if logged:
             batch.logged.append(logged)
         self._waiting += 1
@@ -113,7 +113,7 @@ class Intake:
     def _store(self, pool: Pool, batch: _Batch) -> None:
         connection = self.connection
         # A stored match is left as it is, except that a full export may add it to tournaments.
-        stored = import_queries.pool_ids(connection, batch.borrowed_ids)
+        stored = import_queries.pool_ids(connection, batch.given_ids)
         here = known.pool_id if (known := self._scopes.get(_key(pool))) else None
         logged = [one for one in batch.logged if stored.get(one.match.id, here) == here]
         wanted = {one.match.id for one in logged}

@@ -17,13 +17,13 @@ from arena.records.checks import MAX_DRIFT, check_match, check_name, escape_cont
 from arena.records.choosing import choose_format, readable_suffixes
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game, pool_of
-from arena.records.identity import FINGERPRINT_BYTES, MatchIds, Source, is_bare
+from arena.records.identity import FINGERPRINT_BYTES, BareRecords, MatchIds, is_bare
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log import import_queries
 from arena.store.log.scopes import all_scopes
 from arena.store.ratings import recompute
-from arena.transfer.batch_writer import FormerReading, Intake
+from arena.transfer.batch_writer import BatchWriter, FormerReading
 
 PROBLEMS_KEPT = 20
 IMPORTED = "imported"
@@ -77,13 +77,13 @@ def import_files(paths: Sequence[Path], db: Location, options: ImportOptions) ->
     report = ImportReport()
     with Database(db, create=True) as database:
         with database.writing() as connection:
-            intake = Intake(connection, options.tournament, options.drift)
+            writer = BatchWriter(connection, options.tournament, options.drift)
             for file in files:
-                _Reader(file, formats[file.suffix], options, intake, report).run()
-            intake.flush()
-            stale = [scope for scope in all_scopes(connection) if scope.pool_id in intake.pool_ids]
+                _FileImporter(file, formats[file.suffix], options, writer, report).run()
+            writer.flush()
+            stale = [scope for scope in all_scopes(connection) if scope.pool_id in writer.pool_ids]
         recompute.refresh(database, stale)
-    report.added, report.known, report.misread = intake.added, intake.known, intake.misread
+    report.added, report.known, report.misread = writer.added, writer.known, writer.misread
     return report
 
 
@@ -103,19 +103,19 @@ def _files(path: Path) -> list[Path]:
     raise InputError(f"{path} holds no file that ends in {', '.join(sorted(suffixes))}")
 
 
-class _Reader:
-    """Takes one file's records to the log."""
+class _FileImporter:
+    """Checks one file's records, gives them ids, and passes them to the writer."""
 
     def __init__(
         self,
         path: Path,
         format: RecordFormat,
         options: ImportOptions,
-        intake: Intake,
+        writer: BatchWriter,
         report: ImportReport,
     ) -> None:
         self._path, self._format, self._options = path, format, options
-        self._intake, self._report = intake, report
+        self._writer, self._report = writer, report
         self._ids = MatchIds()
         self._former_ids: MatchIds | None = None
         """The ids by `Record.former`. Until a record has one they are the same, so none is kept."""
@@ -136,7 +136,7 @@ class _Reader:
             fingerprint, former = waiting.read(FINGERPRINT_BYTES), waiting.read(FINGERPRINT_BYTES)
             if isinstance(item, Record):
                 match = _match(item, self._ids.match_id(item, fingerprint), self._pool(item))
-                self._intake.add(match, former=self._former_reading(item, former))
+                self._writer.add(match, former=self._former_reading(item, former))
         if _stamp(self._path) != before:
             raise InputError(f"{self._path} changed while it was read. Import a copy of it.")
 
@@ -162,9 +162,9 @@ class _Reader:
             self._refuse(item.line, error)
             return False
         if isinstance(item, LoggedMatch):
-            self._intake.add(match, borrowed_id=True, logged=item)
+            self._writer.add(match, given_id=True, logged=item)
         elif item.id is not None:
-            self._intake.add(match, borrowed_id=True)
+            self._writer.add(match, given_id=True)
         else:
             return self._add_or_hold(item, match, *fingerprints)
         return False
@@ -189,15 +189,15 @@ class _Reader:
         if waits:
             self._waiting += fingerprint + former
         else:
-            self._intake.add(match, former=self._former_reading(record, former))
+            self._writer.add(match, former=self._former_reading(record, former))
         return waits
 
     def _choose_salts(self) -> None:
-        connection = self._intake.connection
+        connection = self._writer.connection
         for ids in self._ids, self._former_ids:
             if ids and ids.bare:
                 earlier = import_queries.earlier_sources(connection, len(ids.bare))
-                source = ids.recognise(map(Source._make, earlier))
+                source = ids.recognise(map(BareRecords._make, earlier))
                 if ids is self._ids:
                     import_queries.save_source(connection, *source)
 
@@ -227,7 +227,7 @@ class _Reader:
         check_match(match)
         if match.played_at is None and self._options.drift is not None:
             raise InputError("it has no date, which --drift needs")
-        self._intake.check_seats(match)
+        self._writer.check_seats(match)
 
     def _refuse(self, line: int, error: InputError) -> None:
         problem, report = f"{self._path}:{line}: {error}", self._report

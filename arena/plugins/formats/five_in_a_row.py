@@ -11,7 +11,7 @@ from arena.plugins.games.five_in_a_row.renju import RenjuState
 Returns = tuple[float, ...]
 
 BLACK_WINS, DRAW, WHITE_WINS = (1.0, -1.0), (0.0, 0.0), (-1.0, 1.0)
-OFF_THE_BOARD = "adjudicated"
+ADJUDICATED = "adjudicated"
 """The termination of a game that ended by resignation, on time or by agreement."""
 
 
@@ -48,5 +48,5 @@ def replay_stones(game: BoardGame, points: Sequence[str]) -> Replayed:
         state = state.apply(point)
         moves.append(name)
     if state.actors:
-        return Replayed(moves, None, OFF_THE_BOARD)
+        return Replayed(moves, None, ADJUDICATED)
     return Replayed(moves, tuple(map(float, state.returns)), "normal")

@@ -12,9 +12,9 @@ from arena.core.errors import InputError
 from arena.core.match import Forfeit
 from arena.core.specs import Spec, parse_spec
 from arena.plugins.formats.five_in_a_row import (
+    ADJUDICATED,
     BLACK_WINS,
     DRAW,
-    OFF_THE_BOARD,
     WHITE_WINS,
     Replayed,
     Returns,
@@ -119,7 +119,7 @@ def _record(written: _WrittenGame, by_name: Returns | None, given: str | None) -
         played = _replay(rules, written.points)
     elif written.caro:
         # Its rules differ on which five wins, but any empty point may be played.
-        played = Replayed(list(dict.fromkeys(written.points)), None, OFF_THE_BOARD)
+        played = Replayed(list(dict.fromkeys(written.points)), None, ADJUDICATED)
     else:
         # Under another name its moves are not kept, but the board still says who won.
         board = find_game(_name_game(None, written))

@@ -14,9 +14,9 @@ from defusedxml.expatreader import create_parser
 from arena.core.errors import InputError
 from arena.core.text import decode_escaped
 from arena.plugins.formats.five_in_a_row import (
+    ADJUDICATED,
     BLACK_WINS,
     DRAW,
-    OFF_THE_BOARD,
     WHITE_WINS,
     Replayed,
     replay_stones,
@@ -114,7 +114,7 @@ def _read_game(element: _Element, index: _Index, given: str | None) -> Record | 
             if replayed.moves and replayed.returns in (None, returns):
                 played = replayed
             elif replayed.moves:
-                played = Replayed([], returns, OFF_THE_BOARD)
+                played = Replayed([], returns, ADJUDICATED)
     return Record(
         element.line,
         names,
