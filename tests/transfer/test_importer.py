@@ -149,6 +149,7 @@ FORFEIT = {"seat": 1, "termination": "crash", "reason": ""}
         ({"returns": [1e300, 0]}, "should be within"),
         ({"ranks": [1, 0]}, "ranks do not follow"),
         ({"played_at": 1e18}, "years 1 and 9999"),
+        ({"limits": {"cores": 2}}, "no limit named"),
         ({"seed": "1e5"}, "seed"),
         ({"repetition": 2**70}, "repetition"),
         ({"moves": ["e4"], "seconds": [1, 2]}, "seconds: should have 1 values"),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from arena.core.errors import InputError
 from arena.core.game import Scoring
-from arena.core.match import Entrant, Forfeit, Match, Play, Pool
+from arena.core.limits import Limits
+from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys, limits_to_keys
 from arena.records.checks import MAX_DRIFT, MAX_NAME, MAX_SEATS
 from arena.records.format import BadRecord, Item, LoggedMatch, RecordFormat
 from arena.records.streaming import read_lines
@@ -58,6 +59,7 @@ class _MatchKeys(_Keys):
     deal: Seed | None = None
     opening: Count = 0
     repetition: Count = 0
+    limits: dict[Name, Count | Seconds] | None = None
     moves: list[Text | list[Text]] | None = None
     seconds: list[Seconds | list[Seconds]] = []
     infos: list[Info | list[Info]] = []
@@ -107,6 +109,7 @@ def _describe(logged: LoggedMatch) -> dict[str, Any]:
         "deal": None if match.deal is None else str(match.deal),
         "opening": match.opening,
         "repetition": match.repetition,
+        "limits": None if match.limits is None else limits_to_keys(match.limits),
         "moves": play.moves,
         "seconds": play.seconds,
         "infos": play.infos,
@@ -149,6 +152,8 @@ def _check(keys: _MatchKeys) -> _MatchKeys:
         raise InputError(f"tournaments: each should have {seats} values")
     if keys.opening > steps:
         raise InputError("opening: is longer than the moves")
+    if unknown := set(keys.limits or ()) - {field.name for field in fields(Limits)}:
+        raise InputError(f'limits: there is no limit named "{min(unknown)}"')
     return keys
 
 
@@ -175,6 +180,7 @@ def _read_match(line: int, keys: _MatchKeys) -> LoggedMatch:
         None if keys.deal is None else int(keys.deal),
         keys.opening,
         keys.repetition,
+        None if keys.limits is None else limits_from_keys(keys.limits),
     )
     tournaments = {name: tuple(times) for name, times in keys.tournaments.items()}
     return LoggedMatch(match, match.agents, tuple(keys.entered_at), tournaments, keys.drift, line)
