@@ -1,4 +1,4 @@
-"""The seam between a game's compiled rules and the compiled code that plays them."""
+"""The interface between a game's compiled rules and the compiled code that plays them."""
 
 from __future__ import annotations
 

@@ -30,9 +30,11 @@ class Clock:
         self.spend(perf_counter() - self._began)
 
     def spend(self, seconds: float) -> None:
+        """Take a move's seconds off the game clock, and add the increment."""
         self._game_left += self._limits.increment_seconds - seconds
 
     def allowance(self, seconds_left: float) -> float:
+        """The most seconds that this move may take, under both clocks."""
         if self._limits.move_seconds == inf and self._game_left < inf:
             self._game_left = seconds_left
         increment = MOVE_CLOCK_SHARE * self._limits.increment_seconds

@@ -101,9 +101,3 @@ def test_a_budget_in_seconds_or_the_clock_ends_the_search(load):
 def test_an_unsuitable_game_is_refused_with_the_reason(game, reason):
     with pytest.raises(arena.InputError, match=f"has {reason}.* cannot search"):
         AlphaBeta().start(game, 0)
-
-
-@pytest.mark.parametrize("options", [{"depth": 0}, {"depth": 10**6}, {"seconds": 0}])
-def test_a_senseless_option_is_refused_by_name(options):
-    with pytest.raises(arena.InputError, match=next(iter(options))):
-        AlphaBeta(**options)

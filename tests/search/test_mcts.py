@@ -5,6 +5,7 @@ import pytest
 
 import arena
 from arena.core.errors import GameError
+from arena.core.options import bind_options
 from arena.plugins.agents.mcts import Mcts
 from arena.plugins.agents.random import RandomAgent
 from arena.search.mcts import MctsConfig, RootAction, SearchResult, make_search
@@ -173,7 +174,7 @@ def test_the_next_move_starts_from_the_kept_subtree(load, reuse):
     search = make_search(game, MctsConfig(exploration=1, reuse=reuse))
     search.run(make_turn(game), 1000, inf)
     findings = search.run(make_turn(game, [3, 3]), 10, inf)
-    assert (sum(branch.visits for branch in findings.actions) > 10) == reuse
+    assert (sum(choice.visits for choice in findings.actions) > 10) == reuse
 
 
 def test_a_turn_from_another_line_of_play_inherits_no_tree(load):
@@ -181,7 +182,7 @@ def test_a_turn_from_another_line_of_play_inherits_no_tree(load):
     search = make_search(game, MctsConfig(exploration=1))
     search.run(make_turn(game, [3, 3]), 1000, inf)
     findings = search.run(make_turn(game, [0, 0, 3, 3]), 10, inf)
-    assert sum(branch.visits for branch in findings.actions) == 10
+    assert sum(choice.visits for choice in findings.actions) == 10
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -196,8 +197,8 @@ def test_a_full_tree_stops_growing_and_the_search_goes_on():
     search = make_search(game, MctsConfig(exploration=1, memory_mb=0.1))
     for line in ([], [3, 3]):
         assert search.run(make_turn(game, line), 20_000, inf).simulations == 20_000
-    (grower,) = search._growers
-    assert sum(array.nbytes for array in (*grower.tree, *grower.spare)) <= 0.101 * 2**20
+    (thread,) = search._threads
+    assert sum(array.nbytes for array in (*thread.tree, *thread.spare)) <= 0.101 * 2**20
 
 
 def test_the_python_tree_is_bounded_too():
@@ -218,12 +219,12 @@ def test_a_budget_in_seconds_ends_the_search(load, threads):
 
 
 def test_a_much_visited_move_that_turned_out_lost_is_not_chosen():
-    branches = [
+    root_actions = [
         RootAction(0, 900, -1, True),
         RootAction(1, 90, -0.9, False),
         RootAction(2, 10, -0.2, False),
     ]
-    assert SearchResult(branches, 1000, 5, solved=False).best((-1, 1)).action == 1
+    assert SearchResult(root_actions, 1000, 5, solved=False).best((-1, 1)).action == 1
 
 
 @dataclass(frozen=True)
@@ -291,4 +292,4 @@ def test_a_game_that_raises_in_the_search_is_the_games_fault(error):
 )
 def test_a_senseless_option_is_refused_by_name(options):
     with pytest.raises(arena.InputError, match=next(iter(options))):
-        Mcts(**options)
+        Mcts(**bind_options("mcts", Mcts, options))

@@ -76,7 +76,7 @@ def test_a_backup_discounts_adds_rewards_and_keeps_an_extra_turn_on_the_same_sid
     assert trees.totals[0] == pytest.approx(np.outer(first, [1, -1]))
     # The first player's actions have been worth 0.3, -0.1, 0.175 and 0.133, the second's 0.6.
     assert trees.bounds[0] == pytest.approx(np.array([[-0.1, 0.3], [0.6, 0.6]]))
-    findings = search.findings(0)
+    findings = search.result(0)
     assert findings.actions[0][:3] == pytest.approx((0, 3, 0.1 + 0.2 / 3 / 2))
     assert (findings.principal_variation, findings.depth, findings.simulations) == ((0, 0, 0), 3, 3)
 
@@ -100,7 +100,7 @@ def test_a_true_model_finds_the_winning_move_in_each_of_several_games(game):
     for _ in range(200):
         search.simulate()
     wanted = [1 if game.again else each % 3 - 1 for each in left]
-    assert [search.findings(number).principal_variation[0] for number in range(4)] == wanted
+    assert [search.result(number).principal_variation[0] for number in range(4)] == wanted
 
 
 def test_min_max_scaling_makes_the_search_blind_to_the_size_of_the_values():
@@ -120,7 +120,7 @@ def test_an_illegal_root_action_is_never_tried_whatever_the_model_thinks_of_it()
     for _ in range(8):
         by_puct.simulate()
     improvement = by_halving.run_sequential_halving(8, 1.0, np.random.default_rng(0))
-    assert [branch[:2] for branch in by_puct.findings(0).actions] == [(0, 8)]
+    assert [choice[:2] for choice in by_puct.result(0).actions] == [(0, 8)]
     assert (improvement.actions.tolist(), improvement.policies.tolist()) == ([0], [[1, 0]])
 
 

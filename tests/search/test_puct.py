@@ -37,7 +37,7 @@ def knows_the_race(encodings):
 @engines
 def test_with_equal_values_visits_follow_the_priors(race):
     findings = search(race(counters=500), constant(np.log([0.2, 0.8])), 201, batch=1)
-    visits = {branch.action: branch.visits for branch in findings.actions}
+    visits = {choice.action: choice.visits for choice in findings.actions}
     assert visits == pytest.approx({0: 40, 1: 160}, abs=2)
 
 
@@ -72,8 +72,8 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(race):
     findings = search(race(counters=500), evaluator, 200, batch=8)
     assert max(sizes) == 8
     assert len(sizes) < 60
-    assert sum(branch.visits for branch in findings.actions) == 199
-    assert [branch.value for branch in findings.actions] == [0, 0]
+    assert sum(choice.visits for choice in findings.actions) == 199
+    assert [choice.value for choice in findings.actions] == [0, 0]
 
 
 @engines
@@ -100,8 +100,8 @@ def test_it_searches_games_with_chance_and_hidden_or_simultaneous_moves(spec):
         line.append(state.chance_outcomes()[0][0])
         state = state.apply(line[-1])
     findings = search(game, constant([0] * game.action_count), 100, line)
-    assert {branch.action for branch in findings.actions} == set(state.legal_actions(0))
-    assert sum(branch.visits for branch in findings.actions) > 90
+    assert {choice.action for choice in findings.actions} == set(state.legal_actions(0))
+    assert sum(choice.visits for choice in findings.actions) > 90
 
 
 @pytest.mark.parametrize("strip", [lambda game: game, without_kernels])
@@ -179,8 +179,8 @@ def test_a_heavier_virtual_loss_spreads_a_batch_and_leaves_no_trace(race, virtua
     asked.clear()
     findings = searcher.run(make_turn(game), 3, inf)
     assert second == {counters for counters in asked if counters in (48, 49)}
-    assert sum(branch.visits for branch in findings.actions) == 2
-    assert [branch.value for branch in findings.actions] == [0, 0]
+    assert sum(choice.visits for choice in findings.actions) == 2
+    assert [choice.value for choice in findings.actions] == [0, 0]
 
 
 def test_a_forced_move_costs_no_evaluation():
@@ -193,7 +193,7 @@ def test_a_forced_move_costs_no_evaluation():
 def test_the_agents_value_option_gives_a_leaf_the_second_models_value():
     game = arena.load_game("connect_four")
     ask(agent := Mcts(simulations=2, model="a3c", value="alphazero"), game, [])
-    (tried,) = (branch for branch in agent.last_search.actions if branch.visits)
+    (tried,) = (choice for choice in agent.last_search.actions if choice.visits)
     leaf = game.encode(game.start().apply(tried.action), 1)[None]
     own, second = (
         arena.models.load(m, game).evaluate(leaf).values[0] for m in ("a3c", "alphazero")

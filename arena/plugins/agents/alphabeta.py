@@ -1,14 +1,18 @@
 """Alpha-beta search, for two-player games of perfect information."""
 
 from math import inf
+from typing import Annotated
+
+from pydantic import Field
 
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
-from arena.search.alphabeta import MAX_DEPTH, Iteration, Reach, make_search
+from arena.plugins.agents.search_options import Count, Positive
+from arena.search.alphabeta import MAX_DEPTH, Iteration, SearchLimit, make_search
 from arena.search.time_control import Clock
 
-DEFAULT_REACH = Reach(depth=6, nodes=20_000)
+DEFAULT_LIMIT = SearchLimit(depth=6, nodes=20_000)
 
 
 class AlphaBeta(Agent):
@@ -19,12 +23,12 @@ class AlphaBeta(Agent):
         seconds: How long to think about a move. With both budgets, the first to run out counts.
     """
 
-    def __init__(self, depth: int | None = None, seconds: float | None = None) -> None:
-        if depth is not None and not 1 <= depth <= MAX_DEPTH:
-            raise InputError(f"alphabeta: depth should be from 1 to {MAX_DEPTH}, not {depth}")
-        if seconds is not None and not 0 < seconds < inf:
-            raise InputError(f"alphabeta: seconds should be a number above 0, not {seconds}")
-        self.reach = Reach(depth or MAX_DEPTH, inf) if depth or seconds else DEFAULT_REACH
+    def __init__(
+        self,
+        depth: Annotated[Count, Field(le=MAX_DEPTH)] | None = None,
+        seconds: Positive | None = None,
+    ) -> None:
+        self.limit = SearchLimit(depth or MAX_DEPTH, inf) if depth or seconds else DEFAULT_LIMIT
         self.seconds = seconds
         self._last: tuple[Turn, Iteration] | None = None
 
@@ -47,7 +51,7 @@ class AlphaBeta(Agent):
             return Decision(turn.legal_actions[0], {"nodes": 0})
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         with running_rules(turn.game, searching=True):
-            found = self._search.run(turn, self.reach, deadline)
+            found = self._search.run(turn, self.limit, deadline)
         self._clock.end_move()
         if found is None:
             return Decision(turn.legal_actions[0], {"depth": 0})
@@ -67,7 +71,7 @@ class AlphaBeta(Agent):
                 (mover,) = state.actors
                 seen = state.observe(mover), state.legal_actions(mover), ()
                 later = Turn(game, mover, state, *seen, lambda: turn.rng, inf)
-                reply = self._search.run(later, Reach(depth, inf), inf)
+                reply = self._search.run(later, SearchLimit(depth, inf), inf)
                 assert reply is not None  # Only a deadline cuts a search short.
                 actions.append(reply.action)
                 state = state.apply(reply.action)

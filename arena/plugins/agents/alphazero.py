@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from arena.plugins.agents.mcts import Mcts
+from arena.plugins.agents.search_options import BatchSize, Count, Positive
 
 
 class AlphaZero(Mcts):
@@ -20,11 +21,11 @@ class AlphaZero(Mcts):
 
     def __init__(
         self,
-        simulations: int | None = None,
-        seconds: float | None = None,
+        simulations: Count | None = None,
+        seconds: Positive | None = None,
         model: Path | None = None,
-        exploration: float = 1.5,
-        batch: int = 8,
+        exploration: Positive = 1.5,
+        batch: BatchSize = 8,
     ) -> None:
         super().__init__(
             simulations,

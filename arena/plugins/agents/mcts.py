@@ -2,23 +2,21 @@
 
 import os
 from dataclasses import replace
-from math import inf
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Ability, Game
 from arena.plugins.agents.rollout import load_patterns
+from arena.plugins.agents.search_options import BatchSize, Count, Positive, Real, Whole
 from arena.search.mcts import Evaluator, MctsConfig, SearchResult, make_search
 from arena.search.time_control import Clock
 
 DEFAULT_SIMULATIONS = 1_000
 UNLIMITED = 2**62
-MAX_THREADS = 256
-MAX_BATCH = 1_024
-MAX_VIRTUAL_LOSS = 30
-MAX_THRESHOLD = 1_000_000
 
 UCT_EXPLORATION = 1.0
 PLAIN_EXPLORATION = 1.4
@@ -56,40 +54,26 @@ class Mcts(Agent):
 
     def __init__(
         self,
-        simulations: int | None = None,
-        seconds: float | None = None,
-        threads: int = 1,
-        exploration: float | None = None,
+        simulations: Count | None = None,
+        seconds: Positive | None = None,
+        threads: Annotated[Count, Field(le=256)] = 1,
+        exploration: Positive | None = None,
         solver: bool = True,
         reuse: bool = True,
         playouts: Literal["game", "random"] = "game",
         candidates: bool = True,
         plain: bool = False,
-        memory_mb: int = 256,
+        memory_mb: Count = 256,
         model: Path | None = None,
-        batch: int = 8,
-        rollout_weight: float | None = None,
+        batch: BatchSize = 8,
+        rollout_weight: Annotated[Real, Field(ge=0, le=1)] | None = None,
         value: Path | None = None,
         rollout: Path | None = None,
-        expansion_threshold: int = 0,
-        virtual_loss: int = 1,
+        expansion_threshold: Annotated[Whole, Field(ge=0, le=1_000_000)] = 0,
+        virtual_loss: Annotated[Whole, Field(ge=0, le=30)] = 1,
     ) -> None:
-        agent = type(self).__name__.lower()
-        positive = {"simulations": simulations, "seconds": seconds, "exploration": exploration}
-        for name, given in (positive | {"memory_mb": memory_mb}).items():
-            if given is not None and not 0 < given < inf:
-                raise InputError(f"{agent}: {name} should be a number above 0, not {given}")
         if rollout_weight is None:
             rollout_weight = ROLLOUT_WEIGHT if model and rollout else 0.0
-        for name, given, low, high in (
-            ("threads", threads, 1, MAX_THREADS),
-            ("batch", batch, 1, MAX_BATCH),
-            ("rollout_weight", rollout_weight, 0, 1),
-            ("expansion_threshold", expansion_threshold, 0, MAX_THRESHOLD),
-            ("virtual_loss", virtual_loss, 0, MAX_VIRTUAL_LOSS),
-        ):
-            if not low <= given <= high:
-                raise InputError(f"{agent}: {name} should be from {low} to {high}, not {given}")
         for name, is_set in (
             ("rollout_weight", rollout_weight > 0),
             ("value", value is not None),
@@ -140,13 +124,13 @@ class Mcts(Agent):
             return Decision(turn.legal_actions[0], {"nodes": 0})
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         with running_rules(turn.game, searching=True):
-            self.last_search = findings = self._search.run(turn, self.simulations, deadline)
+            self.last_search = result = self._search.run(turn, self.simulations, deadline)
         self._clock.end_move()
-        best = findings.best(turn.game.return_bounds)
-        info = {"value": round(best.value, 4), "depth": findings.depth}
+        best = result.best(turn.game.return_bounds)
+        info = {"value": round(best.value, 4), "depth": result.depth}
         info = info if best.visits else {}
-        info["nodes"] = findings.simulations
-        return Decision(best.action, info | {"proven": True} if findings.solved else info)
+        info["nodes"] = result.simulations
+        return Decision(best.action, info | {"proven": True} if result.solved else info)
 
 
 def _installed_megabytes() -> int:

@@ -1,12 +1,15 @@
 """Playing by search in a model that `arena train muzero` has learnt."""
 
-from math import inf
 from pathlib import Path
 from time import perf_counter
+from typing import Annotated
+
+from pydantic import Field
 
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
+from arena.plugins.agents.search_options import Count, Positive
 from arena.search.mcts import SearchResult
 from arena.search.time_control import Clock
 
@@ -29,16 +32,10 @@ class MuZero(Agent):
 
     def __init__(
         self,
-        simulations: int | None = None,
-        seconds: float | None = None,
+        simulations: Annotated[Count, Field(le=MAX_SIMULATIONS)] | None = None,
+        seconds: Positive | None = None,
         model: Path | None = None,
     ) -> None:
-        if simulations is not None and not 1 <= simulations <= MAX_SIMULATIONS:
-            raise InputError(
-                f"muzero: simulations should be from 1 to {MAX_SIMULATIONS:,}, not {simulations}"
-            )
-        if seconds is not None and not 0 < seconds < inf:
-            raise InputError(f"muzero: seconds should be a number above 0, not {seconds}")
         self.simulations = simulations or (MAX_SIMULATIONS if seconds else DEFAULT_SIMULATIONS)
         self.seconds, self.model = seconds, model or Path(SHIPPED_NAME)
         self.last_search: SearchResult | None = None
@@ -78,7 +75,7 @@ class MuZero(Agent):
         while search.simulations < budget and perf_counter() < deadline:
             search.simulate()
         self._clock.end_move()
-        self.last_search = findings = search.findings(0)
-        best = findings.best(turn.game.return_bounds)
-        info = {"value": round(best.value, 4), "depth": findings.depth}
-        return Decision(best.action, info | {"nodes": findings.simulations})
+        self.last_search = result = search.result(0)
+        best = result.best(turn.game.return_bounds)
+        info = {"value": round(best.value, 4), "depth": result.depth}
+        return Decision(best.action, info | {"nodes": result.simulations})

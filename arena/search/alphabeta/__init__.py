@@ -13,7 +13,7 @@ from arena.core.game import Game
 from arena.core.game_properties import can_run_compiled
 
 MAX_DEPTH = 200
-SETTLED = MAX_DEPTH + 1
+PROVEN_DEPTH = MAX_DEPTH + 1
 """The depth stored with a value that no deeper search could change."""
 
 GUESS_MARGIN = 1e-6
@@ -32,7 +32,7 @@ class Iteration:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class SearchLimit:
     """Deepening ends at this depth, or with the iteration that passes this many nodes."""
 
     depth: int
@@ -40,7 +40,7 @@ class Reach:
 
 
 class AlphaBetaSearch(Protocol):
-    def run(self, turn: Turn, reach: Reach, deadline: float) -> Iteration | None:
+    def run(self, turn: Turn, limit: SearchLimit, deadline: float) -> Iteration | None:
         """The deepest iteration that ends before `perf_counter` passes the deadline, if any."""
 
 
@@ -55,11 +55,13 @@ def make_search(game: Game) -> AlphaBetaSearch:
     return PythonAlphaBeta(game)
 
 
-def deepen(game: Game, search: Callable[[int], Iteration | None], reach: Reach) -> Iteration | None:
-    """Search one step deeper each time, until a proof, the reach, or a search that is cut short."""
+def deepen(
+    game: Game, search: Callable[[int], Iteration | None], limit: SearchLimit
+) -> Iteration | None:
+    """Search one step deeper each time, until a proof, the limit, or a search that is cut short."""
     worst, best = game.return_bounds
     last = None
-    for depth in range(1, reach.depth + 1):
+    for depth in range(1, limit.depth + 1):
         found = search(depth)
         if found is None:
             break
@@ -67,6 +69,6 @@ def deepen(game: Game, search: Callable[[int], Iteration | None], reach: Reach) 
             # Every move loses, and the last one that seemed not to puts it off the longest.
             found = replace(found, action=last.action)
         last = replace(found, proven=found.proven or not worst < found.value < best)
-        if last.proven or last.nodes > reach.nodes:
+        if last.proven or last.nodes > limit.nodes:
             break
     return last

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from arena.core.agent import Turn
 from arena.core.game import Game, State
-from arena.search.alphabeta import GUESS_MARGIN, SETTLED, Iteration, Reach, deepen
+from arena.search.alphabeta import GUESS_MARGIN, PROVEN_DEPTH, Iteration, SearchLimit, deepen
 
 TABLE_ENTRIES = 100_000
 
@@ -31,12 +31,12 @@ class PythonAlphaBeta:
         self.evaluates = game.offers("evaluate")
         self.worst, self.best = game.return_bounds
 
-    def run(self, turn: Turn, reach: Reach, deadline: float) -> Iteration | None:
+    def run(self, turn: Turn, limit: SearchLimit, deadline: float) -> Iteration | None:
         self.player, self.root, self.deadline = turn.player, turn.state, deadline
         self.table: dict[State, Entry] = {}
         self.cutoffs = [Counter[int]() for _ in range(self.game.players)]
         self.nodes = self.guesses = 0
-        return deepen(self.game, self.iterate, reach)
+        return deepen(self.game, self.iterate, limit)
 
     def iterate(self, depth: int) -> Iteration | None:
         try:
@@ -44,7 +44,7 @@ class PythonAlphaBeta:
         except _OutOfTime:
             return None
         entry = self.table[self.root]
-        return Iteration(entry.action, value, depth, self.nodes, entry.depth == SETTLED)
+        return Iteration(entry.action, value, depth, self.nodes, entry.depth == PROVEN_DEPTH)
 
     def search(self, state: State, depth: int, alpha: float, beta: float) -> float:
         """The state's value if it lies between alpha and beta, or else a bound beyond them."""
@@ -59,7 +59,7 @@ class PythonAlphaBeta:
         if entry and entry.depth >= depth:
             exact = entry.lower == entry.upper
             if exact or entry.lower >= beta or entry.upper <= alpha:
-                self.guesses += entry.depth != SETTLED
+                self.guesses += entry.depth != PROVEN_DEPTH
                 return entry.lower if entry.lower >= beta else entry.upper
 
         (mover,), guesses = state.actors, self.guesses
@@ -81,7 +81,7 @@ class PythonAlphaBeta:
         self.table[state] = Entry(
             lower=best if best > alpha else -inf,
             upper=best if best < beta else inf,
-            depth=depth if self.guesses > guesses else SETTLED,
+            depth=depth if self.guesses > guesses else PROVEN_DEPTH,
             action=best_action,
         )
         return best

@@ -1,0 +1,1 @@
+"""Compiling with Numba, and calling a game's kernels from compiled code."""

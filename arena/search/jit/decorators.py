@@ -1,4 +1,8 @@
-"""The decorator that compiles a function, and the few primitives that kernels share."""
+"""The decorator that compiles a function, and the few primitives that kernels share.
+
+Numba has no public way to turn off reference counting (`_nrt`) or to extend a cache's key
+(`_cache`, `_index_key`). Run the search's tests before allowing a newer Numba.
+"""
 
 import hashlib
 import sys

@@ -45,12 +45,12 @@ class MctsConfig:
     expansion_threshold: int = 0
     virtual_loss: int = 1
 
-    def consult(
-        self, encodings: Float32Array, ripe: BoolArray, fresh: BoolArray, actions: int
+    def evaluate_leaves(
+        self, encodings: Float32Array, needs_priors: BoolArray, needs_value: BoolArray, actions: int
     ) -> tuple[Float32Array, Float32Array]:
-        """Logits for the rows that are `ripe`, and values for those that are `fresh`.
+        """Logits (rows, actions) where `needs_priors`, and values (rows,) where `needs_value`.
 
-        No network sees a row that needs nothing from it. The other answers mean nothing.
+        No network sees a row that needs nothing from it. The other entries are meaningless.
         """
         import numpy as np
 
@@ -59,16 +59,16 @@ class MctsConfig:
             return self.evaluator(encodings)
         logits = np.zeros((len(encodings), actions), np.float32)
         values = np.zeros(len(encodings), np.float32)
-        asked = ripe if self.valuer else ripe | fresh
+        asked = needs_priors if self.valuer else needs_priors | needs_value
         if asked.any():
             logits[asked], values[asked] = self.evaluator(encodings[asked])
-        if self.valuer and fresh.any():
-            values[fresh] = self.valuer(encodings[fresh])
+        if self.valuer and needs_value.any():
+            values[needs_value] = self.valuer(encodings[needs_value])
         return logits, values
 
 
 class RootAction(NamedTuple):
-    """What is known of one action at the root. `value` is the searching player's return."""
+    """The statistics of one action at the root. `value` is the searching player's return."""
 
     action: int
     visits: int
@@ -84,16 +84,16 @@ class SearchResult:
     simulations: int
     depth: int
     solved: bool
-    """Whether the root's value is proven, and the best proven branch attains it."""
+    """Whether the root's value is proven, and the best proven action attains it."""
     principal_variation: tuple[int, ...] = ()
     """The expected play, from the best action on. It stops at chance or a simultaneous step."""
 
     def best(self, return_bounds: tuple[float, float]) -> RootAction:
         """The most visited action, unless a proof says better."""
-        proofs = [branch for branch in self.actions if branch.proven]
-        guesses = [branch for branch in self.actions if not branch.proven]
-        surest = max(proofs, key=lambda branch: (branch.value, branch.visits), default=None)
-        likeliest = max(guesses, key=lambda branch: (branch.visits, branch.value), default=None)
+        proofs = [choice for choice in self.actions if choice.proven]
+        guesses = [choice for choice in self.actions if not choice.proven]
+        surest = max(proofs, key=lambda choice: (choice.value, choice.visits), default=None)
+        likeliest = max(guesses, key=lambda choice: (choice.visits, choice.value), default=None)
         if surest is None or likeliest is None or self.solved:
             return surest or likeliest or self.actions[0]
         # Anything is better than a proven loss, which may have had most visits before its proof.

@@ -28,7 +28,7 @@ from arena.search.mcts.tree import (
     Tree,
     Workspace,
     back_up,
-    read_end,
+    read_outcome,
     reset_node,
 )
 
@@ -44,17 +44,17 @@ ACTOR, DEPTH, KEY = range(3)
 
 
 class BatchResult(NamedTuple):
-    """What the searches conclude, with a row for each position."""
+    """The searches' results, with a row for each position."""
 
     actions: Int64Array
     policies: Float32Array
-    """(positions, actions): what the network should learn."""
+    """(positions, actions): the policy target."""
     values: Float64Array
     """The mover's return under that policy."""
     solved: NDArray[np.bool_]
 
 
-class Forest(NamedTuple):
+class TreeBatch(NamedTuple):
     """A row for each search. `nodes`, `outcomes` and `counters` make up its `Tree`."""
 
     nodes: NDArray[Any]
@@ -79,13 +79,15 @@ class Cache(NamedTuple):
     rows: Float32Array
 
 
-class Plan(NamedTuple):
+class BatchConfig(NamedTuple):
     simulations: int
     exploration: float
     gumbel: bool
 
 
 class BatchedSearch:
+    """Searches `count` positions at once, with Gumbel or Dirichlet exploration at the roots."""
+
     def __init__(
         self,
         game: Game,
@@ -97,10 +99,10 @@ class BatchedSearch:
     ) -> None:
         self.simulations_run = 0
         self._rules, self._rng = link(game), rng
-        self._plan = Plan(simulations, exploration * half_range(game), gumbel)
+        self._plan = BatchConfig(simulations, exploration * half_range(game), gumbel)
         start, actions = game.kernels().pack(game.start()), game.action_count
         capacity = (simulations + 2) * (actions + 1)
-        self._forest = Forest(
+        self._forest = TreeBatch(
             nodes=np.empty((count, capacity), NODE),
             outcomes=np.empty((count, capacity, game.players)),
             counters=np.zeros((count, 2), np.int64),
@@ -127,35 +129,35 @@ class BatchedSearch:
         self._cache.keys[:] = 0
 
     def run(self, positions: Int64Array, movers: Int64Array) -> BatchResult:
-        forest, (count, actions) = self._forest, self._forest.gumbels.shape
-        forest.positions[:], forest.movers[:], forest.dropped[:] = positions, movers, False
-        forest.gumbels[:] = self._rng.gumbel(size=(count, actions))
+        trees, (count, actions) = self._forest, self._forest.gumbels.shape
+        trees.positions[:], trees.movers[:], trees.dropped[:] = positions, movers, False
+        trees.gumbels[:] = self._rng.gumbel(size=(count, actions))
         if not self._plan.gumbel:
-            forest.gammas[:] = self._rng.gamma(DIRICHLET_TOTAL / actions, size=(count, actions))
-        shared = self._rules, forest, self._work, self._plan, self._scores
+            trees.gammas[:] = self._rng.gamma(DIRICHLET_TOTAL / actions, size=(count, actions))
+        shared = self._rules, trees, self._work, self._plan, self._scores
         waiting, answers = np.arange(count), self._answers[:0]
         while rows := _advance(*shared, self._cache, waiting, answers, self._encodings):
             waiting, answers = waiting[:rows], self._answers[:rows]
             for first in range(0, rows, CHUNK):
                 chunk = slice(first, min(first + CHUNK, rows))
                 answers[chunk, :-1], answers[chunk, -1] = self._evaluator(self._encodings[chunk])
-        self.simulations_run += int(forest.nodes["visits"][:, 0].sum())
+        self.simulations_run += int(trees.nodes["visits"][:, 0].sum())
         choices = BatchResult(
             np.zeros(count, np.int64),
             np.zeros((count, actions), np.float32),
             np.zeros(count),
             np.zeros(count, np.bool_),
         )
-        _conclude(*shared, choices)
+        _read_roots(*shared, choices)
         return choices
 
 
 @lean_kernel
 def _advance(
     rules: CompiledRules,
-    forest: Forest,
+    trees: TreeBatch,
     work: Workspace,
-    plan: Plan,
+    config: BatchConfig,
     scores: Float64Array,
     cache: Cache,
     waiting: Int64Array,
@@ -169,8 +171,8 @@ def _advance(
     """
     rows = 0
     for place, number in enumerate(waiting):
-        tree = Tree(forest.nodes[number], forest.outcomes[number], forest.counters[number])
-        leaf, root = forest.leaves[number], tree.nodes[0]
+        tree = Tree(trees.nodes[number], trees.outcomes[number], trees.counters[number])
+        leaf, root = trees.leaves[number], tree.nodes[0]
         if len(answers):
             slot = leaf[KEY] & len(cache.keys) - 1
             cache.keys[slot] = leaf[KEY]
@@ -181,12 +183,12 @@ def _advance(
             reset_node(root, 0, 0)
         while True:
             if slot >= 0:
-                _absorb(rules, forest, tree, work, plan, number, cache.rows[slot])
+                _back_up_leaf(rules, trees, tree, work, config, number, cache.rows[slot])
             forced = root.count == 1
-            if forced or root.flags & SOLVED or root.visits > plan.simulations:
+            if forced or root.flags & SOLVED or root.visits > config.simulations:
                 break
             slot = -1
-            if _start_simulation(rules, forest, tree, work, plan, scores, number):
+            if _start_simulation(rules, trees, tree, work, config, scores, number):
                 slot = leaf[KEY] & len(cache.keys) - 1
                 if cache.keys[slot] != leaf[KEY]:
                     encode(rules, work.position, leaf[ACTOR], encodings[rows])
@@ -199,53 +201,53 @@ def _advance(
 @inner_kernel
 def _start_simulation(
     rules: CompiledRules,
-    forest: Forest,
+    trees: TreeBatch,
     tree: Tree,
     work: Workspace,
-    plan: Plan,
+    config: BatchConfig,
     scores: Float64Array,
     number: int,
 ) -> bool:
     """Begin a simulation. True if its leaf needs a value, and false if its result was known."""
-    copy_position(forest.positions[number], work.position)
-    path, root, choice = forest.paths[number], tree.nodes[0], 0
-    if plan.gumbel and root.count:
-        children, guess = tree.nodes[1 : 1 + root.count], forest.guesses[number]
+    copy_position(trees.positions[number], work.position)
+    path, root, choice = trees.paths[number], tree.nodes[0], 0
+    if config.gumbel and root.count:
+        children, guess = tree.nodes[1 : 1 + root.count], trees.guesses[number]
         root_policy.improve(rules, children, guess, scores)
         for index, child in enumerate(children):
-            scores[index] += -np.inf if child.flags & SOLVED else forest.gumbels[number, index]
+            scores[index] += -np.inf if child.flags & SOLVED else trees.gumbels[number, index]
         considered = min(root.count, MOST_CONTENDERS)
-        wanted = sequential_halving.equal_rounds(root.visits - 1, plan.simulations, considered)
-        dropped = forest.dropped[number]
+        wanted = sequential_halving.equal_rounds(root.visits - 1, config.simulations, considered)
+        dropped = trees.dropped[number]
         choice = 1 + sequential_halving.choose(scores, children["visits"], dropped, wanted, False)
     actor, depth, _, _ = descend(
-        rules, tree, work, path, forest.movers[number], plan.exploration, 0, choice
+        rules, tree, work, path, trees.movers[number], config.exploration, 0, choice
     )
     if actor == OVER or tree.nodes[path[depth]].flags & SOLVED:
-        read_end(rules, tree, work, path, depth, True)
+        read_outcome(rules, tree, work, path, depth, True)
         back_up(tree, path, depth, work.returns)
         return False
-    leaf = forest.leaves[number]
+    leaf = trees.leaves[number]
     leaf[ACTOR], leaf[DEPTH], leaf[KEY] = actor, depth, _hash(work.position)
     return True
 
 
 @inner_kernel
-def _absorb(
+def _back_up_leaf(
     rules: CompiledRules,
-    forest: Forest,
+    trees: TreeBatch,
     tree: Tree,
     work: Workspace,
-    plan: Plan,
+    config: BatchConfig,
     number: int,
     answer: Float32Array,
 ) -> None:
-    path, leaf, value = forest.paths[number], forest.leaves[number], answer[-1]
+    path, leaf, value = trees.paths[number], trees.leaves[number], answer[-1]
     set_priors(tree, path[leaf[DEPTH]], answer)
     if not leaf[DEPTH]:
-        forest.guesses[number] = value
-        if not plan.gumbel:
-            root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], forest.gammas[number])
+        trees.guesses[number] = value
+        if not config.gumbel:
+            root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], trees.gammas[number])
     fill_returns(rules.worst_return, rules.best_return, leaf[ACTOR], value, work.returns)
     back_up(tree, path, leaf[DEPTH], work.returns)
 
@@ -263,30 +265,30 @@ def _hash(position: Int64Array) -> int:
 
 
 @lean_kernel
-def _conclude(
+def _read_roots(
     rules: CompiledRules,
-    forest: Forest,
+    trees: TreeBatch,
     work: Workspace,
-    plan: Plan,
+    config: BatchConfig,
     logits: Float64Array,
     choices: BatchResult,
 ) -> None:
     """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
-    for number, mover in enumerate(forest.movers):
-        root, guess = forest.nodes[number, 0], forest.guesses[number]
-        children = forest.nodes[number, 1 : 1 + root.count]
+    for number, mover in enumerate(trees.movers):
+        root, guess = trees.nodes[number, 0], trees.guesses[number]
+        children = trees.nodes[number, 1 : 1 + root.count]
         solved = choices.solved[number] = root.flags & SOLVED != 0
         if solved:
-            root_policy.follow_proof(children, forest.outcomes[number, 0, mover], logits)
-        elif plan.gumbel:
+            root_policy.follow_proof(children, trees.outcomes[number, 0, mover], logits)
+        elif config.gumbel:
             root_policy.improve(rules, children, guess, logits)
         else:
             root_policy.count_visits(rules, children, logits)
         highest = best = -np.inf
         for index, child in enumerate(children):
             highest = max(highest, logits[index])
-            score = logits[index] + forest.gumbels[number, index]
-            if forest.dropped[number, index] and not child.flags & SOLVED:
+            score = logits[index] + trees.gumbels[number, index]
+            if trees.dropped[number, index] and not child.flags & SOLVED:
                 score += root_policy.HOPELESS / 2
             if score > best:
                 best, choices.actions[number] = score, child.action

@@ -28,9 +28,9 @@ from arena.search.mcts.tree import (
     SOLVED,
     USED,
     Workspace,
+    copy_subtree,
     find_node,
     make_tree,
-    plant,
     private_zeros,
 )
 from arena.search.time_control import next_slice
@@ -60,45 +60,47 @@ class CompiledSearch:
         self._pack = game.kernels().pack
         self._history: tuple[Step, ...] | None = None
         start = self._pack(game.start())
-        self._growers = [_Grower(game, rules, settings, start) for _ in range(settings.threads)]
-        self._growers[0].warm_up(game.start().actors[0])
+        self._threads = [
+            SearchThread(game, rules, settings, start) for _ in range(settings.threads)
+        ]
+        self._threads[0].warm_up(game.start().actors[0])
 
     def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
         played = self._played_since_last(turn) if self._settings.reuse else None
         position = self._pack(turn.state)
-        growers = self._growers[:simulations]
-        shares = [(simulations + i) // len(growers) for i in reversed(range(len(growers)))]
-        for grower in growers:
-            grower.work.root[:] = position
-            grower.work.rng[0] = turn.rng.bit_generator.random_raw()
+        threads = self._threads[:simulations]
+        shares = [(simulations + i) // len(threads) for i in reversed(range(len(threads)))]
+        for thread in threads:
+            thread.work.root[:] = position
+            thread.work.rng[0] = turn.rng.bit_generator.random_raw()
         stop = Event()
 
-        def grow(grower: _Grower, share: int) -> int:
-            grower.replant(played, share, deadline)
-            done = grower.grow(turn.player, share, deadline, stop)
+        def grow(thread: SearchThread, share: int) -> int:
+            thread.reuse_subtree(played, share, deadline)
+            done = thread.grow(turn.player, share, deadline, stop)
             # Under a budget in simulations every tree runs its course, so that the move repeats.
-            if grower.solved and share > MAX_VISITS:
+            if thread.solved and share > MAX_VISITS:
                 stop.set()
             return done
 
-        if len(growers) == 1:
-            done = grow(growers[0], simulations)
+        if len(threads) == 1:
+            done = grow(threads[0], simulations)
         else:
-            with ThreadPoolExecutor(len(growers) - 1) as pool:
+            with ThreadPoolExecutor(len(threads) - 1) as pool:
                 try:
-                    others = pool.map(grow, growers[1:], shares[1:])
-                    done = grow(growers[0], shares[0]) + sum(others)
+                    others = pool.map(grow, threads[1:], shares[1:])
+                    done = grow(threads[0], shares[0]) + sum(others)
                 finally:
                     stop.set()
-        findings = SearchResult(
-            _merge([grower.branches() for grower in growers]),
+        found = SearchResult(
+            _merge([thread.root_actions() for thread in threads]),
             done,
-            max(int(grower.tree.counters[DEEPEST]) for grower in growers),
-            any(grower.solved for grower in growers),
+            max(int(thread.tree.counters[DEEPEST]) for thread in threads),
+            any(thread.solved for thread in threads),
         )
-        best = findings.best(turn.game.return_bounds)
-        witness = next((grower for grower in growers if grower.solved), growers[0])
-        return replace(findings, principal_variation=witness.line(best.action))
+        best = found.best(turn.game.return_bounds)
+        source = next((thread for thread in threads if thread.solved), threads[0])
+        return replace(found, principal_variation=source.principal_variation(best.action))
 
     def _played_since_last(self, turn: Turn) -> Int64Array | None:
         """The actions that lead here from the last search's root, if this turn follows it."""
@@ -109,8 +111,8 @@ class CompiledSearch:
         return np.array(actions, np.int64) if actions else None
 
 
-class _Grower:
-    """One thread's tree, and a spare into which the part worth keeping is copied for each move."""
+class SearchThread:
+    """One thread's tree, and a spare into which the reused subtree is copied for each move."""
 
     def __init__(
         self, game: Game, rules: CompiledRules, settings: MctsConfig, start: Int64Array
@@ -140,12 +142,12 @@ class _Grower:
 
     def warm_up(self, player: int) -> None:
         """Call every compiled function once, so that none is loaded on the move clock."""
-        self.replant(None, 1, inf)
+        self.reuse_subtree(None, 1, inf)
         self.simulate(player, 1)
         find_node(self.tree, self.path[:0])
-        self.line(0)
+        self.principal_variation(0)
 
-    def replant(self, played: Int64Array | None, simulations: int, deadline: float) -> None:
+    def reuse_subtree(self, played: Int64Array | None, simulations: int, deadline: float) -> None:
         """Make room for a search, and keep what is known below the moves that have been played."""
         root = -1 if played is None else find_node(self.tree, played)
         keep = 0 if root < 0 else min(int(self.tree.counters[USED]), self.max_nodes // 2)
@@ -153,7 +155,7 @@ class _Grower:
         capacity = min(keep + (simulations + 1) * self.rules.action_count + 1, self.max_nodes)
         if len(self.spare.nodes) < capacity:
             self.spare = make_tree(min(2 * capacity, self.max_nodes), self.rules.players)
-        plant(self.spare, self.tree, root, keep)
+        copy_subtree(self.spare, self.tree, root, keep)
         self.tree, self.spare = self.spare, self.tree
 
     def grow(self, player: int, simulations: int, deadline: float, stop: Event) -> int:
@@ -183,17 +185,17 @@ class _Grower:
             *choosing, weight, self.patterns, settings.expansion_threshold, loss
         )
         if rows:
-            wanted = leaves.encodings[:rows], leaves.ripe[:rows], leaves.fresh[:rows]
-            answers = settings.consult(*wanted, self.rules.action_count)
+            wanted = leaves.encodings[:rows], leaves.needs_priors[:rows], leaves.needs_value[:rows]
+            answers = settings.evaluate_leaves(*wanted, self.rules.action_count)
             logits, values = (np.ascontiguousarray(answer, np.float32) for answer in answers)
-            puct.absorb(*shared, leaves, logits, values, weight, loss)
+            puct.back_up_leaves(*shared, leaves, logits, values, weight, loss)
         return done
 
-    def line(self, action: int) -> tuple[int, ...]:
+    def principal_variation(self, action: int) -> tuple[int, ...]:
         length = follow(self.tree, action, self.rules.worst_return, self.line_room)
         return tuple(self.line_room[:length].tolist())
 
-    def branches(self) -> list[RootAction]:
+    def root_actions(self) -> list[RootAction]:
         """The root's children, with the likeliest first."""
         root = self.tree.nodes[0]
         children = self.tree.nodes[root["first"] :][: root["count"]]
@@ -211,12 +213,12 @@ def _merge(trees: Sequence[Sequence[RootAction]]) -> Sequence[RootAction]:
     if len(trees) == 1:
         return trees[0]
     merged: dict[int, RootAction] = {}
-    for branch in (branch for branches in trees for branch in branches):
-        if (known := merged.setdefault(branch.action, branch)) is not branch:
-            visits = known.visits + branch.visits
-            value = (known.value * known.visits + branch.value * branch.visits) / max(visits, 1)
-            value = known.value if known.proven else branch.value if branch.proven else value
-            merged[branch.action] = RootAction(
-                branch.action, visits, value, known.proven or branch.proven
+    for choice in (choice for root_actions in trees for choice in root_actions):
+        if (known := merged.setdefault(choice.action, choice)) is not choice:
+            visits = known.visits + choice.visits
+            value = (known.value * known.visits + choice.value * choice.visits) / max(visits, 1)
+            value = known.value if known.proven else choice.value if choice.proven else value
+            merged[choice.action] = RootAction(
+                choice.action, visits, value, known.proven or choice.proven
             )
     return list(merged.values())

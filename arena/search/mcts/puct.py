@@ -1,7 +1,7 @@
 """PUCT (Silver and others, 2017), compiled, in two halves with the network between them.
 
-`gather` descends to a batch of leaves. Each descent counts as some losses until `absorb` brings its
-value, which steers the next ones elsewhere.
+`gather` descends to a batch of leaves. Each descent counts as some losses (virtual loss) until
+`back_up_leaves` brings its value, which steers the next ones elsewhere.
 
 Under an expansion threshold (Silver and others, 2016) several simulations end at one leaf. The
 network values it once, each of them brings a playout, and only then does it get children.
@@ -20,15 +20,15 @@ from arena.search.mcts import FIRST_PLAY_PENALTY
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import (
     AWAITED,
-    GUESSED,
     MAX_DEPTH,
-    NO_DOUBT,
+    NEVER,
     SOLVED,
+    VALUED,
     Tree,
     Workspace,
     back_up,
     expand,
-    read_end,
+    read_outcome,
 )
 
 
@@ -40,9 +40,9 @@ class Leaves(NamedTuple):
     depths: Int64Array
     actors: Int64Array
     rollouts: Float64Array
-    ripe: NDArray[np.bool_]
+    needs_priors: NDArray[np.bool_]
     """Whether it has just got its children, which need priors."""
-    fresh: NDArray[np.bool_]
+    needs_value: NDArray[np.bool_]
     """Whether it needs a value."""
 
 
@@ -53,8 +53,8 @@ def make_leaves(batch: int, features: int, players: int) -> Leaves:
         depths=np.zeros(batch, np.int64),
         actors=np.zeros(batch, np.int64),
         rollouts=np.zeros((batch, players)),
-        ripe=np.zeros(batch, np.bool_),
-        fresh=np.zeros(batch, np.bool_),
+        needs_priors=np.zeros(batch, np.bool_),
+        needs_value=np.zeros(batch, np.bool_),
     )
 
 
@@ -73,7 +73,7 @@ def choose(rules: CompiledRules, tree: Tree, index: int, exploration: float) -> 
     for offset, child in enumerate(children):
         tries = child.visits + child.pending
         if child.flags & SOLVED:
-            score = NO_DOUBT
+            score = NEVER
         else:
             value = child.mean * child.visits + rules.worst_return * child.pending
             score = value / tries if tries else max(untried, rules.worst_return)
@@ -104,7 +104,7 @@ def descend(
     while actor != OVER and not tree.nodes[index].flags & (SOLVED | AWAITED):
         node = tree.nodes[index]
         if not node.count:
-            has_value = node.flags & GUESSED != 0
+            has_value = node.flags & VALUED != 0
             due = (node.visits >= expansion_threshold or depth == 0) and depth < MAX_DEPTH
             expanded = due and expand(rules, tree, work, index, actor)
             if node.count != 1 or depth == 0:  # A forced move needs no priors.
@@ -156,10 +156,13 @@ def gather(
         if tree.nodes[index].flags & AWAITED:
             return done, row
         if actor == OVER or tree.nodes[index].flags & SOLVED:
-            read_end(rules, tree, work, path, depth, solver)
+            read_outcome(rules, tree, work, path, depth, solver)
             back_up(tree, path, depth, work.returns)
             continue
-        leaves.ripe[row], leaves.fresh[row] = expanded, rollout_weight < 1 and not has_value
+        leaves.needs_priors[row], leaves.needs_value[row] = (
+            expanded,
+            rollout_weight < 1 and not has_value,
+        )
         tree.nodes[index].flags |= AWAITED
         add_pending(tree, path, depth, virtual_loss)
         encode(rules, work.position, actor, leaves.encodings[row])
@@ -189,7 +192,7 @@ def set_priors(tree: Tree, index: int, logits: NDArray[np.float32]) -> None:
 def fill_returns(
     worst: float, best: float, mover: int, value: float, returns: Float64Array
 ) -> None:
-    """A network speaks for the mover alone. The others share what the mover gains or loses."""
+    """Write every player's return, given the mover's. The others share its gain or loss."""
     middle = (worst + best) / 2
     for player in range(len(returns)):
         returns[player] = middle - (value - middle) / max(len(returns) - 1, 1)
@@ -197,7 +200,7 @@ def fill_returns(
 
 
 @lean_kernel
-def absorb(
+def back_up_leaves(
     rules: CompiledRules,
     tree: Tree,
     work: Workspace,
@@ -214,10 +217,10 @@ def absorb(
         leaf, guess = path[depth], middle
         tree.nodes[leaf].flags ^= AWAITED
         set_priors(tree, leaf, logits[row])
-        if leaves.fresh[row]:
+        if leaves.needs_value[row]:
             guess = values[row]
-            if not leaves.ripe[row]:
-                tree.nodes[leaf].flags |= GUESSED
+            if not leaves.needs_priors[row]:
+                tree.nodes[leaf].flags |= VALUED
                 tree.outcomes[leaf, 0] = guess
         elif rollout_weight < 1:
             guess = tree.outcomes[leaf, 0]

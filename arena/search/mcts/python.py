@@ -25,7 +25,7 @@ NODE_BYTES = 1_500
 ACTION_BYTES = 100
 
 SIMULTANEOUS_NOISE = 0.1
-"""How often a simultaneous player tries an action at random, lest two fall into lock step."""
+"""How often a simultaneous player tries an action at random, so that two do not correlate."""
 
 Returns = Sequence[float]
 
@@ -65,7 +65,7 @@ class Node:
     def best_proof(self) -> Returns:
         return max(self.proofs.values(), key=lambda outcome: outcome[self.player])
 
-    def branches(self) -> list[RootAction]:
+    def root_actions(self) -> list[RootAction]:
         """The actions, with the likeliest first."""
         priors = self.priors or [0.0] * len(self.actions)
         return [
@@ -104,7 +104,7 @@ class PythonSearch:
         self.steps = self.room = 0
 
     def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
-        root = self.replant(turn)
+        root = self.reuse_subtree(turn)
         batch = self.settings.batch if self.settings.evaluator else 1
         done = depth = 0
         while done < simulations and root.outcome is None and perf_counter() < deadline:
@@ -116,12 +116,13 @@ class PythonSearch:
             for descent, result in zip(descents, self.evaluate(descents, deadline), strict=True):
                 self.back_up(descent, result)
                 done, depth = done + (result is not None), max(depth, descent.depth)
-        findings = SearchResult(root.branches(), done, depth, root.outcome is not None)
+        found = SearchResult(root.root_actions(), done, depth, root.outcome is not None)
         return replace(
-            findings, principal_variation=self.line(findings.best(self.game.return_bounds), turn)
+            found,
+            principal_variation=self.principal_variation(found.best(self.game.return_bounds), turn),
         )
 
-    def line(self, best: RootAction, turn: Turn) -> tuple[int, ...]:
+    def principal_variation(self, best: RootAction, turn: Turn) -> tuple[int, ...]:
         """Under hidden information, what follows the first action depends on the sample."""
         line = [best.action]
         if self.game.perfect_information and len(turn.state.actors) == 1:
@@ -130,12 +131,12 @@ class PythonSearch:
                 node = self.nodes.get(self.key(len(line), actor, state.observe(actor), ()))
                 if node is None or not any(node.visits):
                     break
-                below = SearchResult(node.branches(), 0, 0, node.outcome is not None)
+                below = SearchResult(node.root_actions(), 0, 0, node.outcome is not None)
                 line.append(below.best(self.game.return_bounds).action)
                 state = state.apply(line[-1])
         return tuple(line)
 
-    def replant(self, turn: Turn) -> Node:
+    def reuse_subtree(self, turn: Turn) -> Node:
         """Drop the nodes of steps that are past, and return the root."""
         self.rng = Random(turn.rng.bit_generator.random_raw())
         self.steps = len(turn.history)
@@ -232,7 +233,9 @@ class PythonSearch:
 
     def evaluate(self, descents: list[Descent], deadline: float) -> list[Returns | None]:
         """Each descent's result, or None if time ran out."""
-        guesses = iter(self.consult([descent for descent in descents if descent.outcome is None]))
+        guesses = iter(
+            self.evaluate_leaves([descent for descent in descents if descent.outcome is None])
+        )
         weight = self.settings.rollout_weight if self.settings.evaluator else 1.0
         results: list[Returns | None] = []
         for descent in descents:
@@ -245,33 +248,37 @@ class PythonSearch:
             results.append(result)
         return results
 
-    def consult(self, descents: list[Descent]) -> list[Returns]:
-        """Give the ripe leaves their priors, and return the network's guess for each descent."""
+    def evaluate_leaves(self, descents: list[Descent]) -> list[Returns]:
+        """Give the leaves their priors when due, and return the network's value for each descent."""
         if self.settings.evaluator is None or not descents:
             return []
         import numpy as np
 
-        settings, views, ripe, fresh = self.settings, [], [], []
+        settings, views, needs_priors, needs_value = self.settings, [], [], []
         for descent in descents:
             for node in descent.leaves:
                 views.append(self.game.encode(descent.state.observe(node.player), node.player))
-                ripe.append(node.stops >= settings.expansion_threshold or not descent.depth)
-                fresh.append(node.guess is None and settings.rollout_weight < 1)
+                needs_priors.append(node.stops >= settings.expansion_threshold or not descent.depth)
+                needs_value.append(node.guess is None and settings.rollout_weight < 1)
                 node.stops += 1
-        wanted = np.stack(views).reshape(len(views), -1), np.array(ripe), np.array(fresh)
-        logits, values = settings.consult(*wanted, self.game.action_count)
-        answers = zip(logits.tolist(), values.tolist(), ripe, fresh, strict=True)
+        wanted = (
+            np.stack(views).reshape(len(views), -1),
+            np.array(needs_priors),
+            np.array(needs_value),
+        )
+        logits, values = settings.evaluate_leaves(*wanted, self.game.action_count)
+        answers = zip(logits.tolist(), values.tolist(), needs_priors, needs_value, strict=True)
         middle, players = (self.best + self.worst) / 2, self.game.players
         guesses: list[Returns] = []
         for descent in descents:
             known = {}
             for node in descent.leaves:
-                row, value, is_ripe, is_fresh = next(answers)
-                if is_ripe:
+                row, value, sets_priors, sets_value = next(answers)
+                if sets_priors:
                     node.priors = _softmax([row[action] for action in node.actions])
-                node.guess = value if is_fresh else node.guess
+                node.guess = value if sets_value else node.guess
                 known[node.player] = middle if node.guess is None else node.guess
-            # The evaluator speaks for the actors alone. The others share what they gain or lose.
+            # The evaluator values the actors alone. The others share what they gain or lose.
             others = middle - (sum(known.values()) - middle * len(known)) / max(
                 players - len(known), 1
             )

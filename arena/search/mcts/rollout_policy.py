@@ -147,7 +147,7 @@ def cell_features(patterns: PatternPolicy, mover: int, action: int, last: int, b
 
 @lean_kernel
 def features(patterns: PatternPolicy, mover: int, action: int, last: int, before: int) -> int:
-    """Write the action's features in the position last weighed to `slots`, and return how many."""
+    """Write the action's features in the position last encoded to `slots`, and return how many."""
     if action < patterns.rows * patterns.columns:
         return cell_features(patterns, mover, action, last, before)
     slots, actions, count = patterns.slots, len(patterns.odds), patterns.entries[0]

@@ -1,4 +1,4 @@
-"""How self-play explores at a search's root, and the policy that the search then teaches.
+"""How self-play explores at a search's root, and the policy target that the search gives.
 
 Gumbel exploration is from "Policy improvement by planning with Gumbel" (Danihelka and others,
 2022), and improves the policy with only a few simulations. Dirichlet exploration is AlphaZero's.
@@ -21,7 +21,7 @@ Nodes = NDArray[Any]
 VALUE_SCALE = 0.25
 """The paper's c_scale, for values from 0 to 1."""
 PRIOR_TEMPERATURE = 1.25
-"""Each policy learns from the last one's sharpened copy. Unless flattened, it ends up certain."""
+"""Softmax temperature for the root prior. Without it, training collapses the policy to one move."""
 NOISE_SHARE = 0.25
 LEAST_PRIOR = 1e-12
 HOPELESS = -1e4
@@ -34,7 +34,7 @@ def value_of(child: Any, default: float) -> float:
 
 @inner_kernel
 def mixed_value(children: Nodes, guess: float) -> float:
-    """What an untried action is taken to be worth: the network's `guess`, moved by the visits."""
+    """The paper's v_mix for untried actions: the network's `guess`, mixed with the tried ones."""
     visits, priors, total = 0, LEAST_PRIOR, 0.0
     for child in children:
         if child.visits:
@@ -46,7 +46,7 @@ def mixed_value(children: Nodes, guess: float) -> float:
 
 @inner_kernel
 def improve(rules: CompiledRules, children: Nodes, guess: float, logits: Float64Array) -> None:
-    """Write the improved policy's logits: the prior's, plus each value by the trust it deserves."""
+    """Write the improved policy's logits: the prior's, plus each value, scaled by the visits."""
     most = 0
     for child in children:
         most = max(most, child.visits)
@@ -70,7 +70,7 @@ def add_noise(children: Nodes, gammas: Float64Array) -> None:
 
 @inner_kernel
 def count_visits(rules: CompiledRules, children: Nodes, logits: Float64Array) -> None:
-    """AlphaZero's policy. A solved action gets no more visits, so a good one is credited."""
+    """Write the log of the visit counts. A good solved action counts as the most visited."""
     leader = 0
     for index, child in enumerate(children):
         if child.visits > children[leader].visits:
@@ -85,7 +85,7 @@ def count_visits(rules: CompiledRules, children: Nodes, logits: Float64Array) ->
 
 @inner_kernel
 def follow_proof(children: Nodes, value: float, logits: Float64Array) -> None:
-    """At a solved root, the actions that attain its `value`. In a lost one, the slowest lead."""
+    """Write a solved root's logits: the actions that attain its `value`, by their visits."""
     for index, child in enumerate(children):
         attains = child.flags & SOLVED and child.mean >= value
         logits[index] = np.log(child.visits + 1.0) if attains else HOPELESS

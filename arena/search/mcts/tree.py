@@ -17,7 +17,7 @@ from arena.search.jit.game_calls import CompiledRules, candidates, returns
 NODE = np.dtype(
     [
         ("mean", np.float64),  # The return of `chooser`: the average, or exact once SOLVED.
-        ("doubt", np.float32),  # UCT's 1 / sqrt(visits), kept to make a choice one multiply-add.
+        ("inverse_sqrt_visits", np.float32),  # Kept to make UCT's choice one multiply-add.
         ("prior", np.float32),
         ("visits", np.int32),
         ("first", np.int32),  # The index of the first child.
@@ -33,10 +33,10 @@ SOLVED = 1
 COMPLETE = 2  # No action without a child can be better than those with one.
 AWAITED = 4  # Its children's priors are being computed.
 HAS_FALLBACK = 8  # A child is solved, and is better than a loss.
-GUESSED = 16  # A leaf that the network has valued, and that has yet to get children.
+VALUED = 16  # A leaf that the network has valued, and that has yet to get children.
 
-# The doubts that put a child first and last in UCT's choice.
-UNTRIED, NO_DOUBT = 1e30, -1e30
+# The values of `inverse_sqrt_visits` that put a child first and last in UCT's choice.
+UNTRIED, NEVER = 1e30, -1e30
 
 MAX_ACTIONS = 2**15 - 1
 MAX_PLAYERS = 2**7 - 1
@@ -52,7 +52,7 @@ class Tree(NamedTuple):
     nodes: NDArray[Any]
     outcomes: Float64Array
     """(nodes, players): every player's return at the nodes that are SOLVED. The row of a node that
-    is GUESSED begins with the network's value."""
+    is VALUED begins with the network's value."""
     counters: Int64Array
     """At USED, the number of nodes. At DEEPEST, the length of the longest descent."""
 
@@ -68,7 +68,7 @@ class Workspace(NamedTuple):
 
 
 def private_zeros(length: int, dtype: Any = np.int64) -> NDArray[Any]:
-    """An array that shares no cache line with another, as that would stall two threads."""
+    """Zeros that share no cache line with another array, as that would stall two threads."""
     return np.zeros(length + 32, dtype)[16 : 16 + length]
 
 
@@ -79,7 +79,7 @@ def make_tree(capacity: int, players: int) -> Tree:
 
 @inner_kernel
 def reset_node(node: Any, action: int, chooser: int) -> None:
-    node.mean, node.doubt, node.prior = 0.0, UNTRIED, 0.0
+    node.mean, node.inverse_sqrt_visits, node.prior = 0.0, UNTRIED, 0.0
     node.visits = node.first = node.count = node.pending = node.flags = 0
     node.action, node.chooser = action, chooser
 
@@ -121,11 +121,11 @@ def back_up(tree: Tree, path: Int64Array, depth: int, result: Float64Array) -> N
         if not node.flags & SOLVED:
             share = 1.0 / node.visits
             node.mean += (result[node.chooser] - node.mean) * share
-            node.doubt = np.sqrt(np.float32(share))
+            node.inverse_sqrt_visits = np.sqrt(np.float32(share))
 
 
 @inner_kernel
-def read_end(
+def read_outcome(
     rules: CompiledRules, tree: Tree, work: Workspace, path: Int64Array, depth: int, solver: bool
 ) -> None:
     """Set `work.returns` for a path that ends at a solved node or at the end of the game."""
@@ -150,7 +150,7 @@ def read_end(
 @inner_kernel
 def mark_solved(tree: Tree, index: int, outcome: Float64Array) -> None:
     node = tree.nodes[index]
-    node.mean, node.doubt = outcome[node.chooser], NO_DOUBT
+    node.mean, node.inverse_sqrt_visits = outcome[node.chooser], NEVER
     node.flags |= SOLVED
     for player in range(len(outcome)):
         tree.outcomes[index, player] = outcome[player]
@@ -190,7 +190,7 @@ def find_node(tree: Tree, actions: Int64Array) -> int:
 
 
 @lean_kernel
-def plant(tree: Tree, source: Tree, root: int, limit: int) -> None:
+def copy_subtree(tree: Tree, source: Tree, root: int, limit: int) -> None:
     """Start `tree` as the subtree of `source` at `root`, or with a bare root if that is -1.
 
     It is copied breadth first, so a `limit` on nodes cuts off the deepest ones.
@@ -215,6 +215,6 @@ def plant(tree: Tree, source: Tree, root: int, limit: int) -> None:
 @inner_kernel
 def copy_node(source: Tree, old: int, tree: Tree, new: int) -> None:
     tree.nodes[new] = source.nodes[old]
-    if source.nodes[old].flags & (SOLVED | GUESSED):
+    if source.nodes[old].flags & (SOLVED | VALUED):
         for player in range(tree.outcomes.shape[1]):
             tree.outcomes[new, player] = source.outcomes[old, player]

@@ -7,24 +7,24 @@ from arena.core.kernels import OVER
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 from arena.search.jit.game_calls import CompiledRules, apply, copy_position
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
-from arena.search.mcts.tree import MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_end
+from arena.search.mcts.tree import MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_outcome
 
 # sqrt(log(visits + 1)) for the counts that most nodes have, which spares a call to `log`.
-URGENCY = np.sqrt(np.log(np.arange(2, 1026))).astype(np.float32)
+SQRT_LOG = np.sqrt(np.log(np.arange(2, 1026))).astype(np.float32)
 
 
 @inner_kernel
 def choose(tree: Tree, index: int, exploration: float) -> int:
     """The unsolved child with the highest upper confidence bound."""
     node = tree.nodes[index]
-    if node.visits <= len(URGENCY):
-        weight = exploration * URGENCY[max(node.visits - 1, 0)]
+    if node.visits <= len(SQRT_LOG):
+        weight = exploration * SQRT_LOG[max(node.visits - 1, 0)]
     else:
         weight = exploration * np.sqrt(np.log(node.visits + 1.0))
     best, best_bound = 0, -np.inf
     children = tree.nodes[node.first : node.first + node.count]
     for child in range(len(children)):
-        bound = children[child].mean + weight * children[child].doubt
+        bound = children[child].mean + weight * children[child].inverse_sqrt_visits
         if bound > best_bound:
             best, best_bound = child, bound
     return int(node.first + best)
@@ -52,11 +52,11 @@ def simulate(
             path[depth] = index
             node = tree.nodes[index]
             if actor == OVER or node.flags & SOLVED:
-                read_end(rules, tree, work, path, depth, solver)
+                read_outcome(rules, tree, work, path, depth, solver)
                 break
             # Most leaves are met only once, so a node gets its children on its second visit.
-            ripe = (node.visits > 0 or depth == 0) and depth < MAX_DEPTH
-            if not (node.count or (ripe and expand(rules, tree, work, index, actor))):
+            due = (node.visits > 0 or depth == 0) and depth < MAX_DEPTH
+            if not (node.count or (due and expand(rules, tree, work, index, actor))):
                 play_out_leaf(rules, patterns, tree, work, path, depth, actor, work.returns)
                 break
             index = choose(tree, index, exploration)

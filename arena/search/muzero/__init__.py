@@ -1,0 +1,1 @@
+"""MuZero's search in a learned model."""

@@ -37,7 +37,7 @@ LEAST_SPREAD = 0.2
 
 
 class LearnedModel(NamedTuple):
-    """All that the search knows of a game."""
+    """MuZero's two networks, and the constants that the search takes from the game."""
 
     initial_inference: Inference
     recurrent_inference: Inference
@@ -50,8 +50,8 @@ class LearnedModel(NamedTuple):
         return cls(signatures[INITIAL], signatures[RECURRENT], float(discount), least_spread)
 
 
-class Improvement(NamedTuple):
-    """What a search of each game concludes."""
+class ImprovedPolicy(NamedTuple):
+    """The result of sequential halving, with a row for each game."""
 
     actions: IntpArray
     policies: Float32Array
@@ -102,8 +102,8 @@ class MuZeroSearch:
 
     def run_sequential_halving(
         self, considered: int, value_scale: float, rng: np.random.Generator
-    ) -> Improvement:
-        """Spend every simulation on `considered` actions drawn from the prior, in knockout rounds.
+    ) -> ImprovedPolicy:
+        """Spend every simulation on `considered` actions drawn from the prior, by halving.
 
         `value_scale` is the paper's c_scale: how far values count against the prior.
         """
@@ -119,7 +119,7 @@ class MuZeroSearch:
         spreads = np.maximum(bounds[..., HIGH] - bounds[..., LOW], self.trees.least_spread)
         bonuses = (VISIT_OFFSET + most) * value_scale / spreads * values[..., 0]
         policies = _softmax(self._logits + bonuses)
-        return Improvement(
+        return ImprovedPolicy(
             np.where(visits == most, noisy + bonuses, -np.inf).argmax(1),
             policies,
             (policies[..., None] * values).sum(1),
@@ -141,22 +141,22 @@ class MuZeroSearch:
         completed = np.where(tried[..., None], values, mixed[:, None])
         return tried * trees.visits[nodes], completed.astype(np.float32)
 
-    def findings(self, game: int) -> SearchResult:
-        """The line follows the most visited actions, which only the model says are legal."""
+    def result(self, game: int) -> SearchResult:
+        """One game's result. Its line follows the visits, so may be illegal beyond the root."""
         visits, values = (each[game] for each in self.root_actions())
-        branches = [
+        actions = [
             RootAction(action, int(visits[action]), float(values[action, 0]), proven=False)
             for action in np.flatnonzero(np.isfinite(self._logits[game])).tolist()
         ]
         children, counts = self.trees.children[game], self.trees.visits[game]
-        line = [max(branches, key=lambda branch: (branch.visits, branch.value)).action]
+        line = [max(actions, key=lambda each: (each.visits, each.value)).action]
         node = children[ROOT, line[0]]
         while node != UNTRIED and children[node].any():
             line.append(int(((children[node] != UNTRIED) * counts[children[node]]).argmax()))
             node = children[node, line[-1]]
         depth = int(self.trees.depths[game])
         return SearchResult(
-            branches, self.simulations, depth, solved=False, principal_variation=tuple(line)
+            actions, self.simulations, depth, solved=False, principal_variation=tuple(line)
         )
 
     def _simulate(self, root_actions: Int32Array) -> None:

@@ -108,9 +108,7 @@ class Database:
                         _log.warning("%s %s: %s", waiting, self.name, error.cause)
                     time.sleep(RETRY_SECONDS)
         except KeyboardInterrupt:
-            self._waits_for_server = (
-                False  # So that cleaning up after Ctrl-C is prompt.
-            )
+            self._waits_for_server = False  # So that cleaning up after Ctrl-C is prompt.
             raise
 
     def _upgrade(self, must_write: bool) -> None:

@@ -1,5 +1,5 @@
 from contextlib import closing
-from math import inf, nan
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -52,14 +52,6 @@ def test_the_shipped_model_beats_plain_uct():
 @pytest.mark.parametrize(("seconds", "deadline"), [(1e-9, inf), (None, 0)])
 def test_with_no_time_it_answers_after_one_simulation(seconds, deadline):
     assert decide(MuZero(seconds=seconds), "", deadline).info["nodes"] == 1
-
-
-@pytest.mark.parametrize(
-    "options", [{"simulations": 0}, {"simulations": 10**9}, {"seconds": 0}, {"seconds": nan}]
-)
-def test_a_budget_out_of_range_is_refused_by_name(options):
-    with pytest.raises(arena.InputError, match=f"muzero: {next(iter(options))} should be"):
-        MuZero(**options)
 
 
 def test_a_model_without_dynamics_is_refused():
