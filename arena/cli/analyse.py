@@ -68,7 +68,7 @@ def analyse(
 
 def _read_board(game: Game, board: str, player: int | None) -> Line:
     from arena.core.text import read_text
-    from arena.plugins.games.diagrams import read_board
+    from arena.evaluation.analyse import read_board
 
     if board == "-":
         where, board = "--board", read_text(Path("/dev/stdin"))

@@ -18,7 +18,9 @@ CHANCE = -1
 """The actor who rolls the dice and deals the cards."""
 
 Scoring = Literal["outcome", "score"]
-Ability = Literal["sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "kernels"]
+Ability = Literal[
+    "sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "parse_board", "kernels"
+]
 """What a game may leave out. Each is named after the `Game` method that provides it."""
 
 
@@ -167,6 +169,13 @@ class Game(ABC):
     def draw_svg(self, state: Any, viewer: int | None = None) -> str:
         """The position as a whole SVG document: all of it, or what `viewer` has seen."""
         raise self._lacks("draw_svg")
+
+    def parse_board(self, text: str, player: int | None = None) -> State | Sequence[int]:
+        """The position that `text` shows, or better, the actions that lead to it from the start.
+
+        `player` is who the user says is to move, if anyone. Raises `InputError` for a bad board.
+        """
+        raise self._lacks("parse_board")
 
     def kernels(self) -> Kernels:
         """The rules again as Numba functions, which search and training run at native speed."""

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.limits import Limits
 from arena.core.notation import Line
@@ -24,6 +24,8 @@ from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.search.mcts import SearchResult
+
+MAX_BOARD_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,31 @@ class Analysis:
     info: Info
     candidates: Sequence[Candidate]
     """The chosen move, and then the others from the likeliest down."""
+
+
+def read_board(game: Game, text: str, player: int | None = None) -> Line:
+    """Legal play that leads to a written board or, if the game gives none, the position alone."""
+    if not game.offers("parse_board"):
+        raise InputError(f"a board of {game} cannot be read. Give the moves that lead to it.")
+    if len(text) > MAX_BOARD_CHARACTERS:
+        limit = MAX_BOARD_CHARACTERS
+        raise InputError(f"a board takes at most {limit:,} characters, not {len(text):,}")
+    with running_rules(game):
+        parsed = game.parse_board(text, player)
+        if isinstance(parsed, State):
+            return Line((parsed,), ())
+        states, steps, actions = [game.start()], [], iter(parsed)
+        for first in actions:
+            state = states[-1]
+            step = first, *(next(actions) for _ in state.actors[1:])
+            for actor, action in zip(state.actors, step, strict=True):
+                chance = actor == CHANCE
+                legal = dict(state.chance_outcomes()) if chance else state.legal_actions(actor)
+                if action not in legal:
+                    raise ValueError(f"`parse_board` gave the illegal action {action}")
+            states.append(state.apply(*step))
+            steps.append(step)
+    return Line(tuple(states), tuple(steps))
 
 
 def analyse(

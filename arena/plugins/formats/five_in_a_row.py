@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from arena.core.errors import InputError, located
 from arena.core.match import Forfeit
-from arena.plugins.games.five_in_a_row.board import EMPTY, BoardGame, BoardState
+from arena.plugins.games.five_in_a_row.board import EMPTY, BoardState
+from arena.plugins.games.five_in_a_row.game import BoardGame
 from arena.plugins.games.five_in_a_row.renju import RenjuState
 
 Returns = tuple[float, ...]

@@ -20,7 +20,8 @@ from arena.plugins.formats.five_in_a_row import (
     Returns,
     replay_stones,
 )
-from arena.plugins.games.five_in_a_row.board import MAX_SIZE, BoardGame
+from arena.plugins.games.five_in_a_row.board import MAX_SIZE
+from arena.plugins.games.five_in_a_row.game import BoardGame
 from arena.records.format import BadRecord, Item, Record, RecordFormat
 from arena.records.games import find_game
 from arena.records.streaming import read_lines

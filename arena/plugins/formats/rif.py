@@ -21,7 +21,7 @@ from arena.plugins.formats.five_in_a_row import (
     Replayed,
     replay_stones,
 )
-from arena.plugins.games.five_in_a_row.board import BoardGame
+from arena.plugins.games.five_in_a_row.game import BoardGame
 from arena.records.cells import read_date
 from arena.records.format import BadRecord, Item, Record, RecordFormat, Skipped
 from arena.records.games import find_game

@@ -249,7 +249,7 @@ class PythonSearch:
         return results
 
     def evaluate_leaves(self, descents: list[Descent]) -> list[Returns]:
-        """Give the leaves their priors when due, and return the network's value for each descent."""
+        """Set the leaves' priors when due, and return the network's value for each descent."""
         if self.settings.evaluator is None or not descents:
             return []
         import numpy as np

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
+from arena.core.errors import GameError
 from arena.core.notation import replay
-from arena.plugins.games.diagrams import read_board
+from arena.evaluation.analyse import read_board
+from tests.games import Race, RaceState
 
 GAMES = ["tic_tac_toe", "connect_four", "kalah", "kalah(holes=2, seeds=1)", "renju(size=11)"]
 SMALL_KALAH = "kalah(holes=3, seeds=2)"
@@ -110,3 +112,25 @@ def test_the_swap_is_on_offer_after_the_first_sowing():
 def test_a_board_that_cannot_be_is_explained(spec, text, message):
     with pytest.raises(arena.InputError, match=message):
         read(spec, text)
+
+
+def race_that_parses(parsed):
+    return type("ReadableRace", (Race,), {"parse_board": lambda self, text, player: parsed})()
+
+
+@pytest.mark.parametrize(
+    ("parsed", "actions"), [(RaceState(4, 2, False), ()), ([1, 0], ((1,), (0,)))]
+)
+def test_any_game_may_read_a_board_as_a_position_or_as_moves(parsed, actions):
+    line = read_board(race_that_parses(parsed), "||||")
+    assert (line.states[-1], line.actions) == (RaceState(4, 2, False), actions)
+
+
+def test_an_illegal_move_from_parse_board_is_the_games_fault():
+    with pytest.raises(GameError, match="illegal action 5"):
+        read_board(race_that_parses([5]), "||")
+
+
+def test_a_game_that_reads_no_boards_asks_for_moves():
+    with pytest.raises(arena.InputError, match="Give the moves"):
+        read("kuhn_poker", "J")

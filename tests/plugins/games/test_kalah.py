@@ -9,8 +9,8 @@ import pytest
 
 import arena
 from arena.core.notation import replay
+from arena.plugins.games.kalah.board import KalahState, Pie
 from arena.plugins.games.kalah.kernels import PITS
-from arena.plugins.games.kalah.rules import KalahState, Pie
 from arena.search import OVER
 from arena.testing import check_game
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.kernels import RandomState
-from arena.plugins.games.connect_four.rules import (
+from arena.plugins.games.connect_four.board import (
     BOTTOM,
     COLUMNS,
     DIRECTIONS,

@@ -1,22 +1,24 @@
-"""Connect Four. Each player's discs are a bitboard with a spare bit above every column, which
-keeps a line from wrapping into the next one:
-
-    5 12 19 26 33 40 47
-    4 11 18 25 32 39 46
-    3 10 17 24 31 38 45
-    2  9 16 23 30 37 44
-    1  8 15 22 29 36 43
-    0  7 14 21 28 35 42
-"""
+"""Connect Four as a game: its notation, encoding, evaluation and drawings."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
 from arena.core.game import Game, State
+from arena.plugins.games.connect_four.board import (
+    BITS,
+    BOTTOM,
+    COLUMNS,
+    FULL,
+    NAMES,
+    PLANES,
+    ROWS,
+    ConnectFourState,
+    room_for_four,
+    winning_cells,
+)
+from arena.plugins.games.connect_four.parse_board import read_moves
 from arena.plugins.games.grid import grid
 from arena.plugins.games.render import svg
 
@@ -25,82 +27,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from arena.core.kernels import Kernels
-
-ROWS = 6
-COLUMNS = 7
-STRIDE = ROWS + 1
-BITS = tuple(tuple(column * STRIDE + row for column in range(COLUMNS)) for row in range(ROWS))
-BOTTOM = sum(1 << bit for bit in BITS[0])
-TOP = BOTTOM << ROWS - 1
-FULL = BOTTOM * ((1 << ROWS) - 1)
-COLUMN_CELLS = tuple((1 << ROWS) - 1 << bit for bit in BITS[0])
-DIRECTIONS = (1, STRIDE - 1, STRIDE, STRIDE + 1)
-NAMES = tuple("1234567")
-PLANES = 5
-
-
-def has_four(discs: int) -> bool:
-    # `DIRECTIONS` written out, since this is much of the cost of a move.
-    up, down = discs & discs >> 1, discs & discs >> 6
-    across, rising = discs & discs >> 7, discs & discs >> 8
-    return bool(up & up >> 2 or down & down >> 12 or across & across >> 14 or rising & rising >> 16)
-
-
-def winning_cells(discs: int) -> int:
-    """The cells that make a line of four with three of these discs."""
-    cells = 0
-    for step in DIRECTIONS:
-        for gap in range(4):
-            starts = FULL
-            for place in {0, 1, 2, 3} - {gap}:
-                starts &= discs >> place * step
-            cells |= starts << gap * step
-    return cells & FULL
-
-
-def room_for_four(cells: int) -> int:
-    """How many lines of four fit in these cells."""
-    return sum(
-        (cells & cells >> step & cells >> 2 * step & cells >> 3 * step).bit_count()
-        for step in DIRECTIONS
-    )
-
-
-@cache
-def open_columns(top_row: int) -> tuple[int, ...]:
-    return tuple(column for column in range(COLUMNS) if not top_row & COLUMN_CELLS[column])
-
-
-@dataclass(frozen=True, slots=True)
-class ConnectFourState(State):
-    discs: tuple[int, int] = (0, 0)
-    actors: tuple[int, ...] = (0,)
-
-    @property
-    def returns(self) -> tuple[int, int]:
-        lead = has_four(self.discs[0]) - has_four(self.discs[1])
-        return lead, -lead
-
-    @property
-    def board(self) -> str:
-        """One character a cell, row by row from the bottom left."""
-        return "".join(self.mark(bit) for row in BITS for bit in row)
-
-    def legal_actions(self, player: int) -> tuple[int, ...]:
-        first, second = self.discs
-        return open_columns((first | second) & TOP) if player in self.actors else ()
-
-    def apply(self, *actions: int) -> ConnectFourState:
-        (mover,), (column,) = self.actors, actions
-        mine, theirs = self.discs[mover], self.discs[1 - mover]
-        # Adding the bottom row carries each column's bit up to its first empty cell.
-        mine |= (mine | theirs) + BOTTOM & COLUMN_CELLS[column]
-        over = has_four(mine) or mine | theirs == FULL
-        discs = (theirs, mine) if mover else (mine, theirs)
-        return ConnectFourState(discs, () if over else (1 - mover,))
-
-    def mark(self, bit: int) -> str:
-        return "X" if self.discs[0] >> bit & 1 else "O" if self.discs[1] >> bit & 1 else "."
 
 
 class ConnectFour(Game):
@@ -123,6 +49,9 @@ class ConnectFour(Game):
         """Also reads columns that are run together, as in `4453`."""
         words = super().split_moves(text)
         return [move for word in words for move in (word if word.isdecimal() else [word])]
+
+    def parse_board(self, text: str, player: int | None = None) -> list[int]:
+        return read_moves(text)
 
     def encode(self, observation: ConnectFourState, player: int) -> NDArray[np.float32]:
         """Each side's discs, the empty cells that would give each a four, and the playable cells.

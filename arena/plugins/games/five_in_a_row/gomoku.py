@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from arena.core.kernels import Kernels
-from arena.plugins.games.five_in_a_row.board import EMPTY, FIVE, BoardGame, BoardState
+from arena.plugins.games.five_in_a_row.board import EMPTY, FIVE, BoardState
+from arena.plugins.games.five_in_a_row.game import BoardGame
 
 
 @dataclass(frozen=True, slots=True)

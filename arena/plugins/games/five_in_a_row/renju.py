@@ -21,14 +21,14 @@ from arena.plugins.games.five_in_a_row.board import (
     BLACK,
     EMPTY,
     FIVE,
-    BoardGame,
     BoardState,
-    Line,
+    Segment,
     gaps,
     lines_through,
     place,
     run_length,
 )
+from arena.plugins.games.five_in_a_row.game import BoardGame
 from arena.plugins.games.render import svg
 
 
@@ -54,7 +54,7 @@ def is_forbidden(board: str, point: int) -> bool:
         return False
     after = place(board, point, BLACK)
 
-    def is_three(line: Line, steps: tuple[int, ...]) -> bool:
+    def is_three(line: Segment, steps: tuple[int, ...]) -> bool:
         ends = (point + step * line.points.step for step in steps)
         return any(not (black_wins(after, end) or is_forbidden(after, end)) for end in ends)
 

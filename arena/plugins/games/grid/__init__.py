@@ -1,0 +1,1 @@
+"""What games on a grid share."""

@@ -5,12 +5,14 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from arena.core.errors import InputError
+from arena.plugins.games.board_text import split_board
 
 MARKS = {
     **dict.fromkeys("Xx\N{MULTIPLICATION SIGN}\N{BLACK CIRCLE}", "X"),
     **dict.fromkeys("Oo\N{WHITE CIRCLE}", "O"),
     **dict.fromkeys("._-+\N{MIDDLE DOT}\N{EN DASH}\N{EM DASH}", "."),
 }
+_SEATS = {"x": 0, "black": 0, "player 0": 0, "o": 1, "white": 1, "player 1": 1}
 
 _SEPARATOR = re.compile(r"[|,;\t\N{BOX DRAWINGS LIGHT VERTICAL}]")
 _QUOTES = re.compile(r"""["'\[\]]""")
@@ -25,11 +27,12 @@ class _Row(NamedTuple):
     cells: str
 
 
-def read_grid(lines: list[str], height: int, width: int, top_first: bool = False) -> str:
+def read_grid(text: str, height: int, width: int, top_first: bool = False) -> str:
     """One of "X", "O" and "." for each cell, row by row from the bottom left.
 
     The top row comes first, unless the rows' numbers say otherwise and `top_first` is false.
     """
+    lines, mover = split_board(text)
     lines = [_QUOTES.sub("", line) for line in lines]
     lines = [line for line in lines if line.strip() and not _names_columns(line, width)]
     rows = [_read_row(line, width) for line in lines if not _WORD.search(line)]
@@ -52,7 +55,26 @@ def read_grid(lines: list[str], height: int, width: int, top_first: bool = False
     if not top_first and labels not in (rising, rising[::-1], [None] * height):
         raise InputError(f"number every row, from {height} down to 1, or none")
     from_bottom = rows if labels == rising and not top_first else rows[::-1]
-    return "".join(MARKS[cell] for row in from_bottom for cell in row.cells)
+    board = "".join(MARKS[cell] for row in from_bottom for cell in row.cells)
+    _check_turn(board, mover)
+    return board
+
+
+def game_over(mark: str) -> InputError:
+    """The error for a board on which this mark has won."""
+    return InputError(f"the game is over: {mark} has won")
+
+
+def _check_turn(board: str, mover: str | None) -> None:
+    first, second = board.count("X"), board.count("O")
+    if (turn := first - second) not in (0, 1):
+        raise InputError(
+            f"the board has {first} X and {second} O. X moves first, so it has as many or one more."
+        )
+    if mover is not None and _SEATS.get(mover) != turn:
+        raise InputError(
+            f"it says that {mover.title()} moves, but by the marks {'XO'[turn]} is to move"
+        )
 
 
 def _check(rows: list[_Row], height: int, width: int, words: list[str]) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.kernels import RandomState
-from arena.plugins.games.kalah.rules import KalahState, Pie
+from arena.plugins.games.kalah.board import KalahState, Pie
 from arena.search import OVER, Kernels, kernel, lowest_bit, random_below
 
 MOVER, PIE, IN_PLAY, PITS = 0, 1, 2, 4

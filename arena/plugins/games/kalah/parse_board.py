@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 
 from arena.core.errors import InputError
-from arena.core.notation import Line
-from arena.plugins.games.kalah.rules import Kalah, KalahState, Pie
+from arena.plugins.games.board_text import split_board
+from arena.plugins.games.kalah.board import KalahState, Pie
 
 _SEATING = re.compile(r"\b(north|south) *: *player +([01])\b", re.IGNORECASE)
 _NUMBER = re.compile(r"(?<![0-9])-?[0-9]+(?:\.[0-9]+)?")
@@ -19,11 +19,15 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 _MAX_DIGITS = 6
 
 
-def read_kalah(game: Kalah, lines: list[str], mover: str | None, player: int | None) -> Line:
-    """`mover` is what the text says of the turn, and `player` what the caller does."""
+def read_board(start: KalahState, text: str, player: int | None) -> KalahState | list[int]:
+    """The moves that lead from `start` to a board in the opening, or else the position.
+
+    What the text says of the turn overrides `player`.
+    """
+    lines, mover = split_board(text)
     seated = _SEATING.search("\n".join(lines))
     swapped = seated is not None and (seated[1].lower() == "south") == (seated[2] == "1")
-    north, south = _read_sides(game, [_SEATING.sub("", line) for line in lines])
+    north, south = _read_sides(start, [_SEATING.sub("", line) for line in lines])
     pits = north + south if swapped else south + north
     if mover is not None:
         seats = {"south": int(swapped), "north": int(not swapped), "player 0": 0, "player 1": 1}
@@ -33,32 +37,28 @@ def read_kalah(game: Kalah, lines: list[str], mover: str | None, player: int | N
     if not (any(north[:-1]) and any(south[:-1])):
         raise InputError("the game is over: one side has no seeds in its holes")
     # Only in the opening does the pie rule matter, and there the moves can be told.
-    for line in _openings(game):
-        last = line.states[-1]
-        assert isinstance(last, KalahState)
+    for actions, last in _openings(start):
         if (last.pits, last.swapped) == (pits, swapped) and player in (None, *last.actors):
-            return line
+            return actions
     if player not in (0, 1):
         raise InputError(
             'the board does not say who moves. Add the line "South to move" or "North to move", '
             "or give --player 0 or 1."
         )
-    return Line((KalahState(pits, (player,), Pie.DONE, swapped),), ())
+    return KalahState(pits, (player,), Pie.DONE, swapped)
 
 
-def _openings(game: Kalah) -> Iterator[Line]:
-    start = game.start()
-    yield Line((start,), ())
+def _openings(start: KalahState) -> Iterator[tuple[list[int], KalahState]]:
+    yield [], start
     for hole in start.legal_actions(0):
-        after = start.apply(hole)
-        yield Line((start, after), ((hole,),))
+        yield [hole], (after := start.apply(hole))
         if after.pie is Pie.OFFERED and after.actors:
-            yield Line((start, after, after.apply(game.holes)), ((hole,), (game.holes,)))
+            yield [hole, start.holes], after.apply(start.holes)
 
 
-def _read_sides(game: Kalah, lines: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _read_sides(start: KalahState, lines: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """North's pits and South's, each in sowing order."""
-    holes = game.holes
+    holes = start.holes
     lines = [line for line in lines if not _WORD.search(_SIDE.sub("", line))]
     lines = [line for line in lines if _NUMBER.search(line)]
     rows = [[_count(word) for word in _NUMBER.findall(line)] for line in lines]
@@ -68,7 +68,7 @@ def _read_sides(game: Kalah, lines: list[str]) -> tuple[tuple[int, ...], tuple[i
     if [*map(len, rows)] not in ([holes, 2, holes], [holes + 1, holes + 1]):
         found = ", ".join(str(len(row)) for row in rows[:8]) or "none"
         raise InputError(
-            f"a board of {game} has three lines: North's {holes} holes, the two stores, and "
+            f"a Kalah board has three lines: North's {holes} holes, the two stores, and "
             f"South's {holes} holes. These lines have so many numbers: {found}."
         )
     if "south" in lines[0].lower() or "north" in lines[-1].lower():
@@ -79,9 +79,9 @@ def _read_sides(game: Kalah, lines: list[str]) -> tuple[tuple[int, ...], tuple[i
     if len(rows) == 3:
         rows = [[rows[1][0], *rows[0]], [*rows[2], rows[1][1]]]
     north, south = tuple(reversed(rows[0])), tuple(rows[1])
-    if (total := sum(north + south)) != 2 * holes * game.seeds:
+    if (total := sum(north + south)) != sum(start.pits):
         raise InputError(
-            f"the board has {total} seeds, and {game} has {2 * holes * game.seeds}. "
+            f"the board has {total} seeds, and the game has {sum(start.pits)}. "
             "Check the counts, and the game's seeds."
         )
     return north, south

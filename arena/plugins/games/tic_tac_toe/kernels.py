@@ -3,7 +3,7 @@
 import numpy as np
 
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
-from arena.plugins.games.tic_tac_toe.rules import FULL, LINES, SIZE, TicTacToeState
+from arena.plugins.games.tic_tac_toe.board import FULL, LINES, SIZE, TicTacToeState
 from arena.search import OVER, Kernels, kernel
 
 MOVER = 2

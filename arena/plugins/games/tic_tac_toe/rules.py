@@ -1,65 +1,22 @@
-"""Tic-tac-toe. Each player's marks are a bitboard, and an action is a bit:
-
-3 | 6 7 8
-2 | 3 4 5
-1 | 0 1 2
-    a b c
-"""
+"""Tic-tac-toe as a game: its notation, encoding, evaluation and drawings."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from arena.core.game import Game, State
 from arena.plugins.games.grid import grid
+from arena.plugins.games.grid.move_order import find_move_order
+from arena.plugins.games.grid.parse import game_over, read_grid
 from arena.plugins.games.render import svg
+from arena.plugins.games.tic_tac_toe.board import BITS, LINES, SIZE, TicTacToeState, has_line
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from arena.core.kernels import Kernels
-
-SIZE = 3
-FULL = 0o777
-LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
-BITS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))
-
-
-def has_line(marks: int) -> bool:
-    return any(marks & line == line for line in LINES)
-
-
-@dataclass(frozen=True, slots=True)
-class TicTacToeState(State):
-    marks: tuple[int, int] = (0, 0)
-    actors: tuple[int, ...] = (0,)
-
-    @property
-    def returns(self) -> tuple[int, int]:
-        lead = has_line(self.marks[0]) - has_line(self.marks[1])
-        return lead, -lead
-
-    @property
-    def board(self) -> str:
-        """One character a point, in the order of the actions."""
-        return "".join(map(self.mark, range(SIZE * SIZE)))
-
-    def legal_actions(self, player: int) -> tuple[int, ...]:
-        taken = self.marks[0] | self.marks[1] if player in self.actors else FULL
-        return tuple(point for point in range(SIZE * SIZE) if not taken >> point & 1)
-
-    def apply(self, *actions: int) -> TicTacToeState:
-        (mover,), (point,) = self.actors, actions
-        mine, theirs = self.marks[mover] | 1 << point, self.marks[1 - mover]
-        over = has_line(mine) or mine | theirs == FULL
-        marks = (theirs, mine) if mover else (mine, theirs)
-        return TicTacToeState(marks, () if over else (1 - mover,))
-
-    def mark(self, point: int) -> str:
-        return "X" if self.marks[0] >> point & 1 else "O" if self.marks[1] >> point & 1 else "."
 
 
 class TicTacToe(Game):
@@ -77,6 +34,13 @@ class TicTacToe(Game):
         self, action: int, state: State | None = None, player: int | None = None
     ) -> str:
         return grid.point_name(action, SIZE)
+
+    def parse_board(self, text: str, player: int | None = None) -> list[int]:
+        board = read_grid(text, SIZE, SIZE)
+        for mark in "XO":
+            if has_line(sum(1 << point for point, each in enumerate(board) if each == mark)):
+                raise game_over(mark)
+        return find_move_order(self.start(), board)
 
     def encode(self, observation: TicTacToeState, player: int) -> NDArray[np.float32]:
         return grid.planes([observation.marks[player], observation.marks[1 - player]], BITS)

@@ -51,7 +51,7 @@ from arena.search.jit.decorators import inner_kernel, lean_kernel
 
 WINDOW = (1 << FIVE) - 1
 GRADE = WORTH_END
-"""Where the options hold the table of `gomoku_planes.grades`."""
+"""Where the options hold the table of `encoding.grades`."""
 
 
 @cache

@@ -1,6 +1,6 @@
 """The moves worth searching in Gomoku and Renju: forced ones, or else the best near the stones.
 
-Two tables follow those of `gomoku_lines` in the options. TERNARY reads eight bits as digits in
+Two tables follow those of `bitboard` in the options. TERNARY reads eight bits as digits in
 base three. WORTH is indexed by the four points on each side of a gap, with the digit 1 for a
 player's stone and 2 for the rival's or the edge, and holds what a stone in the gap would build.
 """
@@ -79,7 +79,7 @@ def candidates(position: Int64Array, options: Int64Array, out: Int64Array) -> tu
 
 @inner_kernel
 def decisive_point(position: Int64Array, options: Int64Array) -> int:
-    """A move than which none is better: a five, the block of one, or a straight four."""
+    """A move that is certainly best: a five, the block of one, or a straight four."""
     mover = position[MOVER]
     point = find_five(position, options, mover)
     if point != NOWHERE:

@@ -18,7 +18,7 @@ from arena.plugins.games.five_in_a_row.kernels.bitboard import (
 from arena.search import count_bits, lowest_bit
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 
-WINS, ALLOWED, FORBIDDEN, DOUBTFUL = range(4)
+WINS, ALLOWED, FORBIDDEN, UNDECIDED = range(4)
 """A point that WINS is legal too, but a three that it would straighten does not count."""
 BLACK = 0
 
@@ -35,8 +35,8 @@ def shape_at(position: Int64Array, options: Int64Array, line: int, bit: int) -> 
 
 
 @lean_kernel
-def first_look(position: Int64Array, options: Int64Array, point: int) -> int:
-    """The verdict on an empty point, which is DOUBTFUL if it turns on whether threes are real."""
+def classify(position: Int64Array, options: Int64Array, point: int) -> int:
+    """The verdict on an empty point, which is UNDECIDED if it turns on whether threes are real."""
     fours = threes = 0
     overline = False
     for way in range(WAYS):
@@ -50,7 +50,7 @@ def first_look(position: Int64Array, options: Int64Array, point: int) -> int:
         line_fours, gaps = shape_at(position, options, line, bit)
         fours += line_fours
         threes += gaps != 0
-    return FORBIDDEN if overline or fours > 1 else DOUBTFUL if threes > 1 else ALLOWED
+    return FORBIDDEN if overline or fours > 1 else UNDECIDED if threes > 1 else ALLOWED
 
 
 @lean_kernel
@@ -63,8 +63,8 @@ def has_two_real_threes(position: Int64Array, options: Int64Array, point: int) -
         gaps = shape_at(position, options, line, bit)[1]
         while gaps:
             gap = point_at(options, line, lowest_bit(gaps))
-            verdict = first_look(position, options, gap)
-            if verdict == DOUBTFUL and not has_two_real_threes(position, options, gap):
+            verdict = classify(position, options, gap)
+            if verdict == UNDECIDED and not has_two_real_threes(position, options, gap):
                 verdict = ALLOWED
             threes += verdict == ALLOWED
             gaps = 0 if verdict == ALLOWED else gaps & gaps - 1
@@ -82,7 +82,7 @@ def allows(position: Int64Array, options: Int64Array, player: int, point: int) -
     """Whether the player may play this empty point. In Gomoku, always."""
     if not is_restricted(options, player):
         return True
-    verdict = first_look(position, options, point)
-    if verdict == DOUBTFUL:
+    verdict = classify(position, options, point)
+    if verdict == UNDECIDED:
         return not has_two_real_threes(position, options, point)
     return verdict != FORBIDDEN

@@ -14,10 +14,10 @@ from arena.plugins.games.five_in_a_row.kernels.bitboard import (
     straighteners,
 )
 from arena.plugins.games.five_in_a_row.kernels.forbidden import (
-    DOUBTFUL,
     FORBIDDEN,
+    UNDECIDED,
     allows,
-    first_look,
+    classify,
     is_restricted,
 )
 from arena.search import count_bits, lowest_bit
@@ -51,7 +51,7 @@ def find_five(position: Int64Array, options: Int64Array, player: int) -> int:
 def sure_straighteners(position: Int64Array, options: Int64Array, line: int, player: int) -> int:
     """Where on this line the player can make a straight four, whatever is played off the line.
 
-    That leaves out Black's doubtful points in Renju, on which a distant stone can have a say.
+    That leaves out Black's UNDECIDED points in Renju, on which a distant stone can have a say.
     """
     own = stones_on(position, line, player)
     if count_bits(own) < 3:
@@ -60,7 +60,7 @@ def sure_straighteners(position: Int64Array, options: Int64Array, line: int, pla
     untried = sure if is_restricted(options, player) else 0
     while untried:
         bit = lowest_bit(untried)
-        if first_look(position, options, point_at(options, line, bit)) in (FORBIDDEN, DOUBTFUL):
+        if classify(position, options, point_at(options, line, bit)) in (FORBIDDEN, UNDECIDED):
             sure ^= 1 << bit
         untried &= untried - 1
     return sure
