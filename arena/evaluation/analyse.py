@@ -1,36 +1,33 @@
-"""Asking one agent about one position, and gathering all that it can tell.
+"""Asking one agent about one position.
 
-Any agent gives its move and its `Decision.info`. A built-in one may also have, after `act`:
-
-| Attribute | |
-|---|---|
-| `last_search` | a search's `SearchResult`, or None if it did not search |
-| `line` | the actions that it expects, its own first |
-| `priors` | its network's probability for each legal action |
-| `exact_policy(turn)` | how likely it is to choose each legal action |
+Any agent gives its move and its `Decision.info`. One that defines `search_summary()` or
+`exact_policy(turn)` also gives its view of the other moves.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
+from pydantic import BaseModel, ValidationError
+
+from arena.core.episode import Request
 from arena.core.errors import InputError, running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.limits import Limits
 from arena.core.notation import Line
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, check_reply, make_turn
+from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, blame, check_reply, make_turn
+from arena.evaluation.analysis_probe import AnalysisProbe, summarise
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
+from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.snapshots import snapshot_folder
-from arena.search.mcts import SearchResult
 
 MAX_BOARD_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """What the agent makes of one move. None is for what it does not know."""
+    """The agent's statistics for one move. None is for what it does not know."""
 
     move: str
     visits: int | None = None
@@ -49,6 +46,21 @@ class Analysis:
     info: Info
     candidates: Sequence[Candidate]
     """The chosen move, and then the others from the likeliest down."""
+
+
+class _ActionSummary(BaseModel, extra="forbid", allow_inf_nan=False):
+    action: int
+    visits: int | None = None
+    value: float | None = None
+    proven: bool = False
+    probability: float | None = None
+
+
+class _Summary(BaseModel, extra="forbid"):
+    """What an agent's `search_summary` returns."""
+
+    candidates: list[_ActionSummary] = []
+    line: list[int] = []
 
 
 def read_board(game: Game, text: str, player: int | None = None) -> Line:
@@ -90,20 +102,32 @@ def analyse(
             raise InputError(f"{spec} is told of a position by its moves. Give them with --moves.")
         if line.actions and not program.takes_openings:
             raise InputError(f"the protocol of {spec} cannot set up a position")
-        # Only in this process can an agent be looked into, or be given a position without moves.
+        # Only in this process can an agent be given a position without moves.
         is_inline = (program.is_built_in and not is_engine) or not has_moves
+        is_probed = not (is_inline or is_engine or program.python)
+        hosted = _probe(program) if is_probed else program
         with Host(game, Limits(seconds), "inline" if is_inline else "process", 1) as host:
-            seat, history = host.seat(program, None), line.history(game, player)
+            seat, request = host.seat(hosted, None), line.request(game, player, seconds)
             try:
-                action, info = _ask(seat, game, line, player, seconds, seed)
-                agent = seat.agent if isinstance(seat, InlineSeat) else None
-                return _report(game, line, player, agent, action, info or {})
+                seat.start(game, player, derive_seed(seed, "analyse"))
+                action, info = check_reply(request, seat.act(request))[:2]
+                text = "{}"
+                if isinstance(seat, InlineSeat):
+                    text = _summary_here(game, program, seat, player, request)
+                elif is_probed:
+                    text = _summary_from_probe(seat, request)
+                summary = _Summary.model_validate_json(text)
+                return _report(game, state, player, summary, action, info or {})
+            except ValidationError as error:
+                problem = error.errors()[0]
+                where = ".".join(map(str, ("search_summary()", *problem["loc"])))
+                raise InputError(f"{spec}: {where}: {problem['msg']}") from error
             except Refusal as refusal:
                 raise InputError(f"{spec} cannot play {game}: {refusal}") from refusal
             except Fault as fault:
                 raise InputError(f"{spec} {fault.reason}\n{fault.detail}".rstrip()) from fault
             finally:
-                seat.finish(history)
+                seat.finish(request.history)
 
 
 def _choose_player(state: State, player: int | None) -> int:
@@ -118,58 +142,60 @@ def _choose_player(state: State, player: int | None) -> int:
     return state.actors[0] if player is None else player
 
 
-def _ask(
-    seat: Seat, game: Game, line: Line, player: int, seconds: float, seed: int
-) -> tuple[int, Info | None]:
-    request = line.request(game, player, seconds)
-    seat.start(game, player, derive_seed(seed, "analyse"))
-    return check_reply(request, seat.act(request))[:2]
+def _probe(program: Program) -> Program:
+    factory = f"{AnalysisProbe.__module__}:{AnalysisProbe.__name__}"
+    return replace(program, entry=None, factory=factory, options={"program": program})
 
 
-def _report(game: Game, line: Line, player: int, agent: Any, action: int, info: Info) -> Analysis:
-    state = line.states[-1]
-    findings: SearchResult | None = getattr(agent, "last_search", None)
-    value = info.get("value")
-    value = None if isinstance(value, str | bool) else value
-
-    def name(action: int) -> str:
-        return game.format_action(action, state, player)
-
-    if findings:
-        branches = sorted(findings.actions, key=lambda branch: (-branch.visits, -branch.value))
-        candidates = {
-            each.action: Candidate(
-                name(each.action),
-                each.visits,
-                each.value if each.visits or each.proven else None,
-                each.proven,
-            )
-            for each in branches
-        }
-    else:
-        odds = sorted(_odds(game, line, player, agent).items(), key=lambda pair: -pair[1])
-        candidates = {
-            each: Candidate(name(each), None, value if each == action else None, False, share)
-            for each, share in odds
-        }
-    alone = Candidate(name(action), None, value, info.get("proven") is True)
-    chosen = candidates.pop(action, alone)
-    expected = findings.principal_variation if findings else getattr(agent, "line", ())
-    later = _name_line(game, state, expected)[1:] if action in expected[:1] else []
-    ranked = [chosen, *candidates.values()]
-    return Analysis(player, chosen.move, value, [chosen.move, *later], info, ranked)
+def _summary_from_probe(seat: Seat, request: Request) -> str:
+    parts: list[str] = []
+    while page := seat.act(request)[1]:
+        parts += page.values()
+    return "".join(parts)
 
 
-def _odds(game: Game, line: Line, player: int, agent: Any) -> dict[int, float]:
+def _summary_here(
+    game: Game, program: Program, seat: InlineSeat, player: int, request: Request
+) -> str:
     import numpy as np
 
-    state = line.states[-1]
+    assert seat.agent is not None
+    # A network's policy as it was trained says more than its choice, which is usually certain.
+    if program.is_built_in and (priors := getattr(seat.agent, "priors", None)):
+        pairs = zip(request.legal_actions, priors, strict=True)
+        candidates = [_ActionSummary(action=action, probability=p) for action, p in pairs]
+        return _Summary(candidates=candidates).model_dump_json()
+    try:
+        return summarise(seat.agent, make_turn(game, player, request, np.random.default_rng))
+    except Exception as error:
+        raise blame(error) from None
+
+
+def _report(
+    game: Game, state: State, player: int, summary: _Summary, action: int, info: Info
+) -> Analysis:
+    value = info.get("value")
+    value = None if isinstance(value, str | bool) else value
     legal = state.legal_actions(player)
-    odds = getattr(agent, "priors", None)
-    if odds is None and hasattr(agent, "exact_policy"):
-        request = line.request(game, player)
-        odds = agent.exact_policy(make_turn(game, player, request, np.random.default_rng))
-    return dict(zip(legal, map(float, odds), strict=True)) if odds else {}
+    others = {each.action: each for each in summary.candidates if each.action in legal}
+    alone = _ActionSummary(action=action, proven=info.get("proven") is True)
+    chosen = others.pop(action, alone)
+    if chosen.visits is None and chosen.value is None:
+        chosen.value = value
+    ranked = sorted(
+        others.values(),
+        key=lambda each: (each.visits or 0, each.probability or 0, each.value or 0),
+        reverse=True,
+    )
+    candidates = [
+        Candidate(
+            game.format_action(each.action, state, player), **each.model_dump(exclude={"action"})
+        )
+        for each in (chosen, *ranked)
+    ]
+    move = candidates[0].move
+    later = _name_line(game, state, summary.line)[1:] if action in summary.line[:1] else []
+    return Analysis(player, move, value, [move, *later], info, candidates)
 
 
 def _name_line(game: Game, state: State, actions: Sequence[int]) -> list[str]:

@@ -98,3 +98,31 @@ def test_either_player_of_a_simultaneous_step_can_be_asked():
     prize = game.format_action(game.start().chance_outcomes()[0][0], game.start(), arena.CHANCE)
     found = analyse(game, "mcts(simulations=30)", replay(game, [prize]), 1, inf, 0)
     assert (found.player, found.line) == (1, [found.move])
+
+
+SEARCHER = """
+import random, numpy as np, arena
+
+class Searcher(arena.Agent):
+    def act(self, turn):
+        self.legal = np.array(turn.legal_actions)
+        return arena.Decision(0, {"draw": random.random()})
+
+    def search_summary(self):
+        rows = [{"action": action, "visits": action, "value": 0.5} for action in self.legal]
+        return {"candidates": rows, "line": self.legal[:3]}
+"""
+
+
+def test_a_submission_that_summarises_its_search_shows_every_move_and_its_line(tmp_path):
+    (bot := tmp_path / "bot.py").write_text(SEARCHER)
+    found = ask("gomoku", str(bot))
+    assert found["line"] == ["a1", "b1", "c1"]
+    assert [each["visits"] for each in found["candidates"]] == [0, *range(224, 0, -1)]
+    assert ask("gomoku", str(bot), "--seed", 1)["info"] != found["info"]
+
+
+def test_a_malformed_summary_is_explained(tmp_path):
+    (bot := tmp_path / "bot.py").write_text(SEARCHER.replace('"visits"', '"vists"'))
+    with pytest.raises(arena.InputError, match=r"search_summary\(\).candidates.0.vists"):
+        run("tic_tac_toe", str(bot))

@@ -59,11 +59,10 @@ class AlphaBeta(Agent):
         info = {"value": round(found.value, 4), "depth": found.depth, "nodes": found.nodes}
         return Decision(found.action, info | {"proven": True} if found.proven else info)
 
-    @property
-    def line(self) -> list[int]:
+    def search_summary(self) -> dict[str, list[int]] | None:
         """The play that the last search expects, found by searching on, one move less each time."""
         if self._last is None:
-            return []
+            return None
         turn, found = self._last
         game, state, actions = turn.game, turn.state.apply(found.action), [found.action]
         with running_rules(game, searching=True):
@@ -75,4 +74,4 @@ class AlphaBeta(Agent):
                 assert reply is not None  # Only a deadline cuts a search short.
                 actions.append(reply.action)
                 state = state.apply(reply.action)
-        return actions
+        return {"line": actions}

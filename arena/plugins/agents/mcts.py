@@ -132,6 +132,9 @@ class Mcts(Agent):
         info["nodes"] = result.simulations
         return Decision(best.action, info | {"proven": True} if result.solved else info)
 
+    def search_summary(self) -> dict[str, object] | None:
+        return self.last_search.summary() if self.last_search else None
+
 
 def _installed_megabytes() -> int:
     """This machine's memory. The system would refuse to reserve room for a larger tree."""

@@ -79,3 +79,6 @@ class MuZero(Agent):
         best = result.best(turn.game.return_bounds)
         info = {"value": round(best.value, 4), "depth": result.depth}
         return Decision(best.action, info | {"nodes": result.simulations})
+
+    def search_summary(self) -> dict[str, object] | None:
+        return self.last_search.summary() if self.last_search else None

@@ -101,6 +101,14 @@ class SearchResult:
             return surest
         return likeliest
 
+    def summary(self) -> dict[str, object]:
+        """The result in the form that an agent's `search_summary` returns."""
+        candidates = [
+            each._asdict() | ({} if each.visits or each.proven else {"value": None})
+            for each in self.actions
+        ]
+        return {"candidates": candidates, "line": self.principal_variation}
+
 
 class Search(Protocol):
     """One player's search through one match."""
