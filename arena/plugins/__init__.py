@@ -31,7 +31,7 @@ def arena_agents() -> Factories:
         "ppo": "arena.plugins.agents.policy:Ppo",
         "alphazero": "arena.plugins.agents.alphazero:AlphaZero",
         "muzero": "arena.plugins.agents.muzero:MuZero",
-        "rollout": "arena.plugins.agents.rollout:Rollout",
+        "rollout": "arena.plugins.agents.rollout:RolloutAgent",
         "tabular": "arena.plugins.agents.tabular:Tabular",
         "engine": "arena.plugins.engines.engine:Engine",
         "openspiel_mcts": "arena.plugins.bridges.openspiel_mcts:OpenSpielMcts",

@@ -25,7 +25,7 @@ def load_patterns(model: Path, game: Game) -> Callable[[], PatternPolicy]:
     return partial(rollout_policy.make_patterns, game, table.weights, table.on_cells)
 
 
-class Rollout(Agent):
+class RolloutAgent(Agent):
     """Plays a model folder made by `arena train rollout`, drawing each move as a playout would."""
 
     def __init__(self, model: Path) -> None:
@@ -37,14 +37,16 @@ class Rollout(Agent):
         self._policy = load_patterns(self.model, game)()
         with running_rules(game, searching=True):
             self._rules, self._pack = link(game), game.kernels().pack
-            self._weigh(game.start(), [])  # Off the clock.
+            self._fill_probabilities(game.start(), [])  # Off the clock.
 
     def act(self, turn: Turn) -> int:
         with running_rules(turn.game, searching=True):
-            count = self._weigh(turn.state, [step.actions[0] for step in turn.history[-2:]])
+            count = self._fill_probabilities(
+                turn.state, [step.actions[0] for step in turn.history[-2:]]
+            )
         return int(turn.rng.choice(self._policy.actions[:count], p=self._policy.odds[:count]))
 
-    def _weigh(self, state: State, moves: list[int | None]) -> int:
+    def _fill_probabilities(self, state: State, moves: list[int | None]) -> int:
         from arena.search.mcts.rollout_policy import NO_MOVE, fill_probabilities
 
         *_, before, last = NO_MOVE, NO_MOVE, *moves

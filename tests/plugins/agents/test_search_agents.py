@@ -16,7 +16,7 @@ from arena.plugins.agents.alphazero import AlphaZero
 from arena.plugins.agents.mcts import Mcts
 from arena.plugins.agents.muzero import MuZero
 from arena.plugins.agents.random import RandomAgent
-from arena.plugins.agents.rollout import Rollout
+from arena.plugins.agents.rollout import RolloutAgent
 from arena.search.mcts.rollout_policy import TABLE_SIZE, make_patterns
 from tests.search.playing import ask, play, without_kernels
 
@@ -54,7 +54,7 @@ def test_an_encoding_of_the_wrong_size_is_the_games_fault():
         play(game, MuZero, RandomAgent)
 
 
-@pytest.mark.parametrize("agent", [Mcts, AlphaBeta, partial(Rollout, Path("blank"))])
+@pytest.mark.parametrize("agent", [Mcts, AlphaBeta, partial(RolloutAgent, Path("blank"))])
 @pytest.mark.parametrize("fails_at_start", [True, False])
 def test_packing_that_raises_is_the_games_fault(agent, fails_at_start, monkeypatch):
     game = arena.load_game("connect_four")
