@@ -18,9 +18,7 @@ CHANCE = -1
 """The actor who rolls the dice and deals the cards."""
 
 Scoring = Literal["outcome", "score"]
-Ability = Literal[
-    "sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "parse_board", "kernels"
-]
+Ability = Literal["sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "kernels"]
 """What a game may leave out. Each is named after the `Game` method that provides it."""
 
 
@@ -134,7 +132,7 @@ class Game(ABC):
         """The moves in a written list. Override it to read other spellings of an opening."""
         return text.replace(",", " ").split()
 
-    def offers(self, ability: Ability) -> bool:
+    def offers(self, ability: Ability | Literal["parse_board"]) -> bool:
         """Whether this game provides the optional method of that name."""
         if ability == "sample_state" and self.perfect_information:
             return True
@@ -184,5 +182,5 @@ class Game(ABC):
     def __str__(self) -> str:
         return self.spec or type(self).__name__
 
-    def _lacks(self, ability: Ability) -> InputError:
+    def _lacks(self, ability: Ability | Literal["parse_board"]) -> InputError:
         return InputError(f"{self} does not offer `{ability}`")
