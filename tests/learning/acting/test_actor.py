@@ -86,7 +86,8 @@ def test_an_opponent_is_shown_only_its_own_view(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "message"), [("return 9", "not among"), ("1 / 0", "ZeroDivisionError")]
+    ("body", "message"),
+    [("return 9", "but the legal actions were"), ("1 / 0", "ZeroDivisionError")],
 )
 def test_a_faulty_opponent_stops_training_by_name(tmp_path, body, message):
     (tmp_path / "bad.py").write_text(f"def act(turn):\n    {body}\n")

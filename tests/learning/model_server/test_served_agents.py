@@ -141,9 +141,7 @@ def test_an_address_stays_pinned_and_a_range_is_an_entrant_a_version(server, tmp
     arena.models.load(server.address("pinned@1"), KALAH)
     assert pin(spec, tmp_path, pins) == before != pin(spec, tmp_path, {})
     both = pin(parse_spec(server.address("pinned@0:")), tmp_path, {})
-    assert [str(one.demonstrations) for one in both] == [
-        server.address(f"pinned@{n}") for n in (0, 1)
-    ]
+    assert [str(one.shown) for one in both] == [server.address(f"pinned@{n}") for n in (0, 1)]
 
 
 def test_a_version_is_waited_for(server, monkeypatch):
