@@ -14,7 +14,7 @@ from arena.learning.run.run import Budget, train
         (["ppo", "--set", "clip=1", "--set", "clip=2"], '"clip" is set twice'),
         (["ppo", "--minutes", "0"], "must be more than 0"),
         (["ppo", "--minutes", "nan"], "must be more than 0"),
-        (["ppo", "--set", f"versions={10**400}"], "versions"),
+        (["ppo", "--set", f"versions={10**30}"], "versions: should be less than"),
         (["dqn", "--set", f"replay_size={10**18}"], "replay_size: should be less than"),
         (["ppo", "--from", "ppo"], "not tic_tac_toe"),
         (["ppo", "--from", "runs/none"], "runs/none does not exist"),
