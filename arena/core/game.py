@@ -132,7 +132,7 @@ class Game(ABC):
         """The moves in a written list. Override it to read other spellings of an opening."""
         return text.replace(",", " ").split()
 
-    def offers(self, ability: Ability | Literal["parse_board"]) -> bool:
+    def offers(self, ability: Ability) -> bool:
         """Whether this game provides the optional method of that name."""
         if ability == "sample_state" and self.perfect_information:
             return True
@@ -173,7 +173,7 @@ class Game(ABC):
 
         `player` is who the user says is to move, if anyone. Raises `InputError` for a bad board.
         """
-        raise self._lacks("parse_board")
+        raise InputError(f"a board of {self} cannot be read. Give the moves that lead to it.")
 
     def kernels(self) -> Kernels:
         """The rules again as Numba functions, which search and training run at native speed."""
@@ -182,5 +182,5 @@ class Game(ABC):
     def __str__(self) -> str:
         return self.spec or type(self).__name__
 
-    def _lacks(self, ability: Ability | Literal["parse_board"]) -> InputError:
+    def _lacks(self, ability: Ability) -> InputError:
         return InputError(f"{self} does not offer `{ability}`")

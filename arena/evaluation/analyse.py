@@ -65,8 +65,6 @@ class _Summary(BaseModel, extra="forbid"):
 
 def read_board(game: Game, text: str, player: int | None = None) -> Line:
     """Legal play that leads to a written board or, if the game gives none, the position alone."""
-    if not game.offers("parse_board"):
-        raise InputError(f"a board of {game} cannot be read. Give the moves that lead to it.")
     if len(text) > MAX_BOARD_CHARACTERS:
         limit = MAX_BOARD_CHARACTERS
         raise InputError(f"a board takes at most {limit:,} characters, not {len(text):,}")
