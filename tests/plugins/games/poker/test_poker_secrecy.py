@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,8 @@ def test_no_byte_sent_to_an_agents_process_depends_on_the_rivals_card(
             seats = [host.seat(program, None), InlineSeat(Caller)]
             play = play_match(game, seats, [1, 2], opening=opening)
         assert play.termination == "normal"
-        return b"".join(sent), play.returns
+        # The agent's working folder has a random name, which the deal does not affect.
+        return re.sub(rb"work-\w{8}", b"work", b"".join(sent)), play.returns
 
     (first, first_returns), (second, second_returns) = overhear(1, 0), overhear(1, 2)
     assert first_returns != second_returns
