@@ -7,6 +7,7 @@ export, are the public API. Every other module is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from arena.core.actions import ArraySpace, TextSpace
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.game import CHANCE, Game, State, Step
@@ -27,6 +28,7 @@ __all__ = [
     "CHANCE",
     "Agent",
     "ArenaError",
+    "ArraySpace",
     "Decision",
     "Game",
     "InputError",
@@ -36,6 +38,7 @@ __all__ = [
     "Standing",
     "State",
     "Step",
+    "TextSpace",
     "TrainingRun",
     "Turn",
     "Unavailable",

@@ -71,7 +71,7 @@ def paused(cluster):
 def search_bound(default, quiet, games=64, turns=5):
     """Medians of interleaved turns, which all play the same matches with process isolation.
 
-    The agents are `mcts` at 20,000 simulations. The rate is from the first match's booking to the
+    The agents are `mcts` at 20,000 simulations. The rate is from the first match's spec to the
     final ratings. Starting the workers and trying out the agents is timed apart. A cluster is
     paused for the others' turns, which would otherwise pay for its idling too.
     """
@@ -110,7 +110,7 @@ def costs(cluster, slices=200, games=20_000):
 
     The slices are empty, and are sent one at a time, so each is also charged what the process does
     while it waits. The matches are between inline `random` agents, and their cost takes in
-    booking, unpickling, storing in SQLite and rating.
+    spec, unpickling, storing in SQLite and rating.
     """
 
     def spent(work, count):

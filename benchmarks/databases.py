@@ -13,7 +13,7 @@ from time import perf_counter
 from arena.core.limits import Limits
 from arena.store.db.database import Database
 from arena.tournament.config import load_config
-from arena.tournament.jobs import Setup, Venue
+from arena.tournament.jobs import Setup, WorkerContext
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run
 from benchmarks import Figure
@@ -27,7 +27,7 @@ def measure(matches=50_000, turns=3):
 
     The runner plays a tournament of two `random` agents at Connect Four into a new database, with
     workers that answer at once from a stock of real games. The time takes in all that a coordinator
-    does: booking, pickling, storing, and rating during the run and at its end. The server is
+    does: spec, pickling, storing, and rating during the run and at its end. The server is
     ARENA_POSTGRES, or else a private one with PostgreSQL's defaults, so each commit is flushed.
     The inline rate is that of one core that plays those games and stores nothing.
     """
@@ -95,11 +95,13 @@ def intake(plan, db, stock):
 
 def play_inline(plan):
     """The first games of the schedule, and how many of them were played a second."""
-    bookings = list(islice(plan.match_specs.build(next(plan.schedule.rounds(plan.lineup))), STOCK))
+    specs = list(islice(plan.match_specs.build(next(plan.schedule.rounds(plan.lineup))), STOCK))
     programs = tuple(candidate.program for candidate in plan.playing.values())
-    with Venue(Setup(plan.pool.game, Limits(), "inline", programs, 1, len(programs))) as venue:
+    with WorkerContext(
+        Setup(plan.pool.game, Limits(), "inline", programs, 1, len(programs))
+    ) as context:
         began = perf_counter()
-        plays = [booking.run(venue) for booking in bookings]
+        plays = [spec.run(context) for spec in specs]
         return plays, len(plays) / (perf_counter() - began)
 
 

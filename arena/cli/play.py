@@ -33,7 +33,7 @@ def play(
     from arena.hosting.packaging.prepare import prepare_one
     from arena.hosting.packaging.snapshots import snapshot_folder
     from arena.plugins.agents.human import Human
-    from arena.tournament.jobs import try_out
+    from arena.tournament.jobs import check_loads
 
     rules = load_game(game)
     specs = _seating(agent or ["mcts"] * (rules.players - 1), seat, rules.players)
@@ -41,7 +41,7 @@ def play(
     with snapshot_folder() as snapshots, Host(rules, NO_LIMITS, "process", len(specs)) as host:
         programs = {spec: prepare_one(spec, snapshots) for spec in specs if spec != "human"}
         for spec, program in programs.items():
-            if fault := try_out(host, program, rules):
+            if fault := check_loads(host, program, rules):
                 raise InputError(f"{spec} cannot play: {fault.reason}")
         seats = [
             host.seat(programs[spec], None) if spec in programs else InlineSeat(Human)

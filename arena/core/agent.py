@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from arena.core.game import Ability, Game, State, Step
 from arena.core.limits import Limits
@@ -22,7 +22,7 @@ class Decision:
     its own return; `depth` and `nodes` are customary.
     """
 
-    action: SupportsIndex
+    action: Any
     info: Mapping[str, Any] | None = None
 
 
@@ -92,20 +92,27 @@ class Turn:
 
 
 class Agent:
-    """A player of one match. Its options are the keyword arguments of `__init__`."""
+    """A player of one match. Its options are the keyword arguments of `__init__`.
+
+    It may also define `act_batch(turns)`, which answers turns from many matches with a list.
+    """
 
     version: ClassVar[int | str] = 1
     """An installed agent changes this when its play changes, and so starts a new rating."""
     needs: tuple[Ability, ...] = ()
     """What the game must offer. A game without one of these is refused before play."""
+    reusable: bool = False
+    """Whether one instance may play match after match, with `start` and `close` around each."""
     limits: Limits = Limits()
     """The tournament's limits, which are set just before `start`."""
 
     def start(self, game: Game, player: int) -> None:
         """Load and compile, off the move clock. Raise `InputError` to refuse the game."""
 
-    def act(self, turn: Turn) -> SupportsIndex | Decision:
-        """Choose one of `turn.legal_actions`."""
+    def act(self, turn: Turn) -> Any:
+        """Choose one of `turn.legal_actions`, or if there are none the game's text or array."""
+        if act_batch := getattr(self, "act_batch", None):
+            return act_batch([turn])[0]
         raise NotImplementedError(f"{type(self).__name__} must define act(self, turn)")
 
     def exact_policy(self, turn: Turn) -> Sequence[float] | None:

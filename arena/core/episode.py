@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from arena.core.errors import GameError
-from arena.core.game import Game, State, Step
+from arena.core.game import CHANCE, Game, State, Step
 
 _new_tuple = tuple.__new__  # Makes a named tuple in a third of the time that its constructor takes.
 
@@ -18,6 +18,7 @@ class Request(NamedTuple):
     """None when information is hidden."""
     observation: Any
     legal_actions: Sequence[int]
+    """Empty if the action is text or an array."""
     history: Sequence[Step]
     """The steps that this player has seen. From one request to the next it only grows."""
     seconds: float = inf
@@ -35,13 +36,13 @@ def make_request(
     clocks: Sequence[float] = (),
 ) -> Request:
     """The request for `player` in `state`, with nothing in it that the player may not know."""
-    if not (legal := tuple(state.legal_actions(player))):
+    if not (legal := tuple(state.legal_actions(player))) and not game.action_spec(player):
         raise GameError(f"the game {game} gave player {player} no legal action")
     shown = state if game.perfect_information else None
     return _new_tuple(Request, (shown, state.observe(player), legal, history, seconds, clocks))
 
 
-def seen_step(game: Game, state: State, player: int, actions: tuple[int, ...]) -> Step | None:
+def seen_step(game: Game, state: State, player: int, actions: tuple[Any, ...]) -> Step | None:
     """What `player` sees of `state.apply(*actions)`, if anything."""
     if game.perfect_information:
         return Step(state.actors, actions)
@@ -52,6 +53,27 @@ def draw_chance(state: State, rng: Random) -> int:
     """One of the state's chance outcomes. It takes one number from `rng`, whatever the odds."""
     actions, probabilities = zip(*state.chance_outcomes(), strict=True)
     return int(rng.choices(actions, probabilities)[0])
+
+
+def random_actions(game: Game, state: State, rng: Random) -> tuple[Any, ...]:
+    """A legal action for each actor. Raises `InputError` if the game cannot sample one."""
+    if state.actors == (CHANCE,):
+        return (draw_chance(state, rng),)
+    return tuple(_random_action(game, state, actor, rng) for actor in state.actors)
+
+
+def _random_action(game: Game, state: State, player: int, rng: Random) -> Any:
+    _, observation, legal, *_ = make_request(game, state, player, ())
+    if legal:
+        return rng.choice(legal)
+    from arena.core.generators import make_generator
+
+    action = game.sample_action(observation, player, make_generator(rng.getrandbits(64)))
+    return game.action_spec(player).read(action)  # type: ignore[union-attr]
+
+
+def can_play_randomly(game: Game) -> bool:
+    return game.offers("legal_actions") or game.offers("sample_action")
 
 
 class Episode:
@@ -71,7 +93,7 @@ class Episode:
     def request(self, player: int, seconds: float = inf, clocks: Sequence[float] = ()) -> Request:
         return make_request(self.game, self.state, player, self.histories[player], seconds, clocks)
 
-    def apply(self, actions: tuple[int, ...]) -> None:
+    def apply(self, actions: tuple[Any, ...]) -> None:
         """Take one step, with a legal action for each actor."""
         game, state = self.game, self.state
         if len(self.steps) >= game.max_steps:

@@ -9,7 +9,7 @@ from random import Random
 from time import perf_counter
 from typing import Any
 
-from arena.core.episode import Episode, draw_chance
+from arena.core.episode import Episode, can_play_randomly, random_actions
 from arena.core.errors import GameError, running_rules
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.seat import Fault
@@ -30,12 +30,12 @@ def try_game(game: Game) -> None:
     """
     rng, deadline = Random(0), perf_counter() + TRIAL_SECONDS
     with running_rules(game):
-        for _ in range(RANDOM_LINES):
+        for _ in range(RANDOM_LINES if can_play_randomly(game) else 0):
             episode = Episode(game)
             while episode.state.actors:
                 if episode.state.actors == (CHANCE,):
                     check_declares_chance(game)
-                episode.apply(_random_actions(episode.state, rng))
+                episode.apply(random_actions(game, episode.state, rng))
                 if perf_counter() > deadline + 1:  # Too slow to play out, which is no flaw.
                     return
             bounded_returns(episode)
@@ -51,7 +51,7 @@ def examine(episode: Episode, player: int, fault: Fault) -> None:
     for _ in range(REPLAYS):
         if perf_counter() < deadline:
             _check_repeats(episode)
-    if not fault.game_method:
+    if not fault.game_method or not can_play_randomly(game):
         return
     if len(state.actors) == 1 and state.actors != (CHANCE,):
         for action in state.legal_actions(state.actors[0]):
@@ -99,12 +99,12 @@ def _replayed(game: Game, steps: Sequence[Step]) -> Any:
             map(_is_legal, [state] * len(actors), actors, actions)
         ):
             return None
-        state = state.apply(*actions)  # type: ignore[arg-type]
+        state = state.apply(*actions)
     return _outlook(state)
 
 
 def _is_legal(state: State, actor: int, action: int | None) -> bool:
-    return actor == CHANCE or action in state.legal_actions(actor)
+    return actor == CHANCE or not (legal := state.legal_actions(actor)) or action in legal
 
 
 def _outlook(state: State) -> Any:
@@ -121,7 +121,7 @@ def _play_on(game: Game, state: State, player: int, method: str, rng: Random, st
             return len(state.returns) > 0
         if player in state.actors:
             _try_ability(game, state, player, method)
-        state = state.apply(*_random_actions(state, rng))
+        state = state.apply(*random_actions(game, state, rng))
     return False
 
 
@@ -139,9 +139,3 @@ def _try_ability(game: Game, state: State, player: int, method: str) -> None:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise GameError(f"the game {game} failed in `{method}`: {cause}") from error
-
-
-def _random_actions(state: State, rng: Random) -> tuple[int, ...]:
-    if state.actors == (CHANCE,):
-        return (draw_chance(state, rng),)
-    return tuple(rng.choice(state.legal_actions(actor)) for actor in state.actors)

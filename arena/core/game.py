@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from arena.core.actions import ActionSpace, ArraySpace
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,8 +19,18 @@ CHANCE = -1
 """The actor who rolls the dice and deals the cards."""
 
 Scoring = Literal["outcome", "score"]
-Ability = Literal["sample_state", "encode", "symmetries", "evaluate", "draw", "draw_svg", "kernels"]
-"""What a game may leave out. Each is named after the `Game` method that provides it."""
+Ability = Literal[
+    "legal_actions",
+    "sample_action",
+    "sample_state",
+    "encode",
+    "symmetries",
+    "evaluate",
+    "draw",
+    "draw_svg",
+    "kernels",
+]
+"""What a game may leave out. Each is named after the method that provides it."""
 
 
 class Step(NamedTuple):
@@ -50,10 +61,17 @@ class State(ABC):
 
     @abstractmethod
     def legal_actions(self, player: int) -> Sequence[int]:
-        """What `player` may do: at least one action for an actor, and none for anyone else."""
+        """What `player` may do: at least one action for an actor, and none for anyone else.
+
+        It is empty for an actor too if the action is text or an array: see `Game.action_spec`.
+        """
+
+    def illegal_reason(self, player: int, action: Any) -> str | None:
+        """Why this text or array, which fits the game's `action_spec`, may not be played now."""
+        return None
 
     @abstractmethod
-    def apply(self, *actions: int) -> State:
+    def apply(self, *actions: Any) -> State:
         """The position after one legal action for each actor, in the order of `actors`."""
 
     def chance_outcomes(self) -> Sequence[tuple[int, float]]:
@@ -86,6 +104,10 @@ class Game(ABC):
     """Whether chance ever acts."""
     simultaneous: bool = False
     """Whether several players ever act at once."""
+    teams: Sequence[Sequence[int]] | None = None
+    """The seats that win and lose together, such as ((0, 2), (1, 3))."""
+    roles: Sequence[str] | None = None
+    """Each seat's role, such as ("predator", "prey"). Agents are ranked within a role."""
     version: int | str = 1
     """Change it when the rules change: results under two versions are never pooled."""
     scoring: Scoring = "outcome"
@@ -111,14 +133,31 @@ class Game(ABC):
     def start(self) -> State:
         """The position before anyone has acted."""
 
+    def action_spec(self, player: int) -> ActionSpace | None:
+        """The text or the array that `player` gives when it has no list of legal actions."""
+        return None
+
+    def sample_action(self, observation: Any, player: int, rng: np.random.Generator) -> Any:
+        """A random legal action of those that cannot be listed. By default any array is one."""
+        if isinstance(space := self.action_spec(player), ArraySpace):
+            return space.sample(rng)
+        raise self._lacks("sample_action")
+
     def format_action(
-        self, action: int, state: State | None = None, player: int | None = None
+        self, action: Any, state: State | None = None, player: int | None = None
     ) -> str:
         """The action's name, with no spaces or commas. `player` may be `CHANCE`."""
+        if type(action) is tuple and player is not None:
+            return self.action_spec(player).format(action)  # type: ignore[union-attr, arg-type]
         return str(action)
 
-    def parse_action(self, text: str, state: State | None = None, player: int | None = None) -> int:
+    def parse_action(self, text: str, state: State | None = None, player: int | None = None) -> Any:
         """The action that `text` names, in any letter case. Raises `InputError` if none."""
+        if state is not None and player is not None and (space := self._unlisted(state, player)):
+            try:
+                return space.parse(text)
+            except ValueError as error:
+                raise InputError(f'"{text[:100]}" is not a move in {self}: it {error}') from error
         actions: Sequence[int] = range(self.action_count)
         if state is not None and state.actors == (CHANCE,):
             actions, player = [action for action, _ in state.chance_outcomes()], CHANCE
@@ -136,6 +175,13 @@ class Game(ABC):
         """Whether this game provides the optional method of that name."""
         if ability == "sample_state" and self.perfect_information:
             return True
+        if ability in ("legal_actions", "sample_action"):
+            declares = type(self).action_spec is not Game.action_spec
+            spaces = [self.action_spec(player) for player in range(self.players * declares)]
+            if ability == "legal_actions":
+                return not any(spaces)
+            if any(spaces) and all(isinstance(one, ArraySpace) for one in spaces if one):
+                return True
         return getattr(type(self), ability) is not getattr(Game, ability)
 
     def sample_state(self, player: int, observation: Any, rng: np.random.Generator) -> State:
@@ -181,6 +227,10 @@ class Game(ABC):
 
     def __str__(self) -> str:
         return self.spec or type(self).__name__
+
+    def _unlisted(self, state: State, player: int) -> ActionSpace | None:
+        is_listed = player == CHANCE or player not in state.actors or state.legal_actions(player)
+        return None if is_listed else self.action_spec(player)
 
     def _lacks(self, ability: Ability) -> InputError:
         return InputError(f"{self} does not offer `{ability}`")

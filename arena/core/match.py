@@ -1,12 +1,13 @@
 """The record of a match, and the identities that it refers to."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import inf
 from typing import Any, Literal, NamedTuple
 
 from arena.core.game import Game, Scoring
 from arena.core.limits import Limits
+from arena.core.teams import Teams, roles_of, team_returns, teams_of, with_partners
 
 Move = str | tuple[str, ...]
 """A step in the game's notation: a tuple when several players act at once."""
@@ -36,10 +37,15 @@ class Pool:
     rules_version: str = ""
     clock: str = ""
     scoring: Scoring = "outcome"
+    teams: Teams = field(default=(), compare=False)
+    roles: tuple[str, ...] = field(default=(), compare=False)
+    """By seat. Like the teams, they follow from the game, and so tell no pool from another."""
 
     @classmethod
     def of(cls, game: Game, limits: Limits) -> "Pool":
-        return cls(str(game), str(game.version), limits.clock, game.scoring)
+        return cls(
+            str(game), str(game.version), limits.clock, game.scoring, teams_of(game), roles_of(game)
+        )
 
     def __str__(self) -> str:
         return f"{self.game} at {self.clock}" if self.clock else self.game
@@ -138,28 +144,36 @@ def limits_from_keys(keys: Mapping[str, Any]) -> Limits:
 def outcome(match: Match, seat: int) -> Literal["win", "draw", "loss"]:
     if match.ranks[seat] or seat in match.at_fault:
         return "loss"
-    return "draw" if match.ranks.count(0) > 1 else "win"
+    side = with_partners({seat}, match.pool.teams)
+    is_alone = match.ranks.count(0) <= len(side)
+    # A table that is all one team has beaten nobody.
+    return "win" if is_alone and not 1 < len(side) == len(match.ranks) else "draw"
 
 
-def rank(returns: Sequence[float], forfeits: Sequence[Forfeit] = ()) -> tuple[int, ...]:
-    """For each seat, how many seats did better. A seat at fault is last, and the rest share first.
+def rank(
+    returns: Sequence[float], forfeits: Sequence[Forfeit] = (), teams: Teams = ()
+) -> tuple[int, ...]:
+    """For each seat, how many seats did better, going by the mean return of each one's team.
 
-    If every seat is at fault, every seat is last: none has drawn.
+    A seat at fault is last, with its partners, and the rest share first. If that is every seat,
+    every seat is last: none has drawn.
     """
     if not forfeits:
+        returns = team_returns(returns, teams) if teams else returns
         best_first = sorted(returns, reverse=True)
         return tuple(map(best_first.index, returns))
-    at_fault = {forfeit.seat for forfeit in forfeits}
-    last = len(returns) - len(at_fault) or len(returns)
-    return tuple(last if seat in at_fault else 0 for seat in range(len(returns)))
+    losers = with_partners([forfeit.seat for forfeit in forfeits], teams)
+    last = len(returns) - len(losers) or len(returns)
+    return tuple(last if seat in losers else 0 for seat in range(len(returns)))
 
 
 def forfeit_returns(game: Game, at_fault: Collection[int]) -> tuple[float, ...]:
-    """A forfeit costs the worst return, so that crashing never beats losing."""
-    worst, best = game.return_bounds
-    # In a game of scores the rest share what it lost, which is nothing if they are its team.
-    prize = best if game.scoring == "outcome" else min(best, max(worst, -worst))
-    others = game.players - len(at_fault)
-    return tuple(
-        float(worst) if seat in at_fault else prize / others for seat in range(game.players)
-    )
+    """A forfeit costs a whole team the worst return, so that crashing never beats losing."""
+    (worst, best), teams = game.return_bounds, teams_of(game)
+    losers = with_partners(at_fault, teams)
+    sides = teams or [(seat,) for seat in range(game.players)]
+    others = sum(side[0] not in losers for side in sides)
+    # In a game of scores the rest share what it lost, which is nothing if they cooperate.
+    prize = (best if game.scoring == "outcome" else min(best, max(worst, -worst))) / max(others, 1)
+    share = min(best, max(worst, prize))
+    return tuple(float(worst if seat in losers else share) for seat in range(game.players))

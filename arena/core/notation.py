@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
+from typing import Any
 
 from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
@@ -65,11 +66,14 @@ def draw(game: Game, state: State, viewer: int | None = None) -> str:
     return str(state if viewer is None else state.observe(viewer))
 
 
-def read_action(game: Game, state: State, actor: int, text: str) -> int:
+def read_action(game: Game, state: State, actor: int, text: str) -> Any:
     """The legal action that `text` names."""
     action = game.parse_action(text, state, actor)
     legal = dict(state.chance_outcomes()) if actor == CHANCE else state.legal_actions(actor)
-    if action not in legal:
+    if not legal:
+        if (reason := state.illegal_reason(actor, action)) is not None:
+            raise InputError(f'"{text[:100]}" is not legal in this position: {reason}')
+    elif action not in legal:
         raise InputError(f'"{text}" is not legal in this position')
     return action
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from enum import EnumType
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.core.errors import InputError, located, suggest
@@ -94,6 +95,8 @@ def convert(annotation: Any, value: Any) -> Any:
         return value
     if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
         raise InputError(f"should be a number, not {str(value).lower()}")
+    if type(value) is str and annotation in (Path, Path | None):
+        return Path(value)
     # Imported late: it takes longer than all the rest of a quick command.
     from pydantic import TypeAdapter, ValidationError
 

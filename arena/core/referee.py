@@ -1,5 +1,6 @@
 """The referee: plays one match between seats, keeps its clocks, and says how it ended."""
 
+import reprlib
 from collections.abc import Sequence
 from itertools import repeat
 from math import inf
@@ -13,8 +14,7 @@ from arena.core.game import CHANCE, Game
 from arena.core.limits import Limits
 from arena.core.match import Forfeit, Move, Play, forfeit_returns, rank
 from arena.core.seat import Fault, Reply, Seat, check_reply
-
-__all__ = ["NO_LIMITS", "Referee", "draw_chance", "play_match"]
+from arena.core.teams import teams_of
 
 NO_LIMITS = Limits()
 
@@ -100,10 +100,19 @@ class Referee:
         """One player's reply, or None if it forfeits."""
         request = self.request(player)
         try:
-            return check_reply(request, self.seats[player].act(request))
+            return self.check(player, request, self.seats[player].act(request))
         except (Fault, Unavailable) as failure:
             self.charge(player, failure)
             return None
+
+    def check(self, player: int, request: Request, reply: Reply) -> Reply:
+        """The reply, if it came in time and the rules allow it. Raises `Fault`."""
+        check_reply(request, reply)
+        if not request.legal_actions:
+            reason = self.episode.state.illegal_reason(player, reply.action)
+            if reason is not None:
+                raise Fault("illegal", f"answered {reprlib.repr(reply.action)}: {reason}")
+        return reply
 
     def charge(self, player: int, failure: Fault | Unavailable) -> None:
         """Record a forfeit, unless the failure is nobody's or turns out to be the game's."""
@@ -142,7 +151,7 @@ class Referee:
             returns = bounded_returns(self.episode)
         return Play(
             returns,
-            rank(returns, forfeits),
+            rank(returns, forfeits, teams_of(self._game)),
             self._moves,
             self._seconds,
             self._infos if any(self._infos) else (),

@@ -5,8 +5,7 @@ from __future__ import annotations
 import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from math import isfinite
 from numbers import Integral, Real
@@ -31,6 +30,7 @@ MAX_INFO_TEXT = 200
 
 Info = dict[str, Any]
 
+_ACTION_BITS = 63
 _new_tuple = tuple.__new__
 
 
@@ -56,10 +56,21 @@ class Refusal(Fault):
 
 
 class Reply(NamedTuple):
-    action: int
+    action: Any
     info: Info | None
     seconds: float
     """The time that the agent is charged for the move."""
+
+
+class BatchItem(NamedTuple):
+    """One turn in a batch."""
+
+    match: int
+    """Tells this match from the others in flight."""
+    player: int
+    seed: int
+    """Of the agent's generator in that match."""
+    request: Request
 
 
 class Stopwatch(Protocol):
@@ -78,11 +89,17 @@ class Stopwatch(Protocol):
 class Seat(Protocol):
     """One agent in one match, wherever it runs."""
 
+    batches: bool
+    """Whether `act_batch` may be called, which is known once the agent has started."""
+
     def start(self, game: Game, player: int, seed: int) -> None:
         """Make a new instance of the agent and start it. Raises `Fault`."""
 
     def act(self, request: Request) -> Reply:
         """Ask for an action, which `check_reply` then judges. Raises `Fault`."""
+
+    def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
+        """Ask for actions in several matches, within the time of the shortest. Raises `Fault`."""
 
     def finish(self, history: Sequence[Step]) -> str:
         """End the match, however far it got, and return what the agent printed. Never faults."""
@@ -93,10 +110,24 @@ def check_reply(request: Request, reply: Reply) -> Reply:
     action, _, seconds = reply
     if seconds > request.seconds:
         raise timeout(request.seconds, "move")
-    if action not in (legal := request.legal_actions):
-        shown = action if abs(action) < 2**63 else "a huge number"
-        raise Fault("illegal", f"chose {shown}, but the legal actions were {list(legal)}")
+    if action not in (legal := request.legal_actions) and legal:
+        raise Fault("illegal", f"chose {action}, but the legal actions were {list(legal)}")
     return reply
+
+
+def batch_seconds(items: Sequence[BatchItem]) -> float:
+    return min(item.request.seconds for item in items)
+
+
+def share_time(
+    items: Sequence[BatchItem], answers: Sequence[tuple[Any, Info | None]], seconds: float
+) -> list[Reply]:
+    """A batch's replies, each charged an equal share of its time. Raises `Fault`."""
+    if seconds > (allowed := batch_seconds(items)):
+        raise timeout(allowed, f"answer {len(items)} turns")
+    if len(answers) != len(items):
+        raise Fault("illegal", f"gave {len(answers)} answers to {len(items)} turns")
+    return [_new_tuple(Reply, (*answer, seconds / len(items))) for answer in answers]
 
 
 def timeout(seconds: float, task: str, detail: str = "", game_method: str = "") -> Fault:
@@ -119,13 +150,19 @@ class InlineSeat:
         make_agent: Callable[[], Agent],
         reword: Callable[[str], str] = str,
         stopwatch: Stopwatch | None = None,
+        keep: Callable[[Agent], object] | None = None,
     ) -> None:
-        """`reword` puts a refusal in the user's terms. Without a stopwatch, time is wall time."""
+        """`reword` puts a refusal in the user's terms. Without a stopwatch, time is wall time.
+
+        `keep` is handed a reusable agent that has come through its match without an exception.
+        """
+        self.batches = False
+        self._keep, self._is_sound = keep, False
+        self._generators: dict[int | None, np.random.Generator] = {}
         self._make_agent = make_agent
         self._reword = reword
         self._stopwatch = stopwatch
         self.agent: Agent | None = None
-        self._generator: np.random.Generator | None = None
         self._observes = False
         self._observed = 0
 
@@ -143,6 +180,8 @@ class InlineSeat:
             raise blame(error) from error
         self._act = agent.act
         self._observes = type(agent).observe is not Agent.observe
+        self.batches = callable(getattr(agent, "act_batch", None)) and not self._observes
+        self._is_sound = True
 
     def act(self, request: Request) -> Reply:
         began, stopwatch = perf_counter(), self._stopwatch
@@ -153,23 +192,53 @@ class InlineSeat:
             if self._observes:
                 self._catch_up(request.history)
             answer = self._act(turn)
-            action, info = (answer, None) if type(answer) is int else _read_answer(answer)
+            if type(answer) is int and answer in request.legal_actions:
+                action, info = answer, None
+            else:
+                action, info = _read_answer(answer, turn)
         except (Exception, SystemExit) as error:
+            self._is_sound = False
             raise blame(error) from error
         seconds = perf_counter() - began
         if stopwatch and (request.clocks or seconds > request.seconds):
             seconds = stopwatch.own_seconds(seconds)
         return _new_tuple(Reply, (action, info, seconds))
 
+    def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
+        began, stopwatch, allowed = perf_counter(), self._stopwatch, batch_seconds(items)
+        if stopwatch:
+            stopwatch.start(began, allowed)
+        turns = [
+            Turn(self._game, player, *request[:4], partial(self._rng, match, seed), began + allowed)
+            for match, player, seed, request in items
+        ]
+        try:
+            answers = list(map(_read_answer, self.agent.act_batch(turns), turns))  # type: ignore[union-attr]
+        except (Exception, SystemExit) as error:
+            self._is_sound = False
+            raise blame(error) from error
+        seconds = perf_counter() - began
+        if stopwatch and (items[0].request.clocks or seconds > allowed):
+            seconds = stopwatch.own_seconds(seconds)
+        return share_time(items, answers, seconds)
+
     def finish(self, history: Sequence[Step]) -> str:
+        if (agent := self.agent) is None:
+            return ""
         # The result stands by now, so an agent's failure to tidy up changes nothing.
         if self._observes:
-            with suppress(Exception, SystemExit):
-                self._catch_up(history)
-        if self.agent is not None and type(self.agent).close is not Agent.close:
-            with suppress(Exception, SystemExit):
-                self.agent.close()
+            self._attempt(self._catch_up, history)
+        if type(agent).close is not Agent.close:
+            self._attempt(agent.close)
+        if self._keep and self._is_sound and agent.reusable is True:
+            self._keep(agent)
         return ""
+
+    def _attempt(self, call: Callable[..., object], *arguments: object) -> None:
+        try:
+            call(*arguments)
+        except (Exception, SystemExit):
+            self._is_sound = False
 
     def _catch_up(self, history: Sequence[Step]) -> None:
         assert self.agent is not None
@@ -177,10 +246,10 @@ class InlineSeat:
             self._observed += 1
             self.agent.observe(step)
 
-    def _rng(self) -> np.random.Generator:
-        if self._generator is None:
-            self._generator = _generator_maker()(self._seed)
-        return self._generator
+    def _rng(self, match: int | None = None, seed: int = 0) -> np.random.Generator:
+        if match not in self._generators:
+            self._generators[match] = _generator_maker()(self._seed if match is None else seed)
+        return self._generators[match]
 
 
 @cache
@@ -236,14 +305,27 @@ def _clean_value(value: object) -> object:
     return storable(str(value)[:MAX_INFO_TEXT])
 
 
-def _read_answer(answer: Any) -> tuple[int, Info | None]:
-    info = None
-    if isinstance(answer, Decision):
-        answer, info = answer.action, clean_info(answer.info)
+def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any) -> Any:
+    """An answer as the kind of action that the game takes. Raises `Fault`."""
+    if not legal_actions:
+        try:
+            return game.action_spec(player).read(answer)  # type: ignore[union-attr]
+        except ValueError as error:
+            raise Fault("illegal", str(error)) from None
     try:
-        return index(answer), info
+        action = index(answer)
     except TypeError:
         reason = f"answered {reprlib.repr(answer)}, but an action is an integer"
         if isinstance(answer, str):
             reason += ", which turn.game.parse_action(text) gives"
         raise Fault("illegal", reason) from None
+    if action.bit_length() > _ACTION_BITS:
+        raise Fault("illegal", "chose a huge number")
+    return action
+
+
+def _read_answer(answer: Any, turn: Turn) -> tuple[Any, Info | None]:
+    info = None
+    if isinstance(answer, Decision):
+        answer, info = answer.action, clean_info(answer.info)
+    return as_action(turn.game, turn.player, turn.legal_actions, answer), info

@@ -17,7 +17,7 @@ from arena.core.text import read_text
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.tournament.dispatch import run_jobs, start_executor
-from arena.tournament.jobs import Setup, Venue
+from arena.tournament.jobs import Setup, WorkerContext
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,19 @@ class Problem(NamedTuple):
     moves: tuple[Move, ...]
     best: frozenset[int]
 
-    def run(self, venue: Venue) -> int | Fault:
-        game, setup = venue.game, venue.setup
+    def run(self, context: WorkerContext) -> int | Fault:
+        game, setup = context.game, context.setup
         line = replay(game, self.moves)
         (player,) = line.states[-1].actors
         request = line.request(game, player, setup.limits.move_seconds)
-        seat = venue.host.seat(setup.programs[0], None)
+        seat = context.host.seat(setup.programs[0], None)
         try:
             seat.start(game, player, derive_seed(setup.seed, f"suite/{self.order}"))
-            return check_reply(request, seat.act(request)).action
+            return int(check_reply(request, seat.act(request)).action)
         except Refusal as refusal:
             raise InputError(f"{setup.programs[0].spec} cannot play: {refusal}") from refusal
         except Fault as fault:
-            venue.host.check_machine(setup.programs[0], fault)
+            context.host.check_machine(setup.programs[0], fault)
             return fault
         finally:
             seat.finish(request.history)

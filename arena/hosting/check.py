@@ -14,7 +14,7 @@ from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.referee import play_match
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, InlineSeat, Refusal, Reply, Seat
+from arena.core.seat import BatchItem, Fault, InlineSeat, Refusal, Reply, Seat
 from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
@@ -93,6 +93,7 @@ class _Pass:
     whole_matches: int
     """So many are finished however long they take."""
     seat: Seat = field(init=False)
+    batches: bool = False
     matches: int = 0
     finished: int = 0
     player: int = 0
@@ -126,6 +127,9 @@ class _Pass:
         self.seconds, self.slowest = self.seconds - reply.seconds, max(self.slowest, reply.seconds)
         self.actions.append(reply.action)
         return reply
+
+    def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
+        return self.seat.act_batch(items)
 
     def finish(self, history: Sequence[Step]) -> str:
         self.log = self.seat.finish(history)

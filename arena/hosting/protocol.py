@@ -6,11 +6,13 @@ action, or a JSON list.
 | Request                                           | Reply                                  |
 |---------------------------------------------------|----------------------------------------|
 | (program, limits, game), once                     | READY                                  |
-| (START, player, seed)                             | READY or READY_NO_FINISH               |
+| (START, player, seed)                             | READY, READY_NO_FINISH or READY_BATCH  |
 | (ACT, steps, observation, legal, seconds, clocks) | 3, or ["action", 3, info, seconds]     |
+| (ACT_BATCH, [(match, player, seed, an ACT), ...]) | ["actions", [[3, info], ...], seconds] |
 | (FINISH, steps)                                   | READY or NOT_REUSABLE                  |
 
-START and ACT may also get ["fault" or "refusal", termination, reason, detail, game method], or
+All but FINISH may also get
+["fault" or "refusal", termination, reason, detail, game method], or
 ["game", "machine" or "unavailable", message] when the agent says that the failure is not its own.
 """
 
@@ -19,11 +21,13 @@ import signal
 
 from arena.core.errors import GameError, MachineError, Unavailable
 
-START, ACT, FINISH = range(3)
+START, ACT, ACT_BATCH, FINISH = range(4)
 
 READY = b'["ready"]\n'
 READY_NO_FINISH = b'["ready", "no finish"]\n'
 """The agent has nothing to do when the match ends, which saves a round trip."""
+READY_BATCH = b'["ready", "batch"]\n'
+"""The agent has `act_batch`."""
 NOT_REUSABLE = b'["not reusable"]\n'
 """The agent has left a thread or a child running."""
 

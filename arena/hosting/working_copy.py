@@ -11,7 +11,7 @@ from typing import Any
 
 from arena.core.errors import InputError, MachineError
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import _address, list_folder
+from arena.hosting.packaging.snapshots import content_address, list_folder
 
 _COMPILED = "__pycache__"
 """Kept between matches, or Numba would compile an agent again for each."""
@@ -62,7 +62,7 @@ def is_intact(snapshot: Path) -> bool:
 def _hashes_to_its_name(snapshot: Path, listing: Hashable) -> bool:
     """The listing is only the cache's key, so that unchanged files are read once."""
     try:
-        return _address(list_folder(snapshot)) == snapshot.name
+        return content_address(list_folder(snapshot)) == snapshot.name
     except (InputError, OSError):
         return False
 

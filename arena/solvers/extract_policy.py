@@ -128,7 +128,7 @@ def _act(host: Host, game: Game, program: Program, seen: InfoSet, seed: int) -> 
     request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
     try:
         seat.start(game, seen.player, seed)
-        return check_reply(request, seat.act(request)).action
+        return int(check_reply(request, seat.act(request)).action)
     except Refusal as refusal:
         raise InputError(f"{program.name}: {refusal}") from refusal
     except Fault as fault:

@@ -7,8 +7,8 @@ from numbers import Integral
 from random import Random
 from typing import get_args
 
+from arena.core.episode import draw_chance
 from arena.core.game import CHANCE, Game, Scoring, State
-from arena.core.referee import draw_chance
 from arena.testing.walk import Walk, options_of, require
 
 PARSED_NAMES = 3

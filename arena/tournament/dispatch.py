@@ -1,6 +1,6 @@
 """Spreading jobs over workers, whatever those workers are."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import islice, takewhile
@@ -10,9 +10,12 @@ from typing import Any, TypeVar
 
 from arena.core.errors import MachineError, Unavailable
 from arena.hosting.host import require
-from arena.tournament.jobs import Job, Setup, Venue
+from arena.hosting.threads import default_threads
+from arena.tournament.batching import Batcher
+from arena.tournament.jobs import Job, Setup, WorkerContext
 from arena.tournament.retries import Retries
 from arena.workers.dask.requirements import game_need, program_needs
+from arena.workers.local import available_cores
 from arena.workers.pool import Workers, start_workers
 from arena.workers.process import WorkerSpec
 
@@ -45,12 +48,13 @@ def start_executor(
         advice += ' An inline agent may have ended it: try isolation = "process".'
     threads = setup.limits.threads or 1
     if scheduler is None:
+        cores = max(1, available_cores() // workers) if workers else threads
         worker_spec = WorkerSpec(
-            partial(_open_venue, setup, SLICE_SECONDS), advice, threads=threads
+            partial(_start_worker, setup, cores, SLICE_SECONDS), advice, threads=threads
         )
     else:
         worker_spec = WorkerSpec(
-            partial(_open_venue, setup, CLUSTER_SLICE_SECONDS),
+            partial(_start_worker, setup, threads, CLUSTER_SLICE_SECONDS),
             advice,
             (game_need(setup.game), *program_needs(setup.programs)),
             tuple(folder for program in setup.programs for folder in program.snapshots),
@@ -60,22 +64,29 @@ def start_executor(
 
 
 @contextmanager
-def _open_venue(setup: Setup, seconds: float) -> Iterator[Callable[[Sequence[Job]], list[Any]]]:
+def _start_worker(
+    setup: Setup, cores: int, seconds: float
+) -> Iterator[Callable[[list[Job]], dict[int, Any]]]:
+    default_threads(cores, setup.limits.threads)
     require(setup.isolation)
-    with Venue(setup) as venue:
-        yield partial(run_slice, venue, seconds)
+    with WorkerContext(setup) as context:
+        yield partial(run_slice, context, Batcher(context), seconds)
 
 
-def run_slice(venue: Venue, seconds: float, jobs: Sequence[Job]) -> list[Any]:
-    """Run jobs in order for one slice of time: at least one, and perhaps not all."""
-    results, deadline = [], monotonic() + seconds
-    for job in jobs:
-        try:
-            results.append(job.run(venue))
-        except Unavailable as error:
-            results.append(error)
-        if monotonic() > deadline:
-            break
+def run_slice(
+    context: WorkerContext, batcher: Batcher, seconds: float, jobs: list[Job]
+) -> dict[int, Any]:
+    """Run jobs for one slice of time: the first, and perhaps not all. Results are by place."""
+    deadline = monotonic() + seconds
+    results: dict[int, Any] = batcher.play(jobs)
+    for place, job in enumerate(jobs):
+        if place not in results:
+            if place and monotonic() > deadline:
+                break
+            try:
+                results[place] = job.run(context)
+            except Unavailable as error:
+                results[place] = error
     return results
 
 
@@ -126,19 +137,20 @@ def run_jobs(
             raise WorkerError(*error.args) from error
         finished, unplayed = [], []
         for worker, answer in answers:
-            batch, results = running.pop(worker), answer or ()
+            batch, results = running.pop(worker), answer or {}
             if answer is None:
                 lost.append(batch[0])
                 if lost.count(batch[0]) == MAX_LOSSES:
                     raise WorkerError(f"one match was lost {MAX_LOSSES} times. {ADVICE}")
-            for job, result in zip(batch, results, strict=False):
-                if isinstance(result, Unavailable):
+            for place, job in enumerate(batch):
+                if place not in results:
+                    unplayed.append(job)
+                elif isinstance(result := results[place], Unavailable):
                     retries.add(job, str(result))
                 else:
                     finished.append((job, result))
             if finished:
                 retries.note_success()
-            unplayed += batch[len(results) :]
             grown = 4 * len(results) if len(results) == len(batch) else len(results)
             sizes[worker] = min(max(grown, 1), MAX_BATCH)
         if unplayed:

@@ -17,7 +17,7 @@ from arena.store.log.scopes import find_scope
 from arena.store.log.void import stream_forfeits
 from arena.store.log.write import match_numbers
 from arena.tournament.dispatch import run_jobs
-from arena.tournament.jobs import Booking, Timed
+from arena.tournament.jobs import MatchSpec, Timed
 from arena.tournament.plan import Plan
 
 WALK_SECONDS = 3.0
@@ -66,30 +66,30 @@ def estimate(plan: Plan, db: Location, replay_faults: Collection[str] = ()) -> D
 
 def _walk(
     plan: Plan, connection: Connection | None, forfeits: Collection[str]
-) -> tuple[int, int, list[Booking]]:
+) -> tuple[int, int, list[MatchSpec]]:
     """Look up as much of the first round as time allows.
 
     Returns how many matches that was, how many of them are stored and would stand, and a random
     sample of the others. If there are no others, stored ones stand in for those still to come.
     """
-    bookings = plan.match_specs.build(next(plan.schedule.rounds(plan.lineup), ()))
+    specs = plan.match_specs.build(next(plan.schedule.rounds(plan.lineup), ()))
     rng, deadline = Random(0), monotonic() + WALK_SECONDS
-    walked, missing, sample, stand_ins = 0, 0, list[Booking](), list[Booking]()
-    while (page := list(islice(bookings, LOOKUP_SIZE))) and not (walked and monotonic() > deadline):
+    walked, missing, sample, stand_ins = 0, 0, list[MatchSpec](), list[MatchSpec]()
+    while (page := list(islice(specs, LOOKUP_SIZE))) and not (walked and monotonic() > deadline):
         known = match_numbers(connection, [one.id for one in page]) if connection else {}
         walked, stand_ins = walked + len(page), page
-        for booking in page:
-            if booking.id not in known or booking.id in forfeits:  # Reservoir sampling.
+        for spec in page:
+            if spec.id not in known or spec.id in forfeits:  # Reservoir sampling.
                 missing += 1
-                sample.insert(rng.randrange(missing), booking)
+                sample.insert(rng.randrange(missing), spec)
                 del sample[TRIAL_MATCHES:]
     return walked, walked - missing, sample or stand_ins
 
 
-def _seconds_a_match(plan: Plan, sample: list[Booking]) -> float:
+def _seconds_a_match(plan: Plan, sample: list[MatchSpec]) -> float:
     """The mean time that one worker spends on one of these."""
     deadline = monotonic() + TRIAL_SECONDS
-    jobs = (Timed(order, booking) for order, booking in enumerate(sample))
+    jobs = (Timed(order, spec) for order, spec in enumerate(sample))
     finished = run_jobs(plan.executor, jobs, lambda job: monotonic() < deadline)
     times = [seconds for batch in finished for _, seconds in batch]
     return sum(times) / max(1, len(times))

@@ -34,8 +34,8 @@ class Setup:
     """The most warm agent processes that one worker keeps."""
 
 
-class Venue:
-    """A worker's game and warm agents."""
+class WorkerContext:
+    """What a worker holds from job to job: the game, and the host of its agents."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -61,10 +61,10 @@ class Job(Hashable, Protocol):
     def order(self) -> int:
         """Jobs are given, and started, in this order."""
 
-    def run(self, venue: Venue) -> Any: ...
+    def run(self, context: WorkerContext) -> Any: ...
 
 
-class Tryout(NamedTuple):
+class LoadCheck(NamedTuple):
     """Start an agent without playing, to learn before any match whether it loads."""
 
     program: int
@@ -73,11 +73,11 @@ class Tryout(NamedTuple):
     def order(self) -> int:
         return self.program
 
-    def run(self, venue: Venue) -> Fault | None:
-        return try_out(venue.host, venue.setup.programs[self.program], venue.game)
+    def run(self, context: WorkerContext) -> Fault | None:
+        return check_loads(context.host, context.setup.programs[self.program], context.game)
 
 
-def try_out(host: Host, program: Program, game: Game) -> Fault | None:
+def check_loads(host: Host, program: Program, game: Game) -> Fault | None:
     """Why the agent cannot start, if that is its own fault."""
     seat = host.seat(program, None)
     try:
@@ -94,7 +94,7 @@ def try_out(host: Host, program: Program, game: Game) -> Fault | None:
     return None
 
 
-class Booking(NamedTuple):
+class MatchSpec(NamedTuple):
     """One match, with everything that decides how it goes."""
 
     id: str
@@ -104,18 +104,34 @@ class Booking(NamedTuple):
     deal: int | None
     order: int
     """Counts up through the schedule, and is shared by the matches of one seat rotation."""
+    shared_versions: tuple[str, ...] = ()
+    """Each seat's version, in a tournament with shared openings."""
 
-    def run(self, venue: Venue) -> Play:
-        setup = venue.setup
+    def seeds(self, tournament_seed: int) -> list[int]:
+        """The seed of each seat's generator.
+
+        With shared openings it does not depend on the opponents, so that a baseline draws the same
+        numbers against every challenger.
+        """
+        if self.shared_versions:
+            return [
+                derive_seed(tournament_seed, f"shared/agent/{version}/{self.repetition}/{seat}")
+                for seat, version in enumerate(self.shared_versions)
+            ]
+        seats = range(len(self.programs))
+        return [derive_seed(tournament_seed, f"agent/{self.id}/{seat}") for seat in seats]
+
+    def run(self, context: WorkerContext) -> Play:
+        setup = context.setup
         programs = [setup.programs[index] for index in self.programs]
-        seats = [venue.host.seat(program, self.deal) for program in programs]
-        seeds = [derive_seed(setup.seed, f"agent/{self.id}/{seat}") for seat in range(len(seats))]
+        seats = [context.host.seat(program, self.deal) for program in programs]
+        seeds = self.seeds(setup.seed)
         try:
-            play = play_match(venue.game, seats, seeds, self.deal, self.opening, setup.limits)
+            play = play_match(context.game, seats, seeds, self.deal, self.opening, setup.limits)
         except Unavailable as error:
             raise Unavailable(f"{programs[error.player or 0].name}: {error}") from error
         for forfeit in play.forfeits:
-            venue.host.check_machine(programs[forfeit.seat], forfeit)
+            context.host.check_machine(programs[forfeit.seat], forfeit)
         return play
 
 
@@ -123,9 +139,9 @@ class Timed(NamedTuple):
     """Play a match only to see how long it takes."""
 
     order: int
-    booking: Booking
+    spec: MatchSpec
 
-    def run(self, venue: Venue) -> float:
+    def run(self, context: WorkerContext) -> float:
         began = perf_counter()
-        self.booking.run(venue)
+        self.spec.run(context)
         return perf_counter() - began

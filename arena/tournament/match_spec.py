@@ -4,43 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
-from arena.core.errors import Unavailable
-from arena.core.match import Opening, Play, Pool
-from arena.core.referee import play_match
+from arena.core.match import Opening, Pool
 from arena.core.rng import derive_seed
-from arena.tournament.jobs import Booking, Venue
+from arena.tournament.jobs import MatchSpec
 from arena.tournament.openings import Book
 from arena.tournament.schedule import Fixture, Lineup
-
-
-class SharedBooking(Booking):
-    """A match of a tournament with shared openings, where the agents' luck is shared too.
-
-    A generator depends on its own agent's version and not on the opponents, so a baseline draws
-    the same numbers against every challenger.
-    """
-
-    versions: Sequence[str]
-    """By seat."""
-
-    def seeds(self, tournament_seed: int) -> list[int]:
-        return [
-            derive_seed(tournament_seed, f"shared/agent/{version}/{self.repetition}/{seat}")
-            for seat, version in enumerate(self.versions)
-        ]
-
-    def run(self, venue: Venue) -> Play:
-        setup = venue.setup
-        programs = [setup.programs[index] for index in self.programs]
-        seats = [venue.host.seat(program, self.deal) for program in programs]
-        seeds = self.seeds(setup.seed)
-        try:
-            play = play_match(venue.game, seats, seeds, self.deal, self.opening, setup.limits)
-        except Unavailable as error:
-            raise Unavailable(f"{programs[error.player or 0].name}: {error}") from error
-        for forfeit in play.forfeits:
-            venue.host.check_machine(programs[forfeit.seat], forfeit)
-        return play
 
 
 class MatchSpecBuilder:
@@ -55,7 +23,7 @@ class MatchSpecBuilder:
         self._shared, self._entrants = lineup.shared, lineup.entrants
         self._rotation = 0
 
-    def build(self, fixtures: Iterable[Fixture]) -> Iterator[Booking]:
+    def build(self, fixtures: Iterable[Fixture]) -> Iterator[MatchSpec]:
         opening: Opening = ()
         rotation, deal = None, None
         # A shared match has another deal and other generators, so it needs another id.
@@ -68,11 +36,8 @@ class MatchSpecBuilder:
             identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}{suffix}"
             programs = tuple([self._programs[seat] for seat in seats])
             match_id = sha256(identity.encode()).hexdigest()[:32]
-            booking = Booking(match_id, programs, repetition, opening, deal, self._rotation)
-            if self._shared:
-                booking = SharedBooking(*booking)
-                booking.versions = [self._entrants[seat].version for seat in seats]
-            yield booking
+            shared = tuple([self._entrants[seat].version for seat in seats if self._shared])
+            yield MatchSpec(match_id, programs, repetition, opening, deal, self._rotation, shared)
 
     def _draw(self, table: str, repetition: int) -> tuple[Opening, int | None]:
         if not (self._book or self._chance):

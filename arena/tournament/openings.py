@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
+from arena.core.episode import draw_chance
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game
 from arena.core.match import Opening
 from arena.core.notation import replay
-from arena.core.referee import draw_chance
 from arena.core.rng import derive_seed
 from arena.core.text import read_text
 from arena.tournament.config import OpeningKeys

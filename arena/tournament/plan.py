@@ -26,15 +26,15 @@ from arena.store.log.tournaments import Entry, is_legacy, list_tournaments
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, gather
-from arena.tournament.jobs import Setup, Tryout
+from arena.tournament.jobs import LoadCheck, Setup
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
 from arena.workers.local import available_cores
 from arena.workers.pool import Workers
 
-WARM_PROCESSES = 32
-"""The most idle agent processes that a worker keeps: enough for a round robin's two blocks."""
+WARM_PROCESSES = 48
+"""The most idle agent processes that a worker keeps: enough for three of a round robin's blocks."""
 MAX_LOCAL_WORKERS = 1024
 MAX_ROUND = 2_000_000
 """The most matches in a round of `swiss` or `knockout`, which hold a whole round in memory."""
@@ -183,7 +183,7 @@ def _try_out(executor: Workers, candidates: list[Candidate]) -> list[Candidate]:
     places = [place for place, candidate in enumerate(candidates) if candidate.program]
     faults = {
         places[job.program]: fault
-        for finished in run_jobs(executor, map(Tryout, range(len(places))))
+        for finished in run_jobs(executor, map(LoadCheck, range(len(places))))
         for job, fault in finished
         if fault
     }

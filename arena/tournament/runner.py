@@ -28,7 +28,7 @@ from arena.store.ratings.head_to_head import Repetition, repetitive_pairs
 from arena.store.ratings.standings import Standing, read_table
 from arena.tournament.config import load_config
 from arena.tournament.dispatch import Unfinished, WorkerError, run_jobs
-from arena.tournament.jobs import Booking
+from arena.tournament.jobs import MatchSpec
 from arena.tournament.plan import Plan, make_plan
 from arena.tournament.schedule import Fixture, Result
 
@@ -184,14 +184,14 @@ class Run:
             return played_at, list(fixtures)
 
         played_at, fixtures = self._database.read(find)
-        bookings = [one for one in self._plan.match_specs.build(fixtures) if one.id in played_at]
-        if others := len(played_at) - len(bookings):
+        specs = [one for one in self._plan.match_specs.build(fixtures) if one.id in played_at]
+        if others := len(played_at) - len(specs):
             _log.warning(
                 "%d forfeits had another seed or other openings, and are not played again", others
             )
-        self._to_replay = {booking.id: played_at[booking.id] for booking in bookings}
-        self._requested += len(bookings)
-        self._play(bookings, self._replace)
+        self._to_replay = {spec.id: played_at[spec.id] for spec in specs}
+        self._requested += len(specs)
+        self._play(specs, self._replace)
 
     def _play_rounds(self) -> None:
         schedule, match_specs = self._plan.schedule, self._plan.match_specs
@@ -201,10 +201,10 @@ class Run:
             results: Sequence[Result] = ()
             if schedule.uses_results:
                 fixtures = list(fixtures)
-                bookings = list(match_specs.build(fixtures))
-                self._play(self._missing(bookings), self._save)
+                specs = list(match_specs.build(fixtures))
+                self._play(self._missing(specs), self._save)
                 if self._status == "running":
-                    results = self._results(fixtures, bookings)
+                    results = self._results(fixtures, specs)
             else:
                 self._play(self._missing(match_specs.build(fixtures)), self._save)
             if self._status != "running":
@@ -215,17 +215,17 @@ class Run:
                 break
         self._status = "finished"
 
-    def _play(self, bookings: Iterable[Booking], save: _Save) -> None:
-        for finished in run_jobs(self._plan.executor, bookings, self._in_time):
+    def _play(self, specs: Iterable[MatchSpec], save: _Save) -> None:
+        for finished in run_jobs(self._plan.executor, specs, self._in_time):
             self._report(self._store(finished, save))
             if time.monotonic() > self._next_rating:
                 self._rate()
         if self._played < self._requested:
             self._status = "stopped"
 
-    def _missing(self, bookings: Iterable[Booking]) -> Iterator[Booking]:
-        """The bookings that have yet to be played. The others join the tournament as they are."""
-        rest = iter(bookings)
+    def _missing(self, specs: Iterable[MatchSpec]) -> Iterator[MatchSpec]:
+        """The specs that have yet to be played. The others join the tournament as they are."""
+        rest = iter(specs)
         while page := list(islice(rest, LOOKUP_SIZE)):
             stored, unlinked = self._database.read(partial(self._look_up, page))
             if unlinked:
@@ -234,40 +234,40 @@ class Run:
             if stored:
                 self._reused += len(stored.keys() - self._to_replay.keys())
                 self._report(())
-            missing = [booking for booking in page if booking.id not in stored]
+            missing = [spec for spec in page if spec.id not in stored]
             self._requested += len(missing)
             yield from missing
 
     def _look_up(
-        self, bookings: Sequence[Booking], connection: Connection
+        self, specs: Sequence[MatchSpec], connection: Connection
     ) -> tuple[Mapping[str, int], Collection[int]]:
         """The numbers of those that are stored, and which of them this tournament lacks."""
-        stored = write.match_numbers(connection, [booking.id for booking in bookings])
+        stored = write.match_numbers(connection, [spec.id for spec in specs])
         return stored, write.unlinked(connection, self._scope, stored.values())
 
-    def _in_time(self, booking: Booking) -> bool:
+    def _in_time(self, spec: MatchSpec) -> bool:
         # Out of time, every rotation up to the last that was begun is completed. That leaves
         # whole rotations, and a prefix of the schedule, which covers the pairings evenly.
-        return booking.order <= self._last_rotation or time.monotonic() < self._deadline
+        return spec.order <= self._last_rotation or time.monotonic() < self._deadline
 
-    def _store(self, finished: Sequence[tuple[Booking, Play]], save: _Save) -> list[Match]:
+    def _store(self, finished: Sequence[tuple[MatchSpec, Play]], save: _Save) -> list[Match]:
         if not finished:
             return []
         now, pool, seed = time.time(), self._plan.pool, self._plan.lineup.seed
         matches = [
             Match(
-                booking.id,
+                spec.id,
                 pool,
-                tuple([self._entrants[index] for index in booking.programs]),
+                tuple([self._entrants[index] for index in spec.programs]),
                 play,
                 now,
                 seed,
-                booking.deal,
-                len(booking.opening),
-                booking.repetition,
+                spec.deal,
+                len(spec.opening),
+                spec.repetition,
                 self._plan.limits,
             )
-            for booking, play in finished
+            for spec, play in finished
         ]
         done, new = self._played + self._reused + len(matches), dict[str, Match]()
 
@@ -289,10 +289,10 @@ class Run:
     def _replace(self, connection: Connection, matches: Sequence[Match]) -> list[Match]:
         return void.replace_matches(connection, self._scope, matches, self._to_replay)
 
-    def _results(self, fixtures: Sequence[Fixture], bookings: Sequence[Booking]) -> list[Result]:
+    def _results(self, fixtures: Sequence[Fixture], specs: Sequence[MatchSpec]) -> list[Result]:
         def load(connection: Connection) -> list[Match]:
-            numbers = write.match_numbers(connection, [booking.id for booking in bookings])
-            return load_matches(connection, [numbers[booking.id] for booking in bookings])
+            numbers = write.match_numbers(connection, [spec.id for spec in specs])
+            return load_matches(connection, [numbers[spec.id] for spec in specs])
 
         return [
             Result(fixture, match.ranks, match.returns, match.at_fault, *write.likeness(match))

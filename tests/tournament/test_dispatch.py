@@ -26,7 +26,7 @@ class Fragile:
         if Job(7) in batch and self.deaths:
             self.deaths -= 1
             return [("only", None)]
-        return [("only", [job.order for job in batch])]
+        return [("only", {place: job.order for place, job in enumerate(batch)})]
 
 
 def results(workers):

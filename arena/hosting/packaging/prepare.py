@@ -16,6 +16,7 @@ from arena.core.specs import Spec, parse_spec
 from arena.hosting.packaging.annotations import convert_options
 from arena.hosting.packaging.copier import Copier
 from arena.hosting.packaging.engine_command import copy_command
+from arena.hosting.packaging.libraries import leading_imports, libraries_of, may_batch
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.snapshots import (
     Files,
@@ -139,7 +140,8 @@ def _submission(spec: Spec, copier: Copier, own_python: bool) -> Program:
     changed = {key: value for key, value in options.items() if value != signature.defaults.get(key)}
     version = copier.version(code=entry, options=changed)
     conversions = tuple(convert_options(entry, options)) if own_python and options else ()
-    return Program(name, version, str(spec), entry=entry, options=options, conversions=conversions)
+    program = Program(name, version, str(spec), entry, options=options, conversions=conversions)
+    return replace(program, libraries=leading_imports(entry), batches=may_batch(entry))
 
 
 def _agent_files(folder: Path, shown: str) -> Files:
@@ -182,6 +184,10 @@ def _installed_agent(spec: Spec, copier: Copier) -> Program:
     with located(spec.target):
         options = {key: copier.copy_option(key, value) for key, value in given.items()}
         program = Program(str(spec), "", str(spec), factory=_reference(spec.target, factory))
+        batches = callable(getattr(factory, "act_batch", None)) and not copier.server
+        program = replace(
+            program, libraries=libraries_of(program.factory, factory), batches=batches
+        )
         identity = {"agent": spec.target, "version": str(getattr(factory, "version", 1))}
         if isinstance(factory, type) and issubclass(factory, External):
             takes_openings = factory(**options).takes_openings

@@ -29,6 +29,10 @@ class Program:
     """The installed program, such as `java`, that its command starts."""
     cache: Path | None = None
     """Where its sandboxes may keep compiled code. Only installed code is trusted with one."""
+    libraries: tuple[str, ...] = ()
+    """The modules that may be imported before its process is forked."""
+    batches: bool = False
+    """Whether it may have `act_batch`. Only starting it tells for sure."""
     takes_openings: bool = True
     server: str | None = None
     """The address of a model that it asks a server to run."""

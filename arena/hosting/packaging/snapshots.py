@@ -114,7 +114,7 @@ def _locked(folder: Path) -> Iterator[None]:
 def take_snapshot(files: Files, snapshots: Path) -> Snapshot:
     """Copy the files into `snapshots`, unless the same ones are there already."""
     with _reading():
-        folder = snapshots / _address(files)
+        folder = snapshots / content_address(files)
     if not folder.is_dir():
         with staging(snapshots) as stage:
             copies = {name: stage / "files" / name for name in files}
@@ -124,7 +124,7 @@ def take_snapshot(files: Files, snapshots: Path) -> Snapshot:
                 shutil.copyfile(files[name], copy)
                 copy.chmod(0o555 if _is_executable(files[name]) else 0o444)
             # The originals may have been edited since they were hashed.
-            folder = snapshots / _address(copies)
+            folder = snapshots / content_address(copies)
             try:
                 (stage / "files").rename(folder)
             except OSError:
@@ -155,7 +155,7 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _address(files: Files) -> str:
+def content_address(files: Files) -> str:
     listing = [(name, _is_executable(files[name]), _digest(files[name])) for name in sorted(files)]
     return hashlib.sha256(ascii(listing).encode()).hexdigest()[:32]
 

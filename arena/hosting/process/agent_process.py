@@ -36,9 +36,8 @@ class Overdue(Exception):
 
 @dataclass
 class HostResources:
-    """The fork server, the limits and the process table that one host's processes share."""
+    """The limits and the process table that one host's processes share."""
 
-    fork_server: ForkServer
     memory_bytes: float = inf
     cores: frozenset[int] = frozenset()
     """Those that its agents are held to. Empty if they may use any."""
@@ -51,12 +50,15 @@ class HostResources:
 class AgentProcess:
     """A process that plays one program's matches, one after another."""
 
-    def __init__(self, resources: HostResources, launch: Launch, sandboxed: bool) -> None:
+    def __init__(
+        self, resources: HostResources, fork_server: ForkServer, launch: Launch, sandboxed: bool
+    ) -> None:
         self.output = Tail()
         self.deals: set[int] = set()
         self.usable = False
         """False once a request has gone unanswered, as after a fault or an interruption."""
         self._resources = resources
+        self._fork_server = fork_server
         self._sandboxed = sandboxed
         self._is_limited = resources.memory_bytes < inf or bool(resources.cores)
         self._paused = False
@@ -133,7 +135,7 @@ class AgentProcess:
             self.usable, self._exit_code = False, 0
             self._resources.awake.discard(self)
             try:
-                self._exit_code = self._resources.fork_server.end(self._pid)
+                self._exit_code = self._fork_server.end(self._pid)
                 self._drain(self.output)
             finally:
                 self.close_pipes()
@@ -152,7 +154,7 @@ class AgentProcess:
                 self._pipes.append(reading if we_read else writing)
                 theirs.append(writing if we_read else reading)
                 os.set_blocking(self._pipes[-1], False)
-            self._pid = self._resources.fork_server.spawn(launch, *theirs)
+            self._pid = self._fork_server.spawn(launch, *theirs)
             self._tree = ProcessTree(self._pid, self._resources.table)
         except (OSError, psutil.Error, MachineError) as error:
             self.close_pipes()

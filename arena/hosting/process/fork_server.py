@@ -2,7 +2,8 @@
 
 It stands outside the host's process group, so neither Ctrl-C nor a SIGKILL of the run reaches it,
 and it adopts every orphan below it. It has already imported what an agent's process needs, so it
-starts one with a plain fork, in milliseconds, and they all share its pages.
+starts one with a plain fork, in milliseconds, and they all share its pages. Agents that import the
+same libraries share another, which has imported those too, but has run none of their code.
 
 They stay in the host's session, though without its terminal: Linux schedules each session as a
 group, and switching between groups would make every move a fifth slower.
@@ -10,6 +11,7 @@ group, and switching between groups would make every move a fifth slower.
 
 import fcntl
 import gc
+import io
 import json
 import os
 import resource
@@ -21,10 +23,9 @@ import termios
 import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
-
-import psutil
 
 from arena.core.errors import MachineError
 from arena.hosting.protocol import REPLY_PIPE, REQUEST_PIPE
@@ -59,6 +60,17 @@ class ForkServer:
                 process_group=0 if sys.platform == "linux" else None,
                 start_new_session=sys.platform != "linux",
             )
+
+    def preload(self, modules: Sequence[str], seconds: float) -> bool:
+        """Import libraries for all of its forks to share. If that fails, it has been closed."""
+        self._socket.settimeout(seconds)
+        with suppress(MachineError):
+            if self._ask({"preload": modules}):
+                self._socket.settimeout(None)
+                return True
+        self._process.kill()
+        self.close()
+        return False
 
     def spawn(self, launch: Launch, requests: int, replies: int, output: int) -> int:
         """Start a process on these pipes. It leads a group, whose id is returned."""
@@ -108,6 +120,8 @@ def main(descriptor: int) -> None:
                 request, pipes = _receive(channel)
                 if isinstance(request, int):
                     _send(channel, _end(request, agents))
+                elif isinstance(request, dict):
+                    _send(channel, _preload(request["preload"]))
                 else:
                     _send(channel, _spawn(Launch(*request), pipes, channel, agents))
     finally:
@@ -124,6 +138,41 @@ def _leave_terminal() -> None:
         return
     fcntl.ioctl(terminal, termios.TIOCNOTTY)
     os.close(terminal)
+
+
+def _preload(modules: Sequence[str]) -> bool:
+    """Import libraries, and say whether this process is still safe to fork.
+
+    It is not if they have left a thread, which a fork would lack, or an open file, such as a
+    GPU's. A library that is ready for forks, as OpenBLAS is, ends its threads before one.
+    """
+    with Path(os.devnull).open("wb") as nowhere:  # Each agent's own import has its own log.
+        os.dup2(nowhere.fileno(), 2)
+    files = _count("/proc/self/fd")
+    try:
+        for module in modules:
+            import_module(module)
+        if torch := sys.modules.get("torch"):
+            _warm_up_torch(torch)
+    except BaseException:
+        return False
+    if (pid := os.fork()) == 0:
+        os._exit(0)
+    os.waitpid(pid, 0)
+    return _count("/proc/self/task") == 1 and _count("/proc/self/fd") == files
+
+
+def _warm_up_torch(torch: Any) -> None:
+    """Have PyTorch do here what it puts off until first use, which would cost each fork 8 MB."""
+    layer, file = torch.nn.Linear(8, 8), io.BytesIO()
+    torch.save(layer.state_dict(), file)
+    layer.load_state_dict(torch.load(io.BytesIO(file.getvalue())))
+    with torch.no_grad():
+        layer(torch.zeros(1, 8)).relu()
+
+
+def _count(folder: str) -> int:
+    return len(os.listdir(folder))  # noqa: PTH208
 
 
 def _spawn(launch: Launch, pipes: list[int], channel: socket.socket, agents: set[int]) -> int | str:
@@ -179,7 +228,7 @@ def _end_orphans(agents: set[int]) -> None:
     found = True
     while found:
         found, running = False, []
-        for pid in set(psutil.pids()) - agents - {0}:
+        for pid in _pids() - agents:
             try:  # Only a child can be waited for, and asking is far quicker than reading /proc.
                 ended = os.waitpid(pid, os.WNOHANG)[0]
             except ChildProcessError:
@@ -190,6 +239,12 @@ def _end_orphans(agents: set[int]) -> None:
                 running.append(pid)
         for pid in running:
             os.waitpid(pid, 0)
+
+
+def _pids() -> set[int]:
+    """Every process, on Linux. Nowhere else are orphans adopted."""
+    names = os.listdir("/proc") if sys.platform == "linux" else ()  # noqa: PTH208
+    return {int(name) for name in names if name.isdigit()}
 
 
 def _kill(pid: int) -> None:

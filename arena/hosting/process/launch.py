@@ -12,21 +12,12 @@ from arena.core.limits import Limits
 from arena.hosting.packaging.program import Program
 from arena.hosting.process import sandbox
 from arena.hosting.process.environment import public_environment
-from arena.hosting.process.fork_server import Launch
+from arena.hosting.process.fork_server import ForkServer, Launch
 from arena.hosting.protocol import REPLY_PIPE, REQUEST_PIPE
 from arena.hosting.runtime import bootstrap, main
+from arena.hosting.threads import thread_settings
 
 _BOOT = Path(bootstrap.__file__)
-_THREAD_VARIABLES = (
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "RAYON_NUM_THREADS",
-    "TF_NUM_INTEROP_THREADS",
-    "TF_NUM_INTRAOP_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 _SETTINGS = {
     "PYTHONHASHSEED": "0",  # Or an agent that walks a set of strings would not repeat.
     "PYTHONIOENCODING": "utf-8:backslashreplace",
@@ -45,9 +36,8 @@ class Launcher:
         self._packages = _locate("arena") | _locate("pluggy") | _locate(rules)
         # Only what is known to be safe to fork. On macOS, not even NumPy is.
         shared = [main.GENERATORS, *([rules] if rules.startswith("arena.") else [])]
-        self._fork = Launch(modules=shared if sys.platform == "linux" else ())
-        threads = dict.fromkeys(_THREAD_VARIABLES, str(limits.threads)) if limits.threads else {}
-        self._settings = _SETTINGS | threads
+        self.fork = Launch(modules=shared if sys.platform == "linux" else ())
+        self._settings = _SETTINGS | thread_settings(limits.threads)
         self.environment = public_environment() | self._settings
 
     def boot(
@@ -57,18 +47,31 @@ class Launcher:
         folders = {name: str(path.parent) for name, path in (packages or self._packages).items()}
         return [str(python or sys.executable), str(_BOOT), json.dumps(folders)]
 
+    def fork_server(self, program: Program | None = None) -> ForkServer:
+        """Start a fork server: the general one, or one in this program's Python."""
+        if program is None:
+            return ForkServer(self.boot(), self.environment)
+        boot = self.boot(program.python, self._packages_of(program))
+        return ForkServer(boot, self._environment_of(program))
+
     def launch(self, program: Program) -> Launch:
-        packages = self._packages
-        if ":" in program.factory:
-            packages = packages | _locate(program.factory.partition(":")[0])
+        """How the general fork server starts a program's process."""
+        packages = self._packages_of(program)
         if not self._sandboxed and not program.python and packages == self._packages:
-            return self._fork
+            return self.fork
         command = self.boot(program.python, packages)
         command += [main.__name__, str(REQUEST_PIPE), str(REPLY_PIPE)]
         if self._sandboxed:
             return Launch(sandbox.wrap(command, program, packages.values(), self._settings))
+        return Launch(command, self._environment_of(program))
+
+    def _packages_of(self, program: Program) -> dict[str, Path]:
+        module, colon, _ = program.factory.partition(":")
+        return self._packages | _locate(module) if colon else self._packages
+
+    def _environment_of(self, program: Program) -> dict[str, str]:
         foreign = ("PYTHONHOME", "PYTHONPATH") if program.python else ()
-        return Launch(command, {k: v for k, v in self.environment.items() if k not in foreign})
+        return {name: value for name, value in self.environment.items() if name not in foreign}
 
 
 def _pack(game: Game) -> bytes | str:

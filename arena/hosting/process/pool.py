@@ -1,5 +1,7 @@
 """A bounded pool of warm agent processes."""
 
+import sys
+from collections.abc import Hashable
 from contextlib import ExitStack
 from math import inf
 
@@ -11,13 +13,15 @@ from arena.core.limits import Limits
 from arena.core.seat import Fault, Refusal
 from arena.hosting.packaging.program import Program
 from arena.hosting.process.agent_process import AgentProcess, HostResources, Overdue
-from arena.hosting.process.fork_server import ForkServer
+from arena.hosting.process.fork_server import ForkServer, Launch
 from arena.hosting.process.launch import Launcher
 from arena.hosting.process.resource_monitor import MEGABYTE, claim_cores
 from arena.hosting.working_copy import WorkingCopy
 
 LAUNCH_SECONDS = 120.0
 """For Python itself to start, which is on nobody's clock."""
+MAX_LIBRARY_SERVERS = 4
+"""Each holds a set of libraries for the whole run. Further sets are imported by each process."""
 SPARE_MEMORY = 0.2
 """The share of the machine's memory that idle processes must leave free."""
 
@@ -32,6 +36,9 @@ class ProcessPool:
         self._launcher = Launcher(game, limits, sandboxed)
         self._cleanup = ExitStack()
         self._resources: HostResources | None = None
+        self._general: ForkServer | None = None
+        self._by_libraries: dict[Hashable, ForkServer | None] = {}
+        """None for libraries that cannot be forked."""
         self._lent: set[AgentProcess] = set()
         self._copies: dict[AgentProcess, WorkingCopy] = {}
         self._idle: dict[AgentProcess, Program] = {}  # In the order that they became idle.
@@ -68,6 +75,7 @@ class ProcessPool:
         for copy in self._copies.values():
             copy.remove()
         self._resources, self._lent, self._idle, self._copies = None, set(), {}, {}
+        self._general, self._by_libraries = None, {}
 
     def _end(self, process: AgentProcess) -> None:
         process.end()
@@ -94,7 +102,7 @@ class ProcessPool:
         self._resources = self._resources or self._acquire_resources()
         # In a sandbox the files are read-only.
         copy = WorkingCopy(program) if program.may_write and not self.sandboxed else None
-        process = AgentProcess(self._resources, self._launcher.launch(program), self.sandboxed)
+        process = AgentProcess(self._resources, *self._how_to_start(program), self.sandboxed)
         if copy:
             self._copies[process] = copy
         try:
@@ -115,17 +123,33 @@ class ProcessPool:
             process.locate()
         return process
 
-    def _acquire_resources(self) -> HostResources:
+    def _how_to_start(self, program: Program) -> tuple[ForkServer, Launch]:
+        if program.libraries and not self.sandboxed and sys.platform == "linux":
+            # A plugin's module is its own code, so it is never shared with another's.
+            tops = (name.partition(".")[0] if program.entry else name for name in program.libraries)
+            key = program.python, frozenset(tops)
+            has_room = sum(map(bool, self._by_libraries.values())) < MAX_LIBRARY_SERVERS
+            if key not in self._by_libraries and has_room:
+                server = self._start_server(program)
+                forks = server.preload(program.libraries, LAUNCH_SECONDS)
+                self._by_libraries[key] = server if forks else None
+            if preloaded := self._by_libraries.get(key):
+                return preloaded, self._launcher.fork
+        self._general = self._general or self._start_server()
+        return self._general, self._launcher.launch(program)
+
+    def _start_server(self, program: Program | None = None) -> ForkServer:
         try:
-            fork_server = ForkServer(self._launcher.boot(), self._launcher.environment)
+            server = self._launcher.fork_server(program)
         except OSError as error:
             raise MachineError(f"cannot start a process: {error.strerror}") from error
-        self._cleanup.callback(fork_server.close)
+        self._cleanup.callback(server.close)
+        return server
+
+    def _acquire_resources(self) -> HostResources:
         memory_mb, threads = self.limits.memory_mb, self.limits.threads
         cores = claim_cores(threads, self._cleanup) if threads else frozenset()
-        return HostResources(
-            fork_server, memory_mb * MEGABYTE if memory_mb else inf, cores, threads or 1
-        )
+        return HostResources(memory_mb * MEGABYTE if memory_mb else inf, cores, threads or 1)
 
 
 def _memory_is_low() -> bool:

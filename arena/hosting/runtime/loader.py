@@ -22,6 +22,7 @@ from arena.core.model_server.timeouts import ServedSeat
 from arena.core.options import bind_options
 from arena.core.seat import InlineSeat, Refusal, Stopwatch
 from arena.hosting.packaging.program import External, Program
+from arena.hosting.runtime.global_rng import seed_globals, seed_torch
 
 _SHARED_MODULES = sys.stdlib_module_names | {"arena", "numpy"}
 _OPEN_FOLDER = getattr(os, "O_PATH", os.O_RDONLY)
@@ -47,14 +48,41 @@ class Loader:
         """False if the agent is known to have nothing to do when a match ends."""
         self._factory: Callable[..., Agent] | None = None
         self._checked = False
+        self._seed: int | None = None
+        self._idle: list[Agent] = []
+        """Reusable agents between matches. A submission has at most one, with its modules."""
+        self._imports: Imports | None = None
+
+    @property
+    def has_agent(self) -> bool:
+        """Whether an agent has been kept for the next match."""
+        return bool(self._idle)
+
+    def imports(self) -> "Imports | None":
+        """A submission's modules for the next match: new ones, unless its agent was kept."""
+        if self.program.entry and not self._idle:
+            self._imports = Imports(self, self.program.entry)
+        return self._imports
+
+    def release(self) -> None:
+        """Free the last match's modules, unless its agent was kept."""
+        if self._imports and not self._idle:
+            self._imports.release()
+
+    def seed(self, seed: int) -> None:
+        """Seed the global generators for the match whose agent is about to be made."""
+        self._seed = seed
+        seed_globals(seed)
 
     def seat(self) -> InlineSeat:
         """A seat for one match, in this process."""
         kind = ServedSeat if self.program.server else InlineSeat
-        return kind(self.make_agent, self.program.shorten_paths, self.stopwatch)
+        return kind(self.make_agent, self.program.shorten_paths, self.stopwatch, self._idle.append)
 
     def make_agent(self) -> Agent:
-        """A new agent. For a submission, a new `Imports` must be entered first."""
+        """A kept agent, or a new one. For a submission, `imports` must be entered first."""
+        if self._idle:
+            return self._idle.pop()
         options = dict(self.program.options)
         if any(type(value) in (list, dict, set) for value in options.values()):
             options = deepcopy(options)
@@ -67,7 +95,11 @@ class Loader:
             vars(agent)["limits"] = self.limits  # The agent may be frozen.
         if self.program.is_built_in:
             kind = type(agent)
-            self.needs_finish = kind.observe is not Agent.observe or kind.close is not Agent.close
+            has_hooks = kind.observe is not Agent.observe or kind.close is not Agent.close
+            self.needs_finish = has_hooks or agent.reusable
+        if self._seed is not None:
+            # What loading drew, as for a network's first weights, must not depend on reuse.
+            (seed_globals if agent.reusable is True else seed_torch)(self._seed)
         if isinstance(agent, External):
             agent.seconds_left = self.stopwatch.seconds_left if self.stopwatch else lambda: inf
         return agent
@@ -86,6 +118,8 @@ class Loader:
         if not callable(act):
             return factory(**options)  # type: ignore[no-any-return]
         agent = Agent()
+        if callable(act_batch := getattr(module, "act_batch", None)):
+            vars(agent)["act_batch"] = partial(act_batch, **options)
         agent.act = partial(act, **options) if options else act  # type: ignore[method-assign]
         return agent
 
@@ -181,17 +215,6 @@ class _CachedSource(SourceFileLoader):
             source = self.get_data(self.path)
             self._compiled[self.path] = compile(source, self.path, "exec", dont_inherit=True)
         return self._compiled[self.path]
-
-
-def seed_globals(seed: int) -> None:
-    """Seed the generators that careless agents use, which forked processes would all share."""
-    import random
-
-    random.seed(seed)
-    with suppress(ImportError):
-        import numpy as np
-
-        np.random.seed(seed % 2**32)
 
 
 def _find_factory(reference: str) -> Callable[..., Agent]:

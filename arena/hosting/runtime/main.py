@@ -16,29 +16,31 @@ from typing import Any, NoReturn
 from arena.core.episode import Request
 from arena.core.errors import GameError, MachineError
 from arena.core.game import Game, Step
-from arena.core.seat import MAX_DETAIL, Fault, Refusal
+from arena.core.seat import MAX_DETAIL, BatchItem, Fault, Refusal
 from arena.hosting.protocol import (
     ACT,
+    ACT_BATCH,
     FAILURES,
     NOT_REUSABLE,
     READY,
+    READY_BATCH,
     READY_NO_FINISH,
     SHOW_STACK,
     SMALL_READ,
     START,
     encode_line,
 )
-from arena.hosting.runtime.loader import Imports, Loader, seed_globals
+from arena.hosting.runtime.loader import Loader
 
 GENERATORS = "arena.core.generators"
 """What `turn.rng` imports, NumPy and all. No agent's clock should pay for that."""
 
 _LARGE_READ = 2**20
-_ACTION_BITS = 63
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
+Act = tuple[int, Steps, Any, Sequence[int], float, Sequence[float]]
 
 _new_tuple = tuple.__new__  # Makes a named tuple without a call to Python code.
 
@@ -69,6 +71,8 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
                 reply = match.start(request[2])
             elif request[0] == ACT:
                 reply = match.act(request)
+            elif request[0] == ACT_BATCH:
+                reply = match.act_batch(request[1])
             else:
                 reply = match.finish(request[1])
         except Fault as fault:
@@ -95,54 +99,74 @@ def die_with_parent() -> None:
     _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-class _Match:
-    """One match as the agent sees it. Where nothing is hidden, it replays the steps itself."""
+class _View:
+    """One player's view of one match. Where nothing is hidden, it replays the steps itself."""
 
-    def __init__(self, loader: Loader, game: Game, player: int) -> None:
-        program = loader.program
-        self._loader = loader
-        self._game = game
+    def __init__(self, game: Game, player: int) -> None:
+        self.history: list[Step] = []
         self._player = player
-        self._seat = loader.seat()
-        self._imports = Imports(loader, program.entry) if program.entry else None
-        self._history: list[Step] = []
         self._state = game.start() if game.perfect_information else None
 
-    def start(self, seed: int) -> bytes:
-        if self._imports:
-            self._imports.enter()
-        if not self._loader.program.is_built_in:
-            seed_globals(seed)
-        self._seat.start(self._game, self._player, seed)
-        return READY if self._loader.needs_finish else READY_NO_FINISH
-
-    def act(self, request: tuple[int, Steps, Any, Sequence[int], float, Sequence[float]]) -> bytes:
-        _, steps, observation, legal, seconds, clocks = request
-        state, history = self._state, self._history
+    def request(self, message: Act) -> Request:
+        _, steps, observation, legal, seconds, clocks = message
+        state, history = self._state, self.history
         for step in steps:
             history.append(_new_tuple(Step, step))
             if state is not None:
                 state = state.apply(*step[1])
         if state is not None:
             self._state, observation = state, state.observe(self._player)
-        asked = _new_tuple(Request, (state, observation, legal, history, seconds, clocks))
-        action, info, spent = self._seat.act(asked)
-        if action.bit_length() > _ACTION_BITS:
-            raise Fault("illegal", "chose a huge number")
-        if info is None and spent <= seconds and not clocks:
+        return _new_tuple(Request, (state, observation, legal, history, seconds, clocks))
+
+
+class _Match:
+    """An agent from `start` to `finish`: one match, or a group of them in batches."""
+
+    def __init__(self, loader: Loader, game: Game, player: int) -> None:
+        self._loader = loader
+        self._game = game
+        self._player = player
+        self._seat = loader.seat()
+        self._imports = loader.imports()
+        self._view = _View(game, player)
+        self._batched: dict[int, _View] = {}
+
+    def start(self, seed: int) -> bytes:
+        if self._imports:
+            self._imports.enter()
+        if not self._loader.program.is_built_in:
+            self._loader.seed(seed)
+        self._seat.start(self._game, self._player, seed)
+        if self._seat.batches:
+            return READY_BATCH
+        return READY if self._loader.needs_finish else READY_NO_FINISH
+
+    def act(self, message: Act) -> bytes:
+        request = self._view.request(message)
+        action, info, spent = self._seat.act(request)
+        if type(action) is int and info is None and spent <= request.seconds and not request.clocks:
             return b"%d\n" % action
         return encode_line("action", action, info, spent)
 
+    def act_batch(self, messages: Sequence[tuple[int, int, int, Act]]) -> bytes:
+        items = []
+        for match, player, seed, message in messages:
+            if match not in self._batched:
+                self._batched[match] = _View(self._game, player)
+            items.append(BatchItem(match, player, seed, self._batched[match].request(message)))
+        replies = self._seat.act_batch(items)
+        spent = sum(reply.seconds for reply in replies)
+        return encode_line("actions", [reply[:2] for reply in replies], spent)
+
     def finish(self, steps: Steps) -> bytes:
-        self._history += map(Step._make, steps)
-        self._seat.finish(self._history)
+        self._view.history += map(Step._make, steps)
+        self._seat.finish(self._view.history)
         del self._seat
         if self._imports:
             self._imports.leave()
-        if _left_something_running():
+        if _left_something_running(self._loader.has_agent):
             return NOT_REUSABLE
-        if self._imports:
-            self._imports.release()
+        self._loader.release()
         return READY
 
 
@@ -182,7 +206,9 @@ def _unpack_game(packed: bytes | str) -> Game:
     return load_game(packed)
 
 
-def _left_something_running() -> bool:
+def _left_something_running(is_reused: bool) -> bool:
+    if is_reused:  # Its threads and children live as long as it does, and are paused with it.
+        return False
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

@@ -2,25 +2,25 @@
 
 import io
 import os
-import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from time import perf_counter
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from arena.core.episode import Request
 from arena.core.errors import MachineError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
-from arena.core.seat import Fault, InlineSeat, Refusal, Reply, Seat
+from arena.core.seat import BatchItem, Fault, InlineSeat, Refusal, Reply, Seat
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.static_analysis import imported_names
 from arena.hosting.process.output import Tail
 from arena.hosting.process.resource_monitor import ProcessTable, ProcessTree
-from arena.hosting.runtime.loader import Imports, Loader, seed_globals
+from arena.hosting.runtime.global_rng import save_globals
+from arena.hosting.runtime.loader import Loader
 from arena.hosting.runtime.main import GENERATORS, preload
 from arena.hosting.stopwatch import Stopwatch
 from arena.hosting.working_copy import WorkingCopy, lost_files
@@ -28,13 +28,16 @@ from arena.hosting.working_copy import WorkingCopy, lost_files
 IDLE_AGENTS = 64
 """How many are kept ready between matches, each with its working copy."""
 
+_GENERATORS = frozenset({"random", "numpy", "torch"})
+
 
 class Loaded(NamedTuple):
     """A program that is ready to be seated, by one seat at a time."""
 
     loader: Loader
     copy: WorkingCopy | None
-    uses_numpy: bool
+    generators: frozenset[str]
+    """The libraries whose global generators it may draw from."""
 
 
 class InlinePool:
@@ -66,7 +69,7 @@ class InlinePool:
                 return loaded
         copy = WorkingCopy(program) if program.may_write else None
         loader = Loader(copy.program if copy else program, self.limits, self.stopwatch)
-        return Loaded(loader, copy, not program.entry or _imports_libraries(program.entry.parent))
+        return Loaded(loader, copy, _generators_in_reach(program.entry))
 
     def give_back(self, program: Program, loaded: Loaded) -> None:
         self._idle.append((program, loaded))
@@ -82,13 +85,14 @@ class InlinePool:
 
 
 class ScopedInlineSeat:
-    """An inline seat with its own modules, files, output, and state of `random` and `np.random`."""
+    """An inline seat with its own modules, files, output, and state of the global generators."""
 
     _holder: ClassVar["ScopedInlineSeat | None"] = None
     """The seat whose state the global generators hold. Swapping it is slow, so is done late."""
 
     def __init__(self, pool: InlinePool, program: Program) -> None:
         self._pool, self._program = pool, program
+        self.batches = False
         self._loaded: Loaded | None = None
         self._output = Tail()
         self._stream = io.TextIOWrapper(
@@ -97,29 +101,33 @@ class ScopedInlineSeat:
             "replace",
             write_through=True,  # type: ignore[type-var]
         )
-        self._python_state: Any = None
-        self._numpy_state: Any = None
+        self._restorers: list[Callable[[], object]] = []
 
     def start(self, game: Game, player: int, seed: int) -> None:
         if self._program.python:
             reason = 'has a Python of its own, so it cannot play inline. Use isolation = "process".'
             raise Refusal("crash", reason)
         self._loaded = self._pool.borrow(self._program)
-        loader, _, self._uses_numpy = self._loaded
+        loader, _, self._generators = self._loaded
         self._seat: InlineSeat = loader.seat()
-        self._imports = Imports(loader, entry) if (entry := loader.program.entry) else None
+        self._imports = loader.imports()
         self._shorten_paths = loader.program.shorten_paths
         if stopwatch := self._pool.stopwatch:
             stopwatch.start(perf_counter(), self._pool.limits.startup_seconds)
         with self._turn():
-            seed_globals(seed)
+            loader.seed(seed)
             self._seat.start(game, player, seed)
+        self.batches = self._seat.batches
         if stopwatch and self._program.is_external:
             stopwatch.recount()
 
     def act(self, request: Request) -> Reply:
         with self._turn():
             return self._seat.act(request)
+
+    def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
+        with self._turn():
+            return self._seat.act_batch(items)
 
     def finish(self, history: Sequence[Step]) -> str:
         if (loaded := self._loaded) is None:
@@ -128,8 +136,7 @@ class ScopedInlineSeat:
         with suppress(MachineError), self._turn():  # The result stands by now.
             self._seat.finish(history)
         ScopedInlineSeat._holder = None
-        if self._imports:
-            self._imports.release()
+        loaded.loader.release()
         self._pool.give_back(self._program, loaded)
         return self._shorten_paths(self._output.take())
 
@@ -156,22 +163,24 @@ class ScopedInlineSeat:
                 self._imports.leave()
 
     def _take_generators(self) -> None:
-        import numpy as np  # Late, since a worker that hosts nothing inline has no use for it.
-
         if holder := ScopedInlineSeat._holder:
-            holder._python_state = random.getstate()
-            holder._numpy_state = np.random.get_state() if holder._uses_numpy else None
-        if self._python_state:
-            random.setstate(self._python_state)
-        if self._numpy_state:
-            np.random.set_state(self._numpy_state)
+            holder._restorers = save_globals(holder._generators)
+        for restore in self._restorers:
+            restore()
         ScopedInlineSeat._holder = self
 
 
 @cache
-def _imports_libraries(folder: Path) -> bool:
-    """Whether a snapshot could reach `np.random`, whose state is by far the slower to swap."""
-    files = list(folder.rglob("*.py"))
+def _generators_in_reach(entry: Path | None) -> frozenset[str]:
+    """Swapping them all takes longer than a small network's move, so only these are swapped."""
+    if entry is None:
+        return _GENERATORS
+    files = [file for file in entry.parent.rglob("*.py") if file.is_file()]
     own = {"arena", *(file.stem for file in files), *(file.parent.name for file in files)}
-    imported = {name for file in files for name in imported_names(file)}
-    return bool(imported - own - sys.stdlib_module_names)
+    libraries = {name for file in files for name in imported_names(file)} - own
+    libraries -= sys.stdlib_module_names
+    if not libraries <= _GENERATORS:  # Another library may draw from any of them.
+        return _GENERATORS
+    if any(b"random" in file.read_bytes() for file in files):
+        return frozenset({"random", *libraries})
+    return frozenset(libraries & {"torch"})

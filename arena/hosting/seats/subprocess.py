@@ -13,7 +13,17 @@ import arena
 from arena.core.episode import Request
 from arena.core.errors import MachineError, Unavailable
 from arena.core.game import Game, Step
-from arena.core.seat import Fault, Refusal, Reply, clean_info, timeout
+from arena.core.seat import (
+    BatchItem,
+    Fault,
+    Refusal,
+    Reply,
+    as_action,
+    batch_seconds,
+    clean_info,
+    share_time,
+    timeout,
+)
 from arena.core.settings import retry_seconds
 from arena.core.text import storable
 from arena.hosting.packaging.program import Program
@@ -23,7 +33,16 @@ from arena.hosting.process.agent_process import (
     Overdue,
 )
 from arena.hosting.process.pool import ProcessPool
-from arena.hosting.protocol import ACT, FAILURES, FINISH, READY, READY_NO_FINISH, START
+from arena.hosting.protocol import (
+    ACT,
+    ACT_BATCH,
+    FAILURES,
+    FINISH,
+    READY,
+    READY_BATCH,
+    READY_NO_FINISH,
+    START,
+)
 
 GRACE_SECONDS = 0.05
 """For a request and its reply to travel on a busy machine. The agent's process keeps exact time."""
@@ -46,7 +65,9 @@ class SubprocessSeat:
         self._program = program
         self._deal = deal
         self._grace = retry_seconds() + SERVER_GRACE_SECONDS if program.server else GRACE_SECONDS
-        self._sent = 0
+        self.batches = False
+        self._sent: dict[int | None, int] = {}
+        """How many steps the process has been sent: by match in batches, or else under None."""
         self._needs_finish = True
         self._process: AgentProcess | None = None
 
@@ -57,33 +78,50 @@ class SubprocessSeat:
                 f"a sandbox has no network, so it cannot reach {self._program.server}. "
                 'Give the model\'s folder, or use isolation = "process".',
             )
+        self._game, self._player = game, player
         self._process = self._pool.borrow(self._program, self._deal)
         self._shorten_paths = self._pool.as_run(self._program, self._process).shorten_paths
         began = perf_counter()
         reply = self._ask((START, player, seed), self._pool.limits.startup_seconds, "start")
         self._needs_finish = reply != READY_NO_FINISH or not self._program.is_built_in
-        if reply != READY and self._needs_finish:
+        self.batches = reply == READY_BATCH
+        if reply != READY and self._needs_finish and not self.batches:
             raise self._read_fault(reply)
         if perf_counter() - began > QUICK_MILLISECONDS / 1000:  # It may have started others.
             self._process.stopwatch.recount()
 
     def act(self, request: Request) -> Reply:
-        state, observation, legal, history, seconds, clocks = request
-        # With nothing hidden the process replays the steps, which is quicker than pickling.
-        shown = observation if state is None else None
-        steps = [*map(tuple, history[self._sent :])]
-        self._sent, began = len(history), perf_counter()
-        reply = self._ask((ACT, steps, shown, legal, seconds, clocks), seconds, "move")
-        if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks:
+        _, _, legal, _, seconds, clocks = request
+        began = perf_counter()
+        reply = self._ask(self._message(request), seconds, "move")
+        if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks and legal:
             return _new_tuple(Reply, (int(reply), None, min(seconds, perf_counter() - began)))
         match _parse(reply):
-            case int(action) if not clocks:
+            case int(action) if not clocks and legal:
                 return Reply(action, None, 0.0)
-            case ["action", int(action), info, float(claimed)] if claimed >= 0:
-                assert self._process is not None
-                if clocks or claimed > seconds:
-                    claimed = self._process.stopwatch.own_seconds(claimed)
-                return Reply(int(action), clean_info(info), min(claimed, perf_counter() - began))
+            case ["action", answer, info, float(claimed)] if claimed >= 0:
+                action = as_action(self._game, self._player, legal, answer)
+                return Reply(action, clean_info(info), self._charged(claimed, began, request))
+        raise self._read_fault(reply)
+
+    def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
+        began, seconds = perf_counter(), batch_seconds(items)
+        messages = [(*item[:3], self._message(item.request, item.match)) for item in items]
+        reply = self._ask((ACT_BATCH, messages), seconds, f"answer {len(items)} turns")
+        match _parse(reply):
+            case ["actions", list(answers), float(claimed)] if claimed >= 0:
+                with suppress(TypeError, ValueError):
+                    answers = [
+                        (
+                            as_action(self._game, player, request.legal_actions, answer),
+                            clean_info(info),
+                        )
+                        for (answer, info), (_, player, _, request) in zip(
+                            answers, items, strict=True
+                        )
+                    ]
+                    request = items[0].request._replace(seconds=seconds)
+                    return share_time(items, answers, self._charged(claimed, began, request))
         raise self._read_fault(reply)
 
     def finish(self, history: Sequence[Step]) -> str:
@@ -93,7 +131,7 @@ class SubprocessSeat:
         reusable = process.usable and not self._needs_finish
         try:
             if process.usable and not reusable:
-                request = (FINISH, [*map(tuple, history[self._sent :])])
+                request = (FINISH, [*map(tuple, history[self._sent.get(None, 0) :])])
                 reusable = process.ask(request, FINISH_SECONDS) == READY
         except (Fault, Overdue, MachineError):
             pass  # The result stands by now.
@@ -101,6 +139,20 @@ class SubprocessSeat:
             self._pool.give_back(self._program, process, reusable)
         printed = process.output.take()
         return printed and self._shorten_paths(printed)
+
+    def _message(self, request: Request, match: int | None = None) -> tuple[Any, ...]:
+        state, observation, legal, history, seconds, clocks = request
+        steps = [*map(tuple, history[self._sent.get(match, 0) :])]
+        self._sent[match] = len(history)
+        # With nothing hidden the process replays the steps, which is quicker than pickling.
+        return ACT, steps, observation if state is None else None, legal, seconds, clocks
+
+    def _charged(self, claimed: float, began: float, request: Request) -> float:
+        """The time to charge for a move that the process says took `claimed`."""
+        assert self._process is not None
+        if request.clocks or claimed > request.seconds:
+            claimed = self._process.stopwatch.own_seconds(claimed)
+        return min(claimed, perf_counter() - began)
 
     def _ask(self, request: object, seconds: float, task: str) -> bytes:
         assert self._process is not None

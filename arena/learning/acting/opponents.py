@@ -175,4 +175,4 @@ class AgentOpponent:
                 seated.history.append(step)
         seated.followed = len(steps)
         request = make_request(game, state, player, seated.history)
-        return check_reply(request, seated.seat.act(request)).action
+        return int(check_reply(request, seated.seat.act(request)).action)

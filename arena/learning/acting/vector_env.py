@@ -10,11 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from arena.core.arrays import BoolArray, Float32Array, Int64Array
+from arena.core.episode import draw_chance
 from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.game_properties import can_run_compiled
 from arena.core.kernels import OVER, RandomState
-from arena.core.referee import draw_chance
 from arena.models.inference import encode
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import kernel, random_below, random_state

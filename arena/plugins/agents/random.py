@@ -1,13 +1,23 @@
 """The baseline that every agent should beat."""
 
+from typing import Any
+
 from arena.core.agent import Agent, Turn
+from arena.core.episode import can_play_randomly
+from arena.core.errors import InputError
+from arena.core.game import Game
 
 
 class RandomAgent(Agent):
     """Plays a uniformly random legal action."""
 
-    def act(self, turn: Turn) -> int:
-        actions = turn.legal_actions
+    def start(self, game: Game, player: int) -> None:
+        if not can_play_randomly(game):
+            raise InputError(f"{game} can neither list its actions nor offers `sample_action`")
+
+    def act(self, turn: Turn) -> Any:
+        if not (actions := turn.legal_actions):
+            return turn.game.sample_action(turn.observation, turn.player, turn.rng)
         # Twenty times quicker than `rng.choice`, which first makes an array of its argument.
         return actions[int(turn.rng.random() * len(actions))]
 

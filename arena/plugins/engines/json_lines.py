@@ -40,7 +40,7 @@ class JsonLines:
         ]
         self._unsent.append({"actors": step.actors, "moves": moves})
         if self._state is not None:
-            self._state = self._state.apply(*step.actions)  # type: ignore[arg-type]
+            self._state = self._state.apply(*step.actions)
 
     def act(self, turn: Turn) -> Decision:
         legal = {

@@ -14,10 +14,10 @@ from random import Random
 from time import perf_counter
 
 from arena.core.agent import Turn
+from arena.core.episode import draw_chance
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State
 from arena.core.game_properties import half_range
-from arena.core.referee import draw_chance
 from arena.search.mcts import FIRST_PLAY_PENALTY, MctsConfig, RootAction, SearchResult
 
 # Roughly what a node costs, with the observation that is its key.

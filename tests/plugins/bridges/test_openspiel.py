@@ -9,8 +9,9 @@ import pyspiel
 import pytest
 
 import arena
+from arena.core.episode import draw_chance
 from arena.core.notation import replay
-from arena.core.referee import draw_chance, play_match
+from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.plugins.agents.random import RandomAgent
 from arena.testing import check_game
