@@ -30,8 +30,12 @@ class Line:
         return make_request(game, self.states[-1], player, self.history(game, player), seconds)
 
 
-def replay(game: Game, moves: Iterable[Move]) -> Line:
-    """Play `moves` from the start. A simultaneous step is a tuple, or one move for each actor."""
+def replay(game: Game, moves: Iterable[Move], stored: bool = False) -> Line:
+    """Play `moves` from the start. A simultaneous step is a tuple, or one move for each actor.
+
+    If they are `stored`, the state's `once_legal_actions(player)` are accepted too: those that a
+    correction has since forbidden, under the same version of the rules.
+    """
     states = [game.start()]
     steps: list[tuple[int, ...]] = []
     texts = _flatten(moves)
@@ -42,7 +46,9 @@ def replay(game: Game, moves: Iterable[Move]) -> Line:
                 raise InputError(f'"{text}" comes after the end of the game')
             names = [text, *(next(texts, "") for _ in state.actors[1:])]
             pairs = zip(state.actors, names, strict=True)
-            steps.append(tuple(read_action(game, state, actor, name) for actor, name in pairs))
+            steps.append(
+                tuple(read_action(game, state, actor, name, stored) for actor, name in pairs)
+            )
         states.append(state.apply(*steps[-1]))
     return Line(tuple(states), tuple(steps))
 
@@ -56,7 +62,7 @@ def replay_match(match: Match) -> tuple[Game, Line]:
     game = load_game(match.pool.game)
     if match.pool.rules_version != str(game.version):
         raise InputError(f"it was played under version {match.pool.rules_version} of the rules")
-    return game, replay(game, match.moves)
+    return game, replay(game, match.moves, stored=True)
 
 
 def draw(game: Game, state: State, viewer: int | None = None) -> str:
@@ -66,14 +72,15 @@ def draw(game: Game, state: State, viewer: int | None = None) -> str:
     return str(state if viewer is None else state.observe(viewer))
 
 
-def read_action(game: Game, state: State, actor: int, text: str) -> Any:
+def read_action(game: Game, state: State, actor: int, text: str, stored: bool = False) -> Any:
     """The legal action that `text` names."""
     action = game.parse_action(text, state, actor)
     legal = dict(state.chance_outcomes()) if actor == CHANCE else state.legal_actions(actor)
+    once_legal = getattr(state, "once_legal_actions", None) if stored else None
     if not legal:
         if (reason := state.illegal_reason(actor, action)) is not None:
             raise InputError(f'"{text[:100]}" is not legal in this position: {reason}')
-    elif action not in legal:
+    elif action not in legal and not (once_legal and action in once_legal(actor)):
         raise InputError(f'"{text}" is not legal in this position')
     return action
 

@@ -103,6 +103,10 @@ class RenjuState(BoardState):
     def legal_actions(self, player: int) -> tuple[int, ...]:
         return tuple(filter(self.allows, gaps(self.board))) if player in self.actors else ()
 
+    def once_legal_actions(self, player: int) -> list[int]:
+        """Every empty point, as Arena 0.1.0 allowed a few double threes that are forbidden."""
+        return gaps(self.board)
+
 
 class Renju(BoardGame):
     """Five in a row, in which Black may not make an overline, two fours or two open threes.

@@ -1,13 +1,14 @@
 import json
 from dataclasses import replace
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena import load_game
-from arena.core.notation import replay
+from arena import InputError, load_game
+from arena.core.notation import replay, replay_match
 from tests.plugins.games.diagrams import compiled_legal_actions, names, outcome, picture, position
 
 RENJU = load_game("renju")
@@ -79,6 +80,16 @@ def test_a_three_that_is_false_by_a_five_makes_a_three_that_rested_on_it_real(fo
     black = "h10 h11 e8 f8 g6 g5 e6 d5"
     assert "h8" not in forbidden(position(RENJU, black))
     assert "h8" in forbidden(position(RENJU, black + " b7 c7 d7 e7", "a7 e9"))
+
+
+def test_a_stored_match_replays_through_a_point_that_is_now_forbidden():
+    black = "b7 c7 d7 e7 e6 d5 g6 g5 e8 f8 h10 h11 h8"
+    white = "o1 o3 a7 e9 o5 o7 o9 o11 o13 o15 m1 m3 m5"
+    moves = [move for pair in zip(black.split(), white.split(), strict=True) for move in pair]
+    with pytest.raises(InputError, match='move 25: "h8" is not legal'):
+        replay(RENJU, moves)
+    match = SimpleNamespace(moves=moves, pool=SimpleNamespace(game="renju", rules_version="1"))
+    assert replay_match(match)[1].states[-1].board.count("X") == 13
 
 
 def test_white_wins_with_an_overline_and_black_with_five():
