@@ -5,8 +5,11 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
+from arena.core.errors import InputError
+from arena.core.files import replacing
 from arena.core.spreadsheet import write_csv
 
 Row = Mapping[str, Any]
@@ -134,3 +137,18 @@ def _cell(value: Any) -> str:
 
 def _escape_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text)
+
+
+def check_suffix(out: Path, formats: Sequence[str]) -> str:
+    if (format := out.suffix.lower().removeprefix(".")) in formats:
+        return format
+    raise InputError(f"--out: {out} should end in {' or '.join(f'.{name}' for name in formats)}")
+
+
+def write_file(out: Path, content: bytes) -> None:
+    try:
+        with replacing(out) as draft:
+            draft.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror}") from error
+    note(f"Wrote {out}")
