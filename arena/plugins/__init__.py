@@ -46,6 +46,7 @@ def arena_schedules() -> Factories:
         "swiss": "arena.plugins.schedules.swiss:Swiss",
         "knockout": "arena.plugins.schedules.knockout:Knockout",
         "adaptive": "arena.plugins.schedules.adaptive:Adaptive",
+        "checkpoints": "arena.plugins.schedules.checkpoints:Checkpoints",
     }
 
 

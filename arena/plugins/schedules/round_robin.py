@@ -1,17 +1,16 @@
 """Everyone against everyone, from every seat."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations, product
+from itertools import combinations
 from math import comb
 from typing import Annotated
 
 from pydantic import Field
 
 from arena.core.errors import InputError
+from arena.plugins.schedules.tables import pairs_in_blocks
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
-BLOCK = 16
-"""Pairs are played a block against a block, so that a small pool of warm processes serves."""
 MAX_TABLES = 1_000_000
 """For three or more players, whose possible tables soon outgrow any memory."""
 
@@ -70,16 +69,6 @@ def _possible(lineup: Lineup) -> int:
 
 def _all_tables(lineup: Lineup) -> Iterable[tuple[int, ...]]:
     everyone = range(len(lineup.entrants))
-    return _pairs(everyone) if lineup.players == 2 else combinations(everyone, lineup.players)
-
-
-def _pairs(everyone: range) -> Iterator[tuple[int, ...]]:
-    # Blocks meet their nearest neighbours first, so that everyone has played early on.
-    blocks = [everyone[start : start + BLOCK] for start in everyone[::BLOCK]]
-    for block in blocks:
-        yield from sorted(combinations(block, 2), key=lambda pair: pair[1] - pair[0])
-    for one, other in sorted(
-        combinations(range(len(blocks)), 2),
-        key=lambda pair: min(pair[1] - pair[0], len(blocks) + pair[0] - pair[1]),
-    ):
-        yield from product(blocks[one], blocks[other])
+    if lineup.players == 2:
+        return pairs_in_blocks(everyone)
+    return combinations(everyone, lineup.players)

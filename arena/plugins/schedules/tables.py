@@ -1,9 +1,13 @@
 """Ways of seating entrants that several schedules share."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import combinations, product
 
 from arena.core.errors import InputError
 from arena.tournament.schedule import Fixture, Lineup, Result
+
+BLOCK = 16
+"""Pairs are played a block against a block, so that a small pool of warm processes serves."""
 
 Pair = tuple[int, int]
 
@@ -29,6 +33,19 @@ def ring(lineup: Lineup, entrants: Iterable[int], size: int, purpose: str) -> li
     circle = shuffled(lineup, entrants, purpose)
     starts = range(len(circle) if size < len(circle) else 1)
     return [tuple(circle[(start + step) % len(circle)] for step in range(size)) for start in starts]
+
+
+def pairs_in_blocks(entrants: Sequence[int]) -> Iterator[Pair]:
+    """Every pair. Blocks meet their nearest neighbours first, so that everyone plays early on."""
+    blocks = [entrants[start : start + BLOCK] for start in range(0, len(entrants), BLOCK)]
+    for block in blocks:
+        for gap in range(1, len(block)):
+            yield from zip(block, block[gap:], strict=False)
+    for one, other in sorted(
+        combinations(range(len(blocks)), 2),
+        key=lambda pair: min(pair[1] - pair[0], len(blocks) + pair[0] - pair[1]),
+    ):
+        yield from product(blocks[one], blocks[other])
 
 
 def play_pairs(

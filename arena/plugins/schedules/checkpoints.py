@@ -1,0 +1,78 @@
+"""Each checkpoint of a training run against a few others, at a cost that grows linearly."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from arena.core.errors import InputError
+from arena.plugins.schedules.tables import Pair, pairs_in_blocks, require_players
+from arena.tournament.schedule import Lineup, Rounds, Schedule
+
+_CHECKPOINT = re.compile(r"(.+)@([0-9]+)([(),].*)?")
+"""As in `ppo@1000`, `ppo@1000(temperature=0)` and `mcts(model=ppo@1000)`."""
+
+
+class Checkpoints(Schedule):
+    """Each `RUN@STEP` meets the baselines, its `recent` predecessors and `older` earlier ones.
+
+    Runs meet one another at their first checkpoints and then at every `across`th, which puts them
+    on one scale. A later checkpoint, or a new run, only adds matches.
+    """
+
+    def __init__(
+        self,
+        recent: Annotated[int, Field(ge=1)] = 3,
+        older: Annotated[int, Field(ge=0)] = 3,
+        across: Annotated[int, Field(ge=1)] = 4,
+    ) -> None:
+        self._recent, self._older, self._across = recent, older, across
+
+    def planned(self, lineup: Lineup) -> int:
+        require_players("checkpoints", lineup)
+        if not _runs(lineup):
+            raise InputError(
+                "checkpoints needs agents named RUN@STEP that are not baselines, such as those of "
+                '"policy.py(weights=ckpt/step_{step}.pt)" or "runs/ppo@0:300:10".'
+            )
+        return sum(1 for _ in self._pairs(lineup)) * lineup.repetitions * 2
+
+    def rounds(self, lineup: Lineup) -> Rounds:
+        # A pair plays all of its games together, so that each process is started about once.
+        yield (
+            fixture
+            for pair in self._pairs(lineup)
+            for repetition in range(lineup.repetitions)
+            for fixture in lineup.rotations(pair, repetition)
+        )
+
+    def _pairs(self, lineup: Lineup) -> Iterator[Pair]:
+        runs = _runs(lineup)
+        baselines = sorted(set(range(len(lineup.entrants))).difference(*runs))
+        for place in range(0, max(map(len, runs)), self._across):
+            yield from pairs_in_blocks([run[place] for run in runs if place < len(run)])
+        for run in runs:
+            for place, newcomer in enumerate(run):
+                rivals = baselines + [run[earlier] for earlier in self._earlier(place)]
+                yield from ((newcomer, rival) for rival in rivals)
+
+    def _earlier(self, place: int) -> list[int]:
+        """The places in a run that the checkpoint at `place` meets."""
+        far = max(0, place - self._recent)
+        count = min(self._older, far)
+        # Evenly spread, and rounded to a power of two: the same few serve many newcomers in a row.
+        stride = 1 << (far // count).bit_length() - 1 if count else 1
+        spread = [far * nth // count // stride * stride for nth in range(count)]
+        return [*spread, *range(far, place)]
+
+
+def _runs(lineup: Lineup) -> list[list[int]]:
+    """The checkpoints of each run, in order of step."""
+    runs = defaultdict[tuple[str, str], list[tuple[int, str, int]]](list)
+    for index, (name, _) in enumerate(lineup.entrants):
+        if index not in lineup.baselines and (found := _CHECKPOINT.fullmatch(name)):
+            run, step, options = found.groups("")
+            runs[run, options].append((int(step), name, index))
+    return [[index for *_, index in sorted(runs[run])] for run in sorted(runs)]
