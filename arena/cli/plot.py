@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.output import check_suffix, write_file
+from arena.cli.leaderboard import _read_anchor
+from arena.cli.output import check_suffix, note, write_file
 from arena.core.errors import InputError
 
 commands = typer.Typer()
@@ -25,25 +26,35 @@ def plot(
     figure: Annotated[Figure, typer.Argument(help="What to draw.")] = Figure.RATINGS,
     top: Annotated[int, typer.Option(min=1, max=100, help="At most this many agents.")] = 24,
     agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose versions `history` draws.")
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help='The runs of one curve of `history`, as in "ppo/*".'),
+    ] = None,
+    anchor: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
     db: flags.Db = None,
 ) -> None:
-    """Draw the ratings, the crosstable or a learning curve for a paper."""
+    """Draw the ratings, the crosstable or learning curves for a paper."""
     from arena.store.db.database import Database
     from arena.web import figures
+    from arena.web.learning_curves import read_learning_curves
     from arena.web.report import choose_readers
 
     format = check_suffix(out, ("svg", "png", "pdf"))
-    if (figure is Figure.HISTORY) != (agent is not None):
+    anchors = dict(map(_read_anchor, anchor or ()))
+    if (figure is Figure.HISTORY) != bool(agent):
         raise InputError("`history` and --agent go together: arena plot history --agent NAME")
+    if figure is Figure.CROSSTABLE and anchors:
+        raise InputError("--anchor: a crosstable shows no Elo. Leave it out.")
     with Database(db) as database, database.reading() as connection:
         readers = choose_readers(connection, game, tournament)
-        if agent is not None:
-            panels = figures.history_panels(readers, agent)
+        if agent:
+            boards = read_learning_curves(readers, agent, anchors, lambda s: note(f"warning: {s}"))
+            panels = [figures.history_panel(curves) for curves in boards]
+        elif figure is Figure.RATINGS:
+            panels = [figures.ratings_panel(reader, top, anchors) for reader in readers]
         else:
-            panel = figures.ratings_panel if figure is Figure.RATINGS else figures.crosstable_panel
-            panels = [panel(reader, top) for reader in readers]
+            panels = [figures.crosstable_panel(reader, top) for reader in readers]
     write_file(out, figures.draw_figure(panels, format))

@@ -1,23 +1,31 @@
 """Figures for a paper, drawn by Matplotlib. Each board gets one panel."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
+from itertools import cycle
 from math import nan
 from typing import Any
 
-from arena.core.errors import InputError, suggest
+from arena.core.errors import InputError
 from arena.core.extras import missing_extra
 from arena.core.game import Scoring
+from arena.store.log.scopes import Scope
+from arena.store.ratings.standings import Standing, query_tables
 from arena.web.crosstables import read_crosstable, shading
-from arena.web.formats import number, signed, version_label
-from arena.web.scoreboards import BoardReader, Row, strength
+from arena.web.formats import number, signed
+from arena.web.learning_curves import LearningCurves, RunGroup
+from arena.web.scoreboards import BoardReader, strength
 
 MAX_PANELS = 12
 MAX_LABEL = 40
 NUMBERED_CELLS = 24
 """With more rows than this, a crosstable's cells are too small to hold their numbers."""
 BLUE, ORANGE = "#2563c9", "#d9730d"
+COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#444444", "#56b4e9", "#8c510a")
+MARKERS = "os^Dv"
+"""They tell curves apart in grey, and where the colours repeat."""
+MAX_MARKERS = 20
 STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -53,9 +61,10 @@ def draw_figure(panels: Sequence[Panel], format: str) -> bytes:
     return file.getvalue()
 
 
-def ratings_panel(reader: BoardReader, top: int) -> Panel:
+def ratings_panel(reader: BoardReader, top: int, anchor: Mapping[str, float]) -> Panel:
     """The best agents' strengths, with their intervals."""
-    everyone, scoring = reader.rows(), reader.board.scoring
+    (table,) = query_tables(reader.connection, [reader.scope], anchor=anchor)
+    everyone, scoring = list(table.values()), reader.board.scoring
     rows, split = everyone[:top], len({row.group for row in everyone}) > 1
 
     def draw(axes: Any) -> tuple[float, float]:
@@ -65,7 +74,8 @@ def ratings_panel(reader: BoardReader, top: int) -> Panel:
         axes.plot(values, places, "o", color=BLUE, markersize=4.5)
         names = [_label(row.agent) + (f" (group {row.group})" if split else "") for row in rows]
         axes.set_yticks(places, names)
-        axes.set(xlabel=_measure(scoring), ylim=(len(rows) - 0.5, -0.5), title=_title(reader))
+        label = f"{_measure(scoring)}, with 95% interval"
+        axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), title=_title(reader.scope))
         axes.grid(axis="x", color="0.9")
         return 6.0, 0.9 + 0.24 * len(rows)
 
@@ -94,7 +104,7 @@ def crosstable_panel(reader: BoardReader, top: int) -> Panel:
         middles = [place + 0.5 for place in range(len(names))]
         axes.set_xticks(middles, names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_yticks(middles, names)
-        axes.set(ylim=(len(names), 0), title=_title(reader))
+        axes.set(ylim=(len(names), 0), title=_title(reader.scope))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         bar = axes.figure.colorbar(mesh, ax=axes, shrink=0.7)
@@ -111,34 +121,82 @@ def crosstable_panel(reader: BoardReader, top: int) -> Panel:
     return draw
 
 
-def history_panels(readers: Sequence[BoardReader], agent: str) -> list[Panel]:
-    """An agent's strength across its versions, on each board where it has played."""
-    panels = [
-        _history_panel(reader, history) for reader in readers if (history := reader.history(agent))
-    ]
-    if not panels:
-        names = {row.agent for reader in readers for row in reader.rows()}
-        raise InputError(f'no agent named "{agent}" has a rating. {suggest(agent, names)}')
-    return panels
-
-
-def _history_panel(reader: BoardReader, history: Sequence[Row]) -> Panel:
-    places = [place for place, row in enumerate(history) if row.group == history[-1].group]
-    values, lows, highs = _estimates([history[place] for place in places], reader.board.scoring)
+def history_panel(curves: LearningCurves) -> Panel:
+    """A learning curve for each group of runs, and a level line for each baseline."""
 
     def draw(axes: Any) -> tuple[float, float]:
-        axes.fill_between(places, lows, highs, color=BLUE, alpha=0.15, linewidth=0)
-        axes.plot(places, values, "o-", color=BLUE, markersize=4)
-        ticks = places[:: 1 + len(places) // 12]
-        axes.set_xticks(ticks, [version_label(history, place) for place in ticks])
-        axes.set(xlabel="Version", ylabel=_measure(reader.board.scoring), title=_title(reader))
+        from matplotlib.ticker import EngFormatter, MaxNLocator
+
+        styles = zip(curves.groups, cycle(COLOURS), cycle(MARKERS))
+        lines = [_draw_group(axes, *style) for style in styles]
+        labels = [
+            _label(group.pattern) + (f" ({len(group.runs)} runs)" if len(group.runs) > 1 else "")
+            for group in curves.groups
+        ]
+        axes.legend(lines, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(7, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+        )
+        axes.xaxis.set_major_formatter(EngFormatter(sep="") if curves.by_step else "v{x:.0f}")
+        anchors = ", ".join(f"{_label(name)} = {elo:g}" for name, elo in curves.anchor.items())
+        axes.set(
+            xlabel="Step" if curves.by_step else "Version",
+            ylabel=_measure(curves.scoring) + (f" ({anchors})" if anchors else ""),
+            title=_title(curves.scope),
+        )
+        axes.annotate(
+            _explain_bands(curves.groups),
+            (0.5, 0),
+            (0, -4),
+            xycoords=axes.xaxis.label,
+            textcoords="offset points",
+            ha="center",
+            va="top",
+            size=7.5,
+            color="0.35",
+        )
         axes.grid(axis="y", color="0.9")
-        return 6.0, 3.4
+        axes.set_axisbelow(True)
+        return 5.6 + 0.06 * max(map(len, labels)), max(3.5, 0.8 + 0.2 * len(labels))
 
     return draw
 
 
-def _estimates(rows: Sequence[Row], scoring: Scoring) -> list[list[float]]:
+def _draw_group(axes: Any, group: RunGroup, colour: str, marker: str) -> Any:
+    """Draw a group's mean and band, and return the line for the legend."""
+    mean, shade = group.mean(), {"color": colour, "alpha": 0.18, "linewidth": 0}
+    if group.is_baseline:
+        axes.axhspan(mean.lows[0], mean.highs[0], **shade)
+        return axes.axhline(mean.values[0], color=colour, linestyle="--", linewidth=1.2)
+    if len(mean.steps) == 1:  # A band would have no width.
+        axes.vlines(mean.steps, mean.lows, mean.highs, **shade | {"linewidth": 6})
+    axes.fill_between(mean.steps, mean.lows, mean.highs, **shade)
+    for run in group.runs if len(group.runs) > 1 else ():
+        dot = "." if len(run.steps) == 1 else None
+        axes.plot(run.steps, run.values, color=colour, linewidth=0.5, alpha=0.5, marker=dot)
+    # Markers are on every point of a short curve, and otherwise evenly spaced along the line.
+    every = 1 if len(mean.steps) <= MAX_MARKERS else 0.1
+    (line,) = axes.plot(
+        mean.steps,
+        mean.values,
+        color=colour,
+        marker=marker,
+        markersize=3.5,
+        markevery=every,
+        zorder=3,
+    )
+    return line
+
+
+def _explain_bands(groups: Sequence[RunGroup]) -> str:
+    several = [len(group.runs) > 1 for group in groups]
+    if not any(several):
+        return "Shaded: 95% interval."
+    lone = "" if all(several) else ", or a lone agent's 95% interval"
+    return f"Bold: mean of the runs. Shaded: lowest to highest run{lone}."
+
+
+def _estimates(rows: Sequence[Standing], scoring: Scoring) -> list[list[float]]:
     """The values, the lower ends and the upper ends, with NaN for what is unknown."""
     estimates = [strength(row, scoring) for row in rows]
     columns = zip(*((e.value, e.low, e.high) for e in estimates), strict=True)
@@ -146,11 +204,11 @@ def _estimates(rows: Sequence[Row], scoring: Scoring) -> list[list[float]]:
 
 
 def _measure(scoring: Scoring) -> str:
-    return f"{'Mean return' if scoring == 'score' else 'Elo'}, with 95% interval"
+    return "Mean return" if scoring == "score" else "Elo"
 
 
-def _title(reader: BoardReader) -> str:
-    return _label(str(reader.scope), 2 * MAX_LABEL)
+def _title(scope: Scope) -> str:
+    return _label(str(scope), 2 * MAX_LABEL)
 
 
 def _label(text: str, limit: int = MAX_LABEL) -> str:

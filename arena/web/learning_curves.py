@@ -1,0 +1,167 @@
+"""Learning curves: the strength of each group of training runs, step by step."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from math import inf
+
+import numpy as np
+
+from arena.core.arrays import Float64Array
+from arena.core.errors import InputError, located, suggest
+from arena.core.game import Scoring
+from arena.store.log.scopes import Scope
+from arena.store.ratings.standings import Standing, _split_checkpoint, query_tables
+from arena.web.scoreboards import BoardReader, strength
+
+Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Strengths with a band around them, [steps] each. NaN stands for an unknown end."""
+
+    steps: Float64Array
+    values: Float64Array
+    lows: Float64Array
+    highs: Float64Array
+
+
+@dataclass(frozen=True)
+class RunGroup:
+    """The runs that one pattern matches, such as an algorithm's seeds."""
+
+    pattern: str
+    runs: list[Curve]
+    """Each with its 95% intervals."""
+    is_baseline: bool
+    """Whether it has no steps where other groups do. Each run is then a single point."""
+
+    def mean(self) -> Curve:
+        """The runs' mean, between the lowest run and the highest. A lone run keeps its intervals.
+
+        Each run is interpolated linearly at the others' steps. Only the steps that every run spans
+        are covered, since the mean would jump wherever a run starts or ends.
+        """
+        if len(self.runs) == 1:
+            return self.runs[0]
+        first = max(run.steps[0] for run in self.runs)
+        last = min(run.steps[-1] for run in self.runs)
+        steps = np.unique(np.concatenate([run.steps for run in self.runs]))
+        steps = steps[(first <= steps) & (steps <= last)]
+        values = np.array([np.interp(steps, run.steps, run.values) for run in self.runs])
+        return Curve(steps, values.mean(axis=0), values.min(axis=0), values.max(axis=0))
+
+
+@dataclass(frozen=True)
+class LearningCurves:
+    """The groups of runs in one pool or tournament, all on one scale."""
+
+    scope: Scope
+    scoring: Scoring
+    """The strengths are mean returns if this is "score", and otherwise Elo."""
+    anchor: Mapping[str, float]
+    by_step: bool
+    """False if no name has a step, so that a name's versions are counted from 1 instead."""
+    groups: list[RunGroup]
+
+
+def read_learning_curves(
+    readers: Sequence[BoardReader], patterns: Sequence[str], anchor: Mapping[str, float], warn: Warn
+) -> list[LearningCurves]:
+    """The curves of each board on which a pattern matches. `warn` is told what is left out."""
+    names = [{e.name for e in reader.leaderboard().entrants.values()} for reader in readers]
+    everyone = set().union(*names)
+    chosen = {pattern: _matching(pattern, everyone) for pattern in patterns}
+    curves = []
+    for reader, present in zip(readers, names, strict=True):
+        if matched := {p: found & present for p, found in chosen.items() if found & present}:
+            with located(reader.scope):
+                curves.append(_read_board(reader, matched, anchor, warn))
+    return curves
+
+
+def _matching(pattern: str, names: set[str]) -> set[str]:
+    """The names of a run's checkpoints, or else those whose run or whole name fits the pattern."""
+    runs = {name: _split_checkpoint(name)[0] for name in names}
+    found = {name for name, run in runs.items() if run == _split_checkpoint(pattern)[0]} or {
+        name
+        for name, run in runs.items()
+        if fnmatchcase(run, pattern) or fnmatchcase(name, pattern)
+    }
+    if not found:
+        advice = suggest(pattern, set(runs.values()))
+        raise InputError(f'no agent named "{pattern}" has a rating. {advice}')
+    return found
+
+
+def _read_board(
+    reader: BoardReader, matched: Mapping[str, set[str]], anchor: Mapping[str, float], warn: Warn
+) -> LearningCurves:
+    scope, entrants = reader.scope, reader.leaderboard().entrants
+    has_elo = scope.pool.scoring == "outcome" and any(e.elo is not None for e in entrants.values())
+    scoring: Scoring = "outcome" if has_elo else "score"
+    if anchor and not has_elo:
+        warn(f"{scope} is ranked by mean return, which an anchor does not move.")
+        anchor = {}
+    (table,) = query_tables(reader.connection, [scope], all_versions=True, anchor=anchor)
+    rows = [table[entrant_id] for entrant_id in entrants]  # The last to enter comes last.
+    wanted = [row for row in rows if any(row.agent in names for names in matched.values())]
+    by_step = any(_step(row) is not None for row in wanted)
+    if by_step:  # A checkpoint that was written again counts once, as on the leaderboard.
+        wanted = list({row.agent: row for row in wanted}.values())
+
+    # Ratings compare only among agents that have met, at least through others.
+    if anchor:
+        scales = {*{row.agent: row.group for row in rows if row.agent in anchor}.values()}
+        others = "the anchor " + " or ".join(f'"{name}"' for name in anchor)
+    else:
+        scales = {Counter(row.group for row in reversed(wanted)).most_common(1)[0][0]}
+        others = "the other agents drawn"
+
+    groups = []
+    for pattern, names in matched.items():
+        members = [row for row in wanted if row.agent in names]
+        rated = [r for r in members if r.group in scales and strength(r, scoring).value is not None]
+        if not rated:
+            raise InputError(
+                f'"{pattern}" never met {others}, even through others, so they share no scale. '
+                "Play them in one tournament."
+            )
+        _warn_left_out(members, rated, f"never met {others}", warn)
+        stepped = [row for row in rated if _step(row) is not None]
+        _warn_left_out(rated, stepped or rated, "has no @STEP in its name", warn)
+        runs = _runs(stepped or rated, scoring)
+        group = RunGroup(pattern, runs, is_baseline=by_step and not stepped)
+        if not len(group.mean().steps):
+            warn(f'the runs of "{pattern}" span no step in common, so they have no mean.')
+        groups.append(group)
+    return LearningCurves(scope, scoring, anchor, by_step, groups)
+
+
+def _runs(rows: Sequence[Standing], scoring: Scoring) -> list[Curve]:
+    points: dict[str, list[tuple[float | None, ...]]] = defaultdict(list)
+    for row in rows:
+        run, step, value = (
+            points[_split_checkpoint(row.agent)[0]],
+            _step(row),
+            strength(row, scoring),
+        )
+        run.append((len(run) + 1 if step is None else step, value.value, value.low, value.high))
+    tables = (np.array(run, np.float64) for run in points.values())
+    return [Curve(*table[table[:, 0].argsort()].T) for table in tables]
+
+
+def _step(row: Standing) -> float | None:
+    step = _split_checkpoint(row.agent)[1]
+    return None if step == inf else step
+
+
+def _warn_left_out(
+    rows: Sequence[Standing], kept: Sequence[Standing], why: str, warn: Warn
+) -> None:
+    drawn = set(kept)
+    if missing := [row.agent for row in rows if row not in drawn]:
+        more = f" (and {len(missing) - 1:,} more like it)" if len(missing) > 1 else ""
+        warn(f'left out "{missing[0]}", which {why}{more}.')
