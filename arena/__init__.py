@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from arena.core.hooks import hookimpl
     from arena.core.registry import load_game
     from arena.core.training import TrainingRun
+    from arena.evaluation.crosstable import crosstable
     from arena.plugins.bridges.environments import gymnasium_env, pettingzoo_env
+    from arena.store.ratings.crosstable import Crosstable
     from arena.store.ratings.standings import Standing, leaderboard
     from arena.tournament.runner import run_tournament
     from arena.tournament.schedule import Lineup, Schedule
@@ -29,6 +31,7 @@ __all__ = [
     "Agent",
     "ArenaError",
     "ArraySpace",
+    "Crosstable",
     "Decision",
     "Game",
     "InputError",
@@ -42,6 +45,7 @@ __all__ = [
     "TrainingRun",
     "Turn",
     "Unavailable",
+    "crosstable",
     "gymnasium_env",
     "hookimpl",
     "leaderboard",
@@ -56,6 +60,8 @@ _LAZY_NAMES = {
     "hookimpl": "arena.core.hooks",
     "load_game": "arena.core.registry",
     "TrainingRun": "arena.core.training",
+    "Crosstable": "arena.store.ratings.crosstable",
+    "crosstable": "arena.evaluation.crosstable",
     "Standing": "arena.store.ratings.standings",
     "leaderboard": "arena.store.ratings.standings",
     "run_tournament": "arena.tournament.runner",
