@@ -60,10 +60,10 @@ def check(
 
     from arena.core.registry import load_game
     from arena.core.seat import Refusal
+    from arena.core.snapshots import snapshot_folder
     from arena.hosting.check import Trial, check_agent
     from arena.hosting.host import require
     from arena.hosting.packaging.prepare import prepare_one
-    from arena.hosting.packaging.snapshots import snapshot_folder
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
 

@@ -29,9 +29,9 @@ def play(
     from arena.core.registry import load_game
     from arena.core.rng import derive_seed
     from arena.core.seat import InlineSeat
+    from arena.core.snapshots import snapshot_folder
     from arena.hosting.host import Host
     from arena.hosting.packaging.prepare import prepare_one
-    from arena.hosting.packaging.snapshots import snapshot_folder
     from arena.plugins.agents.human import Human
     from arena.tournament.jobs import check_loads
 

@@ -16,11 +16,11 @@ from arena.core.limits import Limits
 from arena.core.notation import Line
 from arena.core.rng import derive_seed
 from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, blame, check_reply, make_turn
+from arena.core.snapshots import snapshot_folder
 from arena.evaluation.analysis_probe import AnalysisProbe, summarise
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import snapshot_folder
 
 MAX_BOARD_CHARACTERS = 20_000
 

@@ -13,9 +13,9 @@ from arena.core.match import Move
 from arena.core.notation import read_action, replay
 from arena.core.rng import derive_seed
 from arena.core.seat import Fault, Refusal, check_reply
+from arena.core.snapshots import snapshot_folder
 from arena.core.text import read_text
 from arena.hosting.packaging.prepare import prepare_one
-from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.jobs import Setup, WorkerContext
 

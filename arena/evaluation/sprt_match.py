@@ -13,9 +13,9 @@ from typing import Any
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.registry import load_game
+from arena.core.snapshots import snapshot_folder
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import snapshot_folder
 from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
 from arena.store.db.database import Database
 from arena.store.db.url import Location

@@ -10,8 +10,8 @@ from tempfile import mkdtemp
 from typing import Any
 
 from arena.core.errors import InputError, MachineError
+from arena.core.snapshots import content_address, list_folder
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import content_address, list_folder
 
 _COMPILED = "__pycache__"
 """Kept between matches, or Numba would compile an agent again for each."""

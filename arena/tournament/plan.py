@@ -14,9 +14,9 @@ from arena.core.limits import Limits
 from arena.core.match import Pool
 from arena.core.registry import installed, load_game
 from arena.core.seat import Fault, Refusal
+from arena.core.snapshots import is_litter, snapshot_folder
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
-from arena.hosting.packaging.snapshots import is_litter, snapshot_folder
 from arena.models.pins import Pins
 from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from arena.core.errors import InputError
 from arena.core.options import Conversion, convert
-from arena.hosting.packaging.static_analysis import parse_source, with_local_imports
+from arena.core.static_analysis import parse_source, with_local_imports
 
 _TYPES = {
     "builtins": "bool bytes complex float frozenset int list set str tuple",

@@ -9,12 +9,12 @@ from typing import Any
 
 from arena.core.errors import InputError
 from arena.core.model_server.address import find_pinned
-from arena.hosting.packaging.snapshots import (
+from arena.core.snapshots import (
     Files,
     list_folder,
     take_snapshot,
 )
-from arena.hosting.packaging.static_analysis import (
+from arena.core.static_analysis import (
     with_local_imports,
 )
 

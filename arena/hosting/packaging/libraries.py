@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from arena.core.errors import InputError
-from arena.hosting.packaging.static_analysis import parse_source
+from arena.core.static_analysis import parse_source
 
 _ALWAYS_THERE = sys.stdlib_module_names | {"arena", "numpy"}
 

@@ -12,23 +12,23 @@ from arena.core.errors import InputError, located
 from arena.core.options import plain
 from arena.core.paths import checking_paths
 from arena.core.registry import installed
-from arena.core.specs import Spec, parse_spec
-from arena.hosting.packaging.annotations import convert_options
-from arena.hosting.packaging.copier import Copier
-from arena.hosting.packaging.engine_command import copy_command
-from arena.hosting.packaging.libraries import leading_imports, libraries_of, may_batch
-from arena.hosting.packaging.program import External, Program
-from arena.hosting.packaging.snapshots import (
+from arena.core.snapshots import (
     Files,
     fingerprint,
     list_folder,
     staging,
 )
-from arena.hosting.packaging.static_analysis import (
+from arena.core.specs import Spec, parse_spec
+from arena.core.static_analysis import (
     Signature,
     parse_source,
     read_signature,
 )
+from arena.hosting.packaging.annotations import convert_options
+from arena.hosting.packaging.copier import Copier
+from arena.hosting.packaging.engine_command import copy_command
+from arena.hosting.packaging.libraries import leading_imports, libraries_of, may_batch
+from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.untracked import with_untracked
 from arena.hosting.packaging.unzip import unpack
 from arena.models.pins import Pins, pin

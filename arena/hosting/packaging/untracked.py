@@ -19,9 +19,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.errors import InputError
+from arena.core.snapshots import list_folder
 from arena.hosting.packaging.copier import Copier
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import list_folder
 
 MAX_UNTRACKED_MB = 256
 """A larger file or folder inside a word of a command, such as a tablebase, is not copied."""

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from arena.core.errors import InputError
-from arena.hosting.packaging.snapshots import MAX_FILES, is_litter
+from arena.core.snapshots import MAX_FILES, is_litter
 
 MAX_UNPACKED_MB = 256
 

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.core.errors import InputError, MachineError
+from arena.core.snapshots import staging
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import staging
 
 SCRATCH = "/tmp"
 SCRATCH_MB = 64

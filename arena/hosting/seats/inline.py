@@ -15,8 +15,8 @@ from arena.core.errors import MachineError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import BatchItem, Fault, InlineSeat, Refusal, Reply, Seat
+from arena.core.static_analysis import imported_names
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.static_analysis import imported_names
 from arena.hosting.process.output import Tail
 from arena.hosting.process.resource_monitor import ProcessTable, ProcessTree
 from arena.hosting.runtime.global_rng import save_globals

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from arena.core.errors import InputError
 from arena.core.registry import installed, load_game
 from arena.core.specs import parse_spec
+from arena.core.static_analysis import required_modules
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.static_analysis import required_modules
 
 
 class Requirement(NamedTuple):

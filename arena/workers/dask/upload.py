@@ -13,8 +13,8 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from arena.core.errors import MachineError
+from arena.core.snapshots import staging, take_snapshot
 from arena.hosting.packaging.program import Program
-from arena.hosting.packaging.snapshots import staging, take_snapshot
 from arena.hosting.packaging.untracked import with_copies
 from arena.workers.dask import requirements
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from arena.core.errors import InputError, MachineError
+from arena.core.snapshots import list_folder, take_snapshot
 from arena.core.specs import parse_spec
 from arena.hosting.packaging.prepare import prepare
-from arena.hosting.packaging.snapshots import list_folder, take_snapshot
 from arena.workers.dask import upload
 from arena.workers.dask.requirements import Requirement, check, program_needs
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.core.errors import InputError
-from arena.hosting.packaging.snapshots import Files, list_folder
+from arena.core.snapshots import Files, list_folder
 
 
 class Signature(NamedTuple):
