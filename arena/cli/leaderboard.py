@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from math import isfinite
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -79,7 +79,7 @@ def history(
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
-    """Print a name's rating across its versions, oldest first."""
+    """Print a name's rating across its versions, oldest first. NAME@STEP gives the `step`."""
     from arena.store.db.database import Database
     from arena.store.log.scopes import find_scopes
     from arena.store.ratings.standings import Leaderboard
@@ -92,7 +92,7 @@ def history(
         ]
     if not boards:
         raise InputError(f'no agent named "{name}" has a rating. `arena leaderboard` lists them.')
-    print_standings(boards, format, versions=True)
+    print_standings(boards, format, versions=True, steps=True)
 
 
 @group.command()
@@ -109,14 +109,17 @@ def rebuild(db: flags.Db = None) -> None:
     note(f"Rated {sum(scope.matches for scope in scopes if not scope.tournament):,} matches.")
 
 
-def print_standings(boards: Sequence[Board], format: Format, versions: bool = False) -> None:
+def print_standings(
+    boards: Sequence[Board], format: Format, versions: bool = False, steps: bool = False
+) -> None:
     """Every field for a program; for a person, one table a board with what they will look at."""
-    from arena.store.ratings.standings import Standing
+    from arena.store.ratings.standings import Standing, checkpoint_step
 
     boards = [board for board in boards if board[2]]
     if format in (Format.JSON, Format.CSV):
-        rows = (asdict(standing) for _, _, standings in boards for standing in standings)
-        print_rows(rows, [field.name for field in fields(Standing)], format)
+        standings: Iterable[Standing] = (row for board in boards for row in board[2])
+        rows = (asdict(row) | {"step": checkpoint_step(row.agent)} for row in standings)
+        print_rows(rows, [field.name for field in fields(Standing)] + ["step"] * steps, format)
     elif not boards:
         note("No ratings to show.")
     for index, (title, by_score, standings) in enumerate(boards):

@@ -304,6 +304,12 @@ def short_version(version: str) -> str:
     return version.rpartition(":")[2][:7]
 
 
+def checkpoint_step(name: str) -> int | None:
+    """The STEP of a name such as `NAME@STEP`, or None if it has none."""
+    step = _split_checkpoint(name)[1]
+    return None if step == inf else int(step)
+
+
 def _check_anchor(anchor: Mapping[str, float], rows: Sequence[Standing]) -> None:
     names = {row.agent for row in rows if row.elo is not None}
     for name, elo in anchor.items():
