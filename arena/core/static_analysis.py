@@ -82,6 +82,20 @@ def read_signature(tree: ast.Module) -> Signature:
     return Signature(defaults, paths)
 
 
+def declared_version(tree: ast.Module) -> int | str | None:
+    """The literal `version` of a file's agent class, or else of the file."""
+    classes = [n for n in tree.body if isinstance(n, ast.ClassDef) and _looks_like_agent(n)]
+    version = None
+    for statement in [*tree.body, *(classes[0].body if len(classes) == 1 else [])]:
+        match statement:
+            case ast.Assign([ast.Name("version")], value) | ast.AnnAssign(
+                ast.Name("version"), _, ast.expr() as value
+            ):
+                literal = value.value if isinstance(value, ast.Constant) else None
+                version = literal if isinstance(literal, int | str) else None
+    return version
+
+
 def _looks_like_agent(node: ast.stmt) -> bool:
     return isinstance(node, ast.ClassDef) and any(
         ast.unparse(base).endswith("Agent") for base in node.bases

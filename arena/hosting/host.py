@@ -36,6 +36,7 @@ class Host:
     """
 
     def __init__(self, game: Game, limits: Limits, isolation: Isolation, capacity: int) -> None:
+        self.limits = limits
         self._sandboxed = isolation == "sandbox"
         self._pool = (
             InlinePool(limits)

@@ -1,12 +1,14 @@
-"""From what a tournament lists to the programs that play: globs, names and the roster."""
+"""From what a tournament lists to the programs that play: globs, patterns and the roster."""
 
 import glob
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os.path import expanduser, realpath
 from pathlib import Path
+from typing import Any
 
 from arena.core.errors import InputError, located
 from arena.core.match import Entrant
@@ -14,12 +16,22 @@ from arena.core.model_server.address import is_address
 from arena.core.paths import checking_paths
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
+from arena.hosting.packaging.patterns import (
+    Checkpoint,
+    Key,
+    find_checkpoints,
+    has_field,
+    match,
+    patterns_in,
+)
 from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
+from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins
 from arena.records.roster import read_roster
 from arena.store.log.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
+from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
@@ -40,11 +52,14 @@ class Candidate:
     program: Program | None = None
     path: Path | None = None
     globbed: bool = False
-    """One of many submissions, which is set aside if it cannot load, and stops no one."""
+    """One of many submissions or checkpoints: if it cannot load, it is set aside."""
     baseline: bool = False
     student_id: str | None = None
     set_aside: str | None = None
     detail: str = ""
+    pattern: str | None = None
+    """The pattern of checkpoints that it comes from, as it is written."""
+    step: int | None = None
 
     @property
     def entrant(self) -> Entrant:
@@ -67,42 +82,168 @@ class _Listing:
     spec: Spec
     path: Path | None
     globbed: bool
+    pattern: Spec | None = None
+    """The one that decides which checkpoints it stands for, if it has any."""
+
+    def candidate(self, name: str, **fields: Any) -> Candidate:
+        listed = Candidate(name, str(self.spec), self.where, None, self.path, self.globbed)
+        pattern = str(self.pattern) if self.pattern else None
+        return replace(listed, baseline=self.keys.baseline, pattern=pattern, **fields)
 
 
-def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
+@dataclass
+class _Found:
+    """What one listing has stood for so far."""
+
+    keys: set[Key] = field(default_factory=set)
+    """Of every file that its pattern has matched, whether or not its range chose that file."""
+    checkpoints: dict[Key, Candidate] = field(default_factory=dict)
+    stamps: dict[Key, Stamp] = field(default_factory=dict)
+    others: list[Candidate] = field(default_factory=list)
+    """Its candidates, if it has no pattern."""
+
+
+def gather(
+    config: Config, snapshots: Path, pins: Pins, stored: Collection[str] = ()
+) -> list[Candidate]:
     """Everyone that a tournament lists, with their code copied into `snapshots`."""
-    folder = config.folder
-    roster = folder / config.keys.roster if config.keys.roster else None
-    listings = []
-    for index, keys in enumerate(config.keys.agents):
-        where = config.where(f"agents[{index}].use") if config.file else "--agent"
-        with located(where), checking_paths():
-            listings += [
-                one for one in _expand_glob(keys, where, folder) if not roster or one.path != roster
-            ]
-    # In a sandbox, importing a neighbour must not bring a rival's code along.
-    sandboxed = config.keys.isolation == "sandbox"
-    rivals = set[Path]()
-    for listing in listings:
-        if listing.path and sandboxed:
-            with located(listing.where), checking_paths():
-                rivals.add(Path(realpath(listing.path)))
-    candidates = []
-    for listing in listings:
-        with located(listing.where):
-            candidates += _candidates(listing, folder, snapshots, pins, rivals)
-    if roster:
-        with located(config.where("roster")), checking_paths():
-            candidates = _apply_roster(candidates, roster)
-    candidates = [_with_fit_name(candidate) for candidate in candidates]
-    _check_names(candidates)
-    return candidates
+    return Gatherer(config, snapshots, pins, stored).gather()
+
+
+class Gatherer:
+    """Finds a tournament's entrants, and can look again for new checkpoints while it runs.
+
+    `stored` holds the versions that the database has. See `_with_fit_version`.
+    """
+
+    def __init__(
+        self, config: Config, snapshots: Path, pins: Pins, stored: Collection[str] = ()
+    ) -> None:
+        self._config, self._snapshots, self._pins, self._stored = config, snapshots, pins, stored
+        folder = config.folder
+        self._roster = folder / config.keys.roster if config.keys.roster else None
+        self._listings: list[_Listing] = []
+        for index, keys in enumerate(config.keys.agents):
+            where = config.where(f"agents[{index}].use") if config.file else "--agent"
+            with located(where), checking_paths():
+                found = _expand_glob(keys, where, folder)
+            self._listings += [one for one in found if not self._roster or one.path != self._roster]
+        # In a sandbox, importing a neighbour must not bring a rival's code along.
+        self._rivals = set[Path]()
+        for listing in self._listings:
+            if listing.path and config.keys.isolation == "sandbox":
+                with located(listing.where), checking_paths():
+                    self._rivals.add(Path(realpath(listing.path)))
+        self._found = [_Found() for _ in self._listings]
+        self._is_first = True
+
+    def gather(self, watching: bool = False) -> list[Candidate]:
+        """Everyone listed. A later call prepares only the checkpoints that are new or changed.
+
+        It returns the rest as they were, even if their files are gone. With `watching`, a pattern
+        may match nothing yet, and a checkpoint that may still be being written is left for later.
+        """
+        candidates = []
+        for listing, found in zip(self._listings, self._found, strict=True):
+            with located(listing.where):
+                if listing.pattern:
+                    candidates += self._checkpoints(listing, found, watching)
+                else:
+                    found.others = found.others or self._prepare(listing)
+                    candidates += found.others
+        self._is_first = False
+        candidates = _tell_apart(candidates)
+        if self._roster:
+            with located(self._config.where("roster")), checking_paths():
+                candidates = _apply_roster(candidates, self._roster)
+        candidates = [_with_fit_name(candidate) for candidate in candidates]
+        _check_names(candidates)
+        return candidates
+
+    def _prepare(self, listing: _Listing) -> list[Candidate]:
+        keys, path = listing.keys, listing.path
+        try:
+            programs = prepare_all(
+                listing.spec,
+                self._config.folder,
+                self._snapshots,
+                self._pins,
+                keys.python,
+                self._rivals,
+            )
+        except InputError as error:
+            if not listing.globbed:
+                raise
+            return [listing.candidate(file_name(path) if path else "", set_aside=str(error))]
+        return [
+            listing.candidate(
+                keys.name or program.name, spec=shown, program=self._with_fit_version(program)
+            )
+            for shown, program in programs.items()
+        ]
+
+    def _with_fit_version(self, program: Program) -> Program:
+        """The program under the hash of its code, where the `version` in its file does not count.
+
+        Arena 0.1.0 ignored that, and its entrants keep their ratings. And a stranger must not
+        keep old results for new code.
+        """
+        is_stranger = self._roster or self._config.keys.isolation == "sandbox"
+        if (content := program.content_version) and (is_stranger or content in self._stored):
+            return replace(program, version=content)
+        return program
+
+    def _checkpoints(self, listing: _Listing, found: _Found, watching: bool) -> list[Candidate]:
+        folder, pattern = self._config.folder, listing.pattern
+        assert pattern is not None
+        unnamed = [one.spec for one in self._listings if one.pattern and not one.keys.name]
+        template = name_template(listing.spec, listing.keys.name, unnamed, folder)
+        with checking_paths():
+            found.keys.update(match(pattern.target, folder))
+            checkpoints = find_checkpoints(listing.spec, folder, found.keys)
+        for checkpoint in checkpoints:
+            stamp = stamp_of(checkpoint.paths)
+            if stamp == found.stamps.get(checkpoint.key):
+                continue
+            if watching and (checkpoint.problem or not has_settled(stamp)):
+                continue
+            candidate = self._checkpoint(listing, checkpoint, template)
+            if not watching or stamp == stamp_of(checkpoint.paths):
+                found.stamps[checkpoint.key], found.checkpoints[checkpoint.key] = stamp, candidate
+        if checkpoints or found.checkpoints:
+            return [found.checkpoints[key] for key in sorted(found.checkpoints)]
+        nothing = f"nothing matches {replace(pattern, target=str(folder / pattern.target))}"
+        if watching and self._is_first:
+            _log.warning("%s yet", nothing)
+        return [] if watching else [listing.candidate(str(listing.spec), set_aside=nothing)]
+
+    def _checkpoint(self, listing: _Listing, checkpoint: Checkpoint, template: str) -> Candidate:
+        spec, folder = checkpoint.spec, self._config.folder
+        path = folder / expanduser(spec.target) if spec.is_path else None  # noqa: PTH111
+        own = replace(listing, spec=spec, path=path, globbed=True)
+        name, step = checkpoint_name(template, checkpoint.key), checkpoint.key.step
+        if checkpoint.problem:
+            return own.candidate(name, step=step, set_aside=checkpoint.problem)
+        candidate, *others = self._prepare(own)
+        if others:
+            raise InputError(f"{listing.spec} has both a pattern and a range of models. Keep one.")
+        if program := candidate.program:
+            return replace(
+                candidate, name=name, step=step, program=replace(program, is_checkpoint=True)
+            )
+        # What is wrong with the agent, and not with this checkpoint, is said once and stops all.
+        reason = str(candidate.set_aside)
+        is_own = any(path.name in reason for path in checkpoint.paths)
+        if self._is_first and not (is_own or listing.globbed):
+            raise InputError(reason)
+        return replace(candidate, name=name, step=step)
 
 
 def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
     spec = parse_spec(keys.use)
-    if is_address(spec.target):
-        return [_Listing(keys, where, spec, None, False)]
+    pattern = next(iter(patterns_in(spec, folder)), None)
+    if is_address(spec.target) or has_field(spec.target):
+        return [_Listing(keys, where, spec, None, False, pattern)]
     target = expanduser(spec.target)  # noqa: PTH111
     if (
         not spec.is_path
@@ -114,7 +255,8 @@ def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
             f'it "{target}/*".'
         )
     if not any(sign in target for sign in "*?[") or (folder / target).exists():
-        return [_Listing(keys, where, spec, folder / target if spec.is_path else None, False)]
+        path = folder / target if spec.is_path else None
+        return [_Listing(keys, where, spec, path, False, pattern)]
     found = sorted(glob.glob(target, root_dir=folder, recursive=True))  # noqa: PTH207
     listings = [
         _Listing(
@@ -123,6 +265,7 @@ def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
             replace(spec, target=name if "/" in name else f"./{name}"),
             folder / name,
             True,
+            pattern,
         )
         for name in found
         if CLUTTER.isdisjoint(Path(name).parts)
@@ -132,23 +275,18 @@ def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
     return listings
 
 
-def _candidates(
-    listing: _Listing, folder: Path, snapshots: Path, pins: Pins, rivals: Collection[Path]
-) -> list[Candidate]:
-    keys, path = listing.keys, listing.path
-    unnamed = Candidate(
-        "", str(listing.spec), listing.where, None, path, listing.globbed, keys.baseline
-    )
-    try:
-        programs = prepare_all(listing.spec, folder, snapshots, pins, keys.python, rivals)
-    except InputError as error:
-        if not (listing.globbed and path):
-            raise
-        name = path.stem if path.suffix.lower() in (".py", ".zip") else path.name
-        return [replace(unnamed, name=name, set_aside=str(error))]
+def _tell_apart(candidates: list[Candidate]) -> list[Candidate]:
+    """Add their options to the names of files that are listed more than once."""
+
+    def is_bare(one: Candidate) -> bool:
+        return bool(one.path and not one.pattern and one.name == file_name(one.path))
+
+    counts = Counter(one.path for one in candidates if is_bare(one))
     return [
-        replace(unnamed, name=keys.name or program.name, spec=shown, program=program)
-        for shown, program in programs.items()
+        replace(one, name=with_options(one.name, parse_spec(one.spec).options))
+        if is_bare(one) and counts[one.path] > 1
+        else one
+        for one in candidates
     ]
 
 
@@ -164,7 +302,7 @@ def _apply_roster(candidates: list[Candidate], path: Path) -> list[Candidate]:
     unmatched = [
         one.path.name
         for one, student in zip(candidates, students, strict=True)
-        if one.path and one.globbed and not student
+        if one.path and one.globbed and not (student or one.pattern)
     ]
     if unmatched:
         _log.warning(

@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from random import Random
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol, Self
 
-from arena.core.episode import Episode
+from arena.core.episode import Episode, can_play_randomly, random_actions
 from arena.core.errors import Unavailable, running_rules
 from arena.core.fault_attribution import examine, try_game
 from arena.core.game import Game
@@ -15,7 +16,7 @@ from arena.core.match import Opening, Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault
+from arena.core.seat import Fault, Seat
 from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
@@ -79,19 +80,37 @@ class LoadCheck(NamedTuple):
 
 def check_loads(host: Host, program: Program, game: Game) -> Fault | None:
     """Why the agent cannot start, if that is its own fault."""
-    seat = host.seat(program, None)
+    seat, episode = host.seat(program, None), Episode(game)
     try:
         seat.start(game, 0, 0)
+        if program.is_checkpoint:
+            _try_one_move(seat, episode, host.limits)
     except Unavailable:  # It has loaded, and its matches will wait for it.
         pass
     except Fault as fault:
         host.check_machine(program, fault)
         with running_rules(game):
-            examine(Episode(game), 0, fault)
+            examine(episode, 0, fault)
         return fault
     finally:
         seat.finish(())
     return None
+
+
+def _try_one_move(seat: Seat, episode: Episode, limits: Limits) -> None:
+    """Raise the `Fault` of a network that loads, but cannot take this game's positions."""
+    game, rng = episode.game, Random(0)
+    with running_rules(game):
+        while episode.state.actors and 0 not in episode.state.actors and can_play_randomly(game):
+            episode.apply(random_actions(game, episode.state, rng))
+        if 0 not in episode.state.actors:
+            return
+        request = episode.request(0, min(limits.move_seconds, limits.game_seconds))
+    try:
+        seat.act(request)
+    except Fault as fault:
+        if fault.termination == "crash":  # A slow or illegal move is for a match to judge.
+            raise
 
 
 class MatchSpec(NamedTuple):

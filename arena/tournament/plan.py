@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from sqlalchemy import select
+
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.limits import Limits
@@ -23,6 +25,7 @@ from arena.store.db.url import Location, file_of
 from arena.store.log.read import count_by_limits
 from arena.store.log.scopes import find_scope
 from arena.store.log.tournaments import Entry, is_legacy, list_tournaments
+from arena.store.schema import entrants
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, gather
@@ -75,6 +78,8 @@ class _History:
     """The tournament's and its entrants', which stay valid even if they would be refused now."""
     limits: tuple[tuple[Limits, int], ...] = ()
     """Those of the pool's matches, each with its count."""
+    versions: frozenset[str] = frozenset()
+    """Of every entrant in the database."""
 
 
 @contextmanager
@@ -112,7 +117,7 @@ def make_plan(
         shared = schedule.shares_openings and not history.legacy
 
     with snapshot_folder() as snapshots:
-        candidates = gather(config, snapshots, pins)
+        candidates = gather(config, snapshots, pins, history.versions)
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
@@ -171,11 +176,12 @@ def _read_history(db: Location, name: str, pool: Pool) -> _History:
         whole, own = find_scope(connection, pool), find_scope(connection, pool, name)
         legacy = own is not None and is_legacy(connection, own)
         limits = tuple(count_by_limits(connection, whole)) if whole else ()
+        versions = frozenset(connection.scalars(select(entrants.c.version)))
     if not runs:
-        return _History(legacy=legacy, limits=limits)
+        return _History(legacy=legacy, limits=limits, versions=versions)
     pins = {} if runs[-1].status == "finished" else dict(runs[-1].pins)
     names = frozenset([name, *(entry.name for run in runs for entry in run.entries)])
-    return _History(runs[-1].seed, pins, legacy, names, limits)
+    return _History(runs[-1].seed, pins, legacy, names, limits, versions)
 
 
 def _try_out(executor: Workers, candidates: list[Candidate]) -> list[Candidate]:

@@ -81,7 +81,14 @@ class Copier:
         if len(value.parts) == 1 and not value.suffix:  # A name, as of a model that ships.
             return value
         hint = ". A server's address starts with grpc://" if ":" in value.parts[0] else ""
+        if "{" in str(value):
+            hint = ". A tournament takes a pattern, which may hold {step}, {run} and *"
         raise InputError(f"{key}: there is no file or folder {path}{hint}")
+
+    def data_files(self, entry: Path) -> dict[str, str]:
+        """The fingerprints of what was copied with an agent's file, other than Python code."""
+        files = self._contents[str(entry)].items()
+        return {name: digest for name, digest in files if name and not name.endswith(".py")}
 
     def version(self, **parts: Any) -> str:
         parts["shipped"] = self._shipped

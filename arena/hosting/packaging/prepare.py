@@ -1,5 +1,6 @@
 """From an agent's spec to a `Program`: its files copied, its version worked out, nothing run."""
 
+import ast
 import os
 import shutil
 from collections.abc import Callable, Collection, Mapping
@@ -20,7 +21,7 @@ from arena.core.snapshots import (
 )
 from arena.core.specs import Spec, parse_spec
 from arena.core.static_analysis import (
-    Signature,
+    declared_version,
     parse_source,
     read_signature,
 )
@@ -34,6 +35,7 @@ from arena.hosting.packaging.unzip import unpack
 from arena.models.pins import Pins, pin
 
 ENTRY = "agent.py"
+WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
 
 
 @checking_paths()
@@ -86,6 +88,8 @@ def prepare(
     """
     copier = Copier(folder.absolute(), snapshots.absolute(), rivals, shipped or None)
     interpreter = None if python is None else _find_python(python, copier.folder)
+    if Path(spec.target).suffix.lower() in (".onnx", *WEIGHTS) and not spec.is_path:
+        raise _not_an_agent(spec.target)
     if spec.is_path:
         program = _submission(spec, copier, own_python=python is not None)
     else:
@@ -121,16 +125,14 @@ def _submission(spec: Spec, copier: Copier, own_python: bool) -> Program:
     elif path.suffix.lower() == ".py":
         entry, shown = copier.copy(path), spec.target
     else:
-        raise InputError(
-            f"{spec.target} is not an agent. Give a .py file, or a folder or zip that holds "
-            f'{ENTRY}. For a program, write engine(command=["{spec.target}"]).'
-        )
+        raise _not_an_agent(spec.target)
     try:
-        signature = read_signature(parse_source(entry, shown))
+        tree = parse_source(entry, shown)
     except InputError:
         if not own_python:
             raise
-        signature = Signature({}, frozenset())  # Its own Python may be newer than this one.
+        tree = ast.Module([], [])  # Its own Python may be newer than this one.
+    signature = read_signature(tree)
     with located(spec.target):
         options = {
             key: _as_text(copier.copy_option(key, _as_path(value, key in signature.paths, copier)))
@@ -141,7 +143,28 @@ def _submission(spec: Spec, copier: Copier, own_python: bool) -> Program:
     version = copier.version(code=entry, options=changed)
     conversions = tuple(convert_options(entry, options)) if own_python and options else ()
     program = Program(name, version, str(spec), entry, options=options, conversions=conversions)
+    if (declared := declared_version(tree)) is not None:
+        # The name keeps apart all the files that declare the same number.
+        identity = {"file": name, "version": str(declared), "data": copier.data_files(entry)}
+        own = copier.version(**identity, options=signature.defaults | changed)
+        program = replace(program, version=own, content_version=version)
     return replace(program, libraries=leading_imports(entry), batches=may_batch(entry))
+
+
+def _not_an_agent(target: str) -> InputError:
+    path, suffix = Spec(target), Path(target).suffix.lower()
+    if suffix == ".onnx":
+        return InputError(f"{target} is a network, not an agent. Write onnx(model={path}).")
+    if suffix in WEIGHTS:
+        return InputError(
+            f"{target} holds weights, and an agent also needs the network's code. Write a "
+            f"policy.py that loads them and give policy.py(weights={path}), or export the network "
+            "and give onnx(model=FILE.onnx). See docs/checkpoints.md."
+        )
+    return InputError(
+        f"{target} is not an agent. Give a .py file, or a folder or zip that holds "
+        f'{ENTRY}. For a program, write engine(command=["{target}"]).'
+    )
 
 
 def _agent_files(folder: Path, shown: str) -> Files:

@@ -42,6 +42,10 @@ class Program:
     """Its options as the types that it asks for, if it has a Python of its own."""
     untracked: tuple[tuple[str, Path], ...] = ()
     """Each path inside a word of its command, and a copy for where that path is out of reach."""
+    content_version: str | None = None
+    """If its file declares a `version`, the one that it would have otherwise."""
+    is_checkpoint: bool = False
+    """Whether a pattern found it. It must then make a move to count as loaded."""
 
     @property
     def is_built_in(self) -> bool:
