@@ -59,6 +59,7 @@ class AgentKeys(_Keys):
     name: Name | None = None
     python: str | None = None
     baseline: bool = False
+    roles: Annotated[list[str], Field(min_length=1)] | None = None
 
 
 class TournamentKeys(_Keys):

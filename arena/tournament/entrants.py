@@ -57,6 +57,8 @@ class Candidate:
     student_id: str | None = None
     set_aside: str | None = None
     detail: str = ""
+    roles: frozenset[str] = frozenset()
+    """The only roles that it may play, if it is kept to any."""
     pattern: str | None = None
     """The pattern of checkpoints that it comes from, as it is written."""
     step: int | None = None
@@ -88,7 +90,8 @@ class _Listing:
     def candidate(self, name: str, **fields: Any) -> Candidate:
         listed = Candidate(name, str(self.spec), self.where, None, self.path, self.globbed)
         pattern = str(self.pattern) if self.pattern else None
-        return replace(listed, baseline=self.keys.baseline, pattern=pattern, **fields)
+        roles = frozenset(self.keys.roles or ())
+        return replace(listed, baseline=self.keys.baseline, roles=roles, pattern=pattern, **fields)
 
 
 @dataclass
