@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match, Move
+
+if TYPE_CHECKING:
+    from arena.core.stored_games import Trusted
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +56,13 @@ def replay(game: Game, moves: Iterable[Move], stored: bool = False) -> Line:
     return Line(tuple(states), tuple(steps))
 
 
-def replay_match(match: Match) -> tuple[Game, Line]:
+def replay_match(match: Match, trusted: "Trusted" = ()) -> tuple[Game, Line]:
     """A stored match's game and positions. Raises `InputError` if they cannot be had."""
-    from arena.core.registry import load_game
+    from arena.core.stored_games import load_stored_game
 
     if match.moves is None:
         raise InputError("its moves are unknown")
-    game = load_game(match.pool.game)
-    if match.pool.rules_version != str(game.version):
-        raise InputError(f"it was played under version {match.pool.rules_version} of the rules")
+    game = load_stored_game(match.pool.game, match.pool.rules_version, trusted)
     return game, replay(game, match.moves, stored=True)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -13,8 +14,17 @@ import pluggy
 from arena.core import hooks
 from arena.core.errors import InputError, running_rules, suggest
 from arena.core.game import Game
+from arena.core.game_files import (
+    Code,
+    GameFile,
+    Origin,
+    game_class,
+    is_file,
+    set_origin,
+    split_code,
+)
 from arena.core.match import Match
-from arena.core.options import bind_options
+from arena.core.options import bind_options, plain
 from arena.core.specs import Spec, parse_spec
 
 Kind = Literal["game", "agent", "schedule", "trainer", "record_format"]
@@ -115,19 +125,50 @@ def installed() -> Registry:
     )
 
 
-def load_game(spec: str) -> Game:
-    """The game that a spec names, such as `kalah(holes=6, seeds=4)`."""
-    parsed = parse_spec(spec)
-    factory, options = installed().resolve("game", parsed)
-    with running_rules(parsed):
+def load_game(spec: str, folder: Path | str = "") -> Game:
+    """The game that a spec names, such as `kalah(holes=6, seeds=4)` or `games/othello.py(size=6)`.
+
+    A relative path starts at `folder`. The spec may name code, which is run, so it must be the
+    user's own: one from a database or a file of results goes to `load_stored_game`.
+    """
+
+    def find(source: str, attribute: str) -> Code:
+        return Code(
+            GameFile.snapshot(source, Path(folder)) if is_file(source) else source, attribute
+        )
+
+    return build_game(parse_spec(spec), find)
+
+
+def build_game(spec: Spec, find: Callable[[str, str], Code]) -> Game:
+    """A spec's game. `find` gives the code for each source and attribute that it names."""
+    if spec.version is not None:
+        raise InputError(f'{spec}: only a model folder has versions; drop "@{spec.version}"')
+    own = [find(spec.target, "")] if spec.is_path else []
+    factory = game_class(own[0]) if own else installed().find("game", spec.target).load()
+    named = {
+        key: find(*split_code(text))
+        for key in getattr(factory, "code_options", ())
+        if isinstance(text := plain(spec.options.get(key)), str) and {".", ":"} & set(text)
+    }
+    name = own[0].name if own else spec.target
+    options = bind_options(name, factory, spec.options) | named
+    with running_rules(spec):
         try:
             game: Game = factory(**options)
         except InputError:
             raise
         except ValueError as error:
-            raise InputError(f"{parsed}: {error}") from error
-    written = {key: value for key, value in options.items() if value is not None}
-    game.spec = str(Spec(parsed.target, options=written))
+            raise InputError(f"{spec}: {error}") from error
+
+    def spell(in_snapshot: bool) -> str:
+        written = {key: value for key, value in options.items() if value is not None}
+        written |= {key: code.spelled(in_snapshot) for key, code in named.items()}
+        return str(Spec(own[0].spelled(in_snapshot) if own else name, options=written))
+
+    game.spec = spell(in_snapshot=False)
+    if code := (*own, *named.values()):
+        set_origin(game, Origin(spell(in_snapshot=True), code))
     return game
 
 

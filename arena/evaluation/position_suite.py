@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game
+from arena.core.game_files import origin_of
 from arena.core.limits import Limits
 from arena.core.match import Move
 from arena.core.notation import read_action, replay
@@ -61,7 +62,9 @@ def run_suite(
     if not problems:
         raise InputError(f"{path} holds no positions")
     with snapshot_folder() as snapshots:
-        setup = Setup(game.spec, limits, "process", (prepare_one(agent, snapshots),), seed, 1)
+        setup = Setup(
+            origin_of(game).spec, limits, "process", (prepare_one(agent, snapshots),), seed, 1
+        )
         with start_executor(setup, workers) as executor:
             answers = [pair for finished in run_jobs(executor, problems) for pair in finished]
     answers.sort(key=lambda pair: pair[0].order)

@@ -39,7 +39,7 @@ class Host:
         self.limits = limits
         self._sandboxed = isolation == "sandbox"
         self._pool = (
-            InlinePool(limits)
+            InlinePool(game, limits)
             if isolation == "inline"
             else ProcessPool(game, limits, self._sandboxed, capacity)
         )

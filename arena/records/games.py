@@ -6,16 +6,20 @@ from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.limits import Limits
 from arena.core.match import Pool
-from arena.core.registry import installed, load_game
+from arena.core.registry import installed
+from arena.core.stored_games import UntrustedCode, load_stored_game
 
 
 @lru_cache(maxsize=64)
 def find_game(name: str) -> Game | None:
-    """The game that a spec names, or None if no plugin offers it."""
+    """The game that a spec names, or None if no plugin offers it or the spec names code."""
     if not name.strip():
         raise InputError("--game: the name is empty")
     known = name.partition("(")[0].strip() in installed().offers("game")
-    return load_game(name) if known else None
+    try:
+        return load_stored_game(name) if known else None
+    except UntrustedCode:
+        return None
 
 
 @lru_cache(maxsize=64)

@@ -28,7 +28,7 @@ class PolicyProbe(Agent):
         self._unsent: list[float] | None = None
 
     def start(self, game: Game, player: int) -> None:
-        loader = Loader(self._program, self.limits)
+        loader = Loader(self._program, self.limits, game=game)
         if entry := self._program.entry:
             imports = Imports(loader, entry)
             imports.enter()

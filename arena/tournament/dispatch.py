@@ -9,12 +9,13 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from arena.core.errors import MachineError, Unavailable
+from arena.core.registry import load_game
 from arena.hosting.host import require
 from arena.hosting.threads import default_threads
 from arena.tournament.batching import Batcher
 from arena.tournament.jobs import Job, Setup, WorkerContext
 from arena.tournament.retries import Retries
-from arena.workers.dask.requirements import game_need, program_needs
+from arena.workers.dask.requirements import needs_and_snapshots
 from arena.workers.local import available_cores
 from arena.workers.pool import Workers, start_workers
 from arena.workers.process import WorkerSpec
@@ -56,8 +57,7 @@ def start_executor(
         worker_spec = WorkerSpec(
             partial(_start_worker, setup, threads, CLUSTER_SLICE_SECONDS),
             advice,
-            (game_need(setup.game), *program_needs(setup.programs)),
-            tuple(folder for program in setup.programs for folder in program.snapshots),
+            *needs_and_snapshots(load_game(setup.game), setup.programs),
             threads,
         )
     return start_workers(worker_spec, workers, scheduler)

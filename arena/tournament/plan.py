@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from arena.core.errors import InputError, located
 from arena.core.game import Game
+from arena.core.game_files import origin_of
 from arena.core.limits import Limits
 from arena.core.match import Pool
 from arena.core.registry import installed, load_game
@@ -93,7 +94,7 @@ def make_plan(
     """Check a tournament, snapshot its code and try out its agents. Writes no database."""
     keys = config.keys
     with located(config.where("game")):
-        game = load_game(keys.game)
+        game = load_game(keys.game, config.folder)
     with located(config.where("limits")):
         limits = keys.limits.resolve()
     if scheduler is None:  # A cluster's workers each check their own machine.
@@ -107,7 +108,10 @@ def make_plan(
         raise InputError(f"workers: should be at least 1, not {workers}")
     if scheduler is None and (workers or 1) > MAX_LOCAL_WORKERS:
         raise InputError(f"workers: should be at most {MAX_LOCAL_WORKERS:,} on one machine")
-    name, pool = keys.name or parse_spec(game.spec).target, Pool.of(game, limits)
+    name, pool = (
+        keys.name or parse_spec(game.spec).target.removesuffix(".py"),
+        Pool.of(game, limits),
+    )
     history = _read_history(db, name, pool)
     _check_names(config, history)
     pins, seed = history.pins, history.seed if keys.seed is None else keys.seed
@@ -124,7 +128,7 @@ def make_plan(
         _check_count(config, game, candidates)
         _check_round_size(config, candidates)
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
-        setup = Setup(game.spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
+        setup = Setup(origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
         with start_executor(setup, workers, scheduler) as executor:
             candidates = _try_out(executor, candidates)
             _check_count(config, game, candidates)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.game_files import PACKAGE_PREFIX, origin_of
 from arena.core.limits import Limits
 from arena.hosting.packaging.program import Program
 from arena.hosting.process import sandbox
@@ -31,9 +32,12 @@ class Launcher:
     def __init__(self, game: Game, limits: Limits, sandboxed: bool) -> None:
         self.game = _pack(game)
         self._sandboxed = sandboxed
-        rules = type(game).__module__
+        rules, origin = type(game).__module__, origin_of(game)
+        self._game_snapshots = origin.snapshots
         # Importing a game imports its plugin, and with it pluggy, which is pure Python.
-        self._packages = _locate("arena") | _locate("pluggy") | _locate(rules)
+        self._packages = _locate("arena") | _locate("pluggy")
+        if not rules.startswith(PACKAGE_PREFIX):
+            self._packages |= _locate(rules)
         # Only what is known to be safe to fork. On macOS, not even NumPy is.
         shared = [main.GENERATORS, *([rules] if rules.startswith("arena.") else [])]
         self.fork = Launch(modules=shared if sys.platform == "linux" else ())
@@ -62,7 +66,8 @@ class Launcher:
         command = self.boot(program.python, packages)
         command += [main.__name__, str(REQUEST_PIPE), str(REPLY_PIPE)]
         if self._sandboxed:
-            return Launch(sandbox.wrap(command, program, packages.values(), self._settings))
+            visible = [*packages.values(), *self._game_snapshots]
+            return Launch(sandbox.wrap(command, program, visible, self._settings))
         return Launch(command, self._environment_of(program))
 
     def _packages_of(self, program: Program) -> dict[str, Path]:
@@ -79,10 +84,10 @@ def _pack(game: Game) -> bytes | str:
     problem = "it is defined in the script that is running"
     if type(game).__module__ != "__main__":
         try:
-            return pickle.dumps(game, 5)
+            return pickle.dumps((origin_of(game), game), 5)  # Its files come before their classes.
         except (pickle.PicklingError, AttributeError, TypeError, ValueError) as error:
             if game.spec:
-                return game.spec
+                return origin_of(game).spec
             problem = str(error)
     raise InputError(
         f"the game {game} cannot be sent to an agent's process: {problem}. Define it at the top "

@@ -17,14 +17,16 @@ from typing import Any
 
 from arena.core.agent import Agent
 from arena.core.errors import InputError, Unavailable
+from arena.core.game import Game
+from arena.core.game_files import origin_of
 from arena.core.limits import Limits
 from arena.core.model_server.timeouts import ServedSeat
 from arena.core.options import bind_options
 from arena.core.seat import InlineSeat, Refusal, Stopwatch
+from arena.core.snapshot_import import NEVER_LOCAL
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.runtime.global_rng import seed_globals, seed_torch
 
-_SHARED_MODULES = sys.stdlib_module_names | {"arena", "numpy"}
 _OPEN_FOLDER = getattr(os, "O_PATH", os.O_RDONLY)
 
 
@@ -32,7 +34,11 @@ class Loader:
     """Makes one program's agents, and keeps what is slow to work out from match to match."""
 
     def __init__(
-        self, program: Program, limits: Limits, stopwatch: Stopwatch | None = None
+        self,
+        program: Program,
+        limits: Limits,
+        stopwatch: Stopwatch | None = None,
+        game: Game | None = None,
     ) -> None:
         """Without a stopwatch the agent is timed from another process, which also ends a hang."""
         self.program = program
@@ -41,9 +47,13 @@ class Loader:
         self.compiled: dict[str, CodeType] = {}
         self.module_names: list[str] = []
         """The top-level modules of the submission, which hide any others of the same name."""
+        self.game_modules: dict[str, ModuleType] = {}
+        """Those of a game from a file, which a submission shares if it imports them."""
         if program.entry:
+            for file in origin_of(game).files if game else ():
+                self.game_modules |= file.modules_for(program.entry.parent)
             modules = iter_modules([str(program.entry.parent)])
-            self.module_names = [m.name for m in modules if m.name not in _SHARED_MODULES]
+            self.module_names = [m.name for m in modules if m.name not in NEVER_LOCAL]
         self.needs_finish = True
         """False if the agent is known to have nothing to do when a match ends."""
         self._factory: Callable[..., Agent] | None = None
@@ -152,8 +162,8 @@ class Imports:
         self._loader = loader
         self._folder = str(entry.parent)
         self._path = [self._folder, *sys.path]
-        self._names = {"__agent__", *loader.module_names}
-        self._modules: dict[str, ModuleType] = {}
+        self._names = {"__agent__", *loader.module_names, *loader.game_modules}
+        self._modules = dict(loader.game_modules)
 
     def enter(self) -> None:
         self._outer_folder = os.open(

@@ -58,7 +58,7 @@ def main(request_pipe: int, reply_pipe: int) -> NoReturn:
 def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
     program, limits, packed_game = _receive(request_pipe)
     game = _unpack_game(packed_game)
-    loader = Loader(program, limits)
+    loader = Loader(program, limits, game=game)
     preload(GENERATORS)
     reply = READY
     while True:
@@ -200,7 +200,7 @@ def _receive(pipe: int) -> Any:
 
 def _unpack_game(packed: bytes | str) -> Game:
     if isinstance(packed, bytes):
-        return pickle.loads(packed)  # type: ignore[no-any-return]
+        return pickle.loads(packed)[1]  # type: ignore[no-any-return]
     from arena.core.registry import load_game
 
     return load_game(packed)

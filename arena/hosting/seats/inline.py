@@ -43,8 +43,9 @@ class Loaded(NamedTuple):
 class InlinePool:
     """Seats agents in this process, and keeps their loaders between matches."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, game: Game, limits: Limits) -> None:
         preload(GENERATORS)
+        self._game = game
         self.limits = limits
         self._built_in: dict[Program, Loader] = {}
         self._idle: list[tuple[Program, Loaded]] = []  # In the order that they became idle.
@@ -68,7 +69,7 @@ class InlinePool:
                     loaded.copy.restore()
                 return loaded
         copy = WorkingCopy(program) if program.may_write else None
-        loader = Loader(copy.program if copy else program, self.limits, self.stopwatch)
+        loader = Loader(copy.program if copy else program, self.limits, self.stopwatch, self._game)
         return Loaded(loader, copy, _generators_in_reach(program.entry))
 
     def give_back(self, program: Program, loaded: Loaded) -> None:

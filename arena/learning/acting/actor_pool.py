@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from arena.core.game import Game
+from arena.core.game_files import Origin, origin_of
 from arena.core.registry import load_game
 from arena.hosting.packaging.program import Program
 from arena.learning.run.run import Run
 from arena.models.inference import Function, Graph, load_graphs
-from arena.workers.dask.requirements import game_need, program_needs
+from arena.workers.dask.requirements import needs_and_snapshots
 from arena.workers.pool import Workers, start_workers
 from arena.workers.process import WorkerSpec
 
@@ -59,10 +60,9 @@ def start_actors(
         yield pool(None)
         return
     worker_spec = WorkerSpec(
-        partial(_start_actor, make_actor, game.spec or game),
+        partial(_start_actor, origin_of(game), make_actor, None if game.spec else game),
         "The same command resumes from the last checkpoint.",
-        (*([game_need(game.spec)] if game.spec and remote else []), *program_needs(programs)),
-        tuple(folder for program in programs for folder in program.snapshots),
+        *(needs_and_snapshots(game, programs) if remote else ((), ())),
     )
     with start_workers(worker_spec, None if remote else workers, run.scheduler) as started:
         run.has_actor_pool = True
@@ -185,6 +185,9 @@ def _lazy_actor(make_actor: MakeActor, game: Game) -> Callable[[Sequence[int], A
 
 
 @contextmanager
-def _start_actor(make_actor: MakeActor, game: Game | str) -> Iterator[Callable[[Any], Any]]:
-    answer = _lazy_actor(make_actor, load_game(game) if isinstance(game, str) else game)
+def _start_actor(
+    origin: Origin, make_actor: MakeActor, game: Game | None
+) -> Iterator[Callable[[Any], Any]]:
+    """`origin` comes first, since `make_actor` may hold objects that its files define."""
+    answer = _lazy_actor(make_actor, game or load_game(origin.spec))
     yield lambda message: answer(*message)

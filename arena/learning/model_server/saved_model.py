@@ -16,8 +16,9 @@ import tensorflow as tf
 
 from arena.core.errors import InputError, MachineError, located
 from arena.core.files import check_path, replacing
-from arena.core.registry import installed, load_game
+from arena.core.registry import installed
 from arena.core.specs import Spec
+from arena.core.stored_games import load_stored_game
 from arena.learning.networks.litert_export import trace
 from arena.learning.networks.policy_value import Export, Tensor, Trainable
 from arena.learning.run import model_writer
@@ -107,7 +108,7 @@ def export(path: Path, target: Path) -> bool:
 
 
 def _make_network(manifest: folder.Manifest) -> Trainable:
-    game = load_game(manifest.game)
+    game = load_stored_game(manifest.game)
     manifest.check_game(game, "it")
     # A hyperparameter may have gone since the model was trained. `_compare` shows if it mattered.
     known = inspect.signature(installed().find("trainer", manifest.algorithm).load()).parameters

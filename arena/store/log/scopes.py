@@ -144,10 +144,15 @@ def _is_variant(stored: str, wanted: str) -> bool:
     if stored == wanted:
         return True
     have, want = _as_spec(stored), _as_spec(wanted)
-    return have.target == want.target and all(
-        key in have.options and plain(have.options[key]) == plain(value)
+    return have.target in (_file_name(want.target), want.target, f"{want.target}.py") and all(
+        key in have.options and plain(have.options[key]) in (plain(value), _file_name(plain(value)))
         for key, value in want.options.items()
     )
+
+
+def _file_name(value: Any) -> Any:
+    """A pool names a game's file without its folder."""
+    return value.rpartition("/")[2] if isinstance(value, str) and ".py" in value else value
 
 
 def _as_spec(text: str) -> Spec:

@@ -2,11 +2,14 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.game_files import origin_of
 from arena.core.registry import installed, load_game
 from arena.core.specs import parse_spec
 from arena.core.static_analysis import required_modules
@@ -21,13 +24,17 @@ class Requirement(NamedTuple):
     version: str = ""
 
 
-def game_need(spec: str) -> Requirement:
-    plugin = installed().find("game", parse_spec(spec).target).plugin
-    return Requirement("game", spec, plugin, _version("game", spec))
-
-
-def program_needs(programs: Iterable[Program]) -> tuple[Requirement, ...]:
-    return tuple({need[:2]: need for one in programs for need in _requirements_of(one)}.values())
+def needs_and_snapshots(
+    game: Game, programs: Sequence[Program]
+) -> tuple[tuple[Requirement, ...], tuple[Path, ...]]:
+    """What a machine must have installed to play these, and the folders that it must be sent."""
+    origin = origin_of(game)
+    # An agent may import the game's modules, which are sent.
+    sent = {path.stem for folder in origin.snapshots for path in folder.iterdir()}
+    needs = [*_game_needs(game), *(need for one in programs for need in _requirements_of(one))]
+    unique = {need[:2]: need for need in needs if need.kind != "module" or need.name not in sent}
+    own = (folder for program in programs for folder in program.snapshots)
+    return tuple(unique.values()), (*origin.snapshots, *own)
 
 
 def check(need: Requirement) -> None:
@@ -45,6 +52,24 @@ def check(need: Requirement) -> None:
         raise InputError(f"it has no {kind} {name}, which {user} needs. Install it there.")
 
 
+def _game_needs(game: Game) -> Iterator[Requirement]:
+    origin = origin_of(game)
+    for code in origin.code:
+        if isinstance(code.source, str):
+            yield Requirement("module", code.source.partition(".")[0], str(game))
+        else:
+            yield from _library_needs(code.source.path, str(game))
+    if origin.spec and not (spec := parse_spec(origin.spec)).is_path:
+        plugin = installed().find("game", spec.target).plugin
+        yield Requirement("game", origin.spec, plugin, str(game.version))
+
+
+def _library_needs(file: Path, user: str) -> Iterator[Requirement]:
+    for name in sorted(required_modules(file) - sys.stdlib_module_names):
+        if find_spec(name):
+            yield Requirement("module", name, user)
+
+
 def _requirements_of(program: Program) -> Iterator[Requirement]:
     for path in filter(None, (program.python, program.runtime)):
         yield Requirement("program", str(path), program.name)
@@ -55,9 +80,7 @@ def _requirements_of(program: Program) -> Iterator[Requirement]:
         )
     elif not program.python:
         # Or it would load where it is tried out, and forfeit its matches on another machine.
-        for name in sorted(required_modules(program.entry) - sys.stdlib_module_names):
-            if find_spec(name):
-                yield Requirement("module", name, program.name)
+        yield from _library_needs(program.entry, program.name)
 
 
 def _version(kind: Literal["game", "agent"], name: str) -> str:

@@ -5,7 +5,6 @@ therefore needs no Arena, and a worker with another Arena can still say which it
 """
 
 import operator
-import pickle
 from hashlib import sha256
 from pkgutil import resolve_name
 from typing import Any
@@ -27,7 +26,7 @@ class Payload:
 
     def __init__(self, client: Any, spec: WorkerSpec) -> None:
         self.spec = spec
-        self.pickles = pickle.dumps(spec.needs), upload.detach(spec.start, spec.snapshots)
+        self.pickles = [upload.detach(part, spec.snapshots) for part in (spec.needs, spec.start)]
         self.chunks = [
             client.submit(bytes, chunk, key=f"arena-chunk-{sha256(chunk).hexdigest()}")
             for chunk in (upload.pack(spec.snapshots) if spec.snapshots else ())

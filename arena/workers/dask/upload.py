@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from arena.core.errors import MachineError
-from arena.core.snapshots import staging, take_snapshot
+from arena.core.snapshots import is_litter, staging, take_snapshot
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.untracked import with_copies
 from arena.workers.dask import requirements
@@ -28,11 +28,16 @@ def pack(snapshots: Collection[Path]) -> Iterator[bytes]:
         with TemporaryFile() as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
                 for snapshot in sorted(set(snapshots)):
-                    archive.add(snapshot, snapshot.name)
+                    archive.add(snapshot, snapshot.name, filter=_unless_litter)
             file.seek(0)
             yield from iter(lambda: file.read(CHUNK_BYTES), b"")
     except OSError as error:
         raise MachineError(f"cannot pack the agents for the cluster: {error.strerror}") from error
+
+
+def _unless_litter(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """A game runs in its snapshot, where Numba may have left a cache."""
+    return None if is_litter(Path(member.name).name) else member
 
 
 def unpack(chunks: IO[bytes], root: Path) -> None:
@@ -89,6 +94,6 @@ def attach(detached: bytes, root: Path) -> Any:
 
 def check_and_start(needed: bytes, detached: bytes, root: Path) -> Any:
     """In a worker process: check that this machine meets the requirements, and start."""
-    for need in pickle.loads(needed):
+    for need in attach(needed, root):
         requirements.check(need)
     return attach(detached, root)()

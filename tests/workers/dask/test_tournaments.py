@@ -15,6 +15,7 @@ import arena
 from arena.store.db.database import Database
 from arena.store.log.read import Selection, stream_matches
 from tests.clusters import is_running, start_cluster, wait_until
+from tests.game_files import PERFECT, write_nim
 
 pytestmark = pytest.mark.service
 
@@ -257,3 +258,17 @@ def test_killing_a_worker_and_the_coordinator_changes_no_match_and_no_rating(tmp
     arena.run_tournament("cup.toml", "local.db", workers=2)
     assert len(stored("local.db")) == 180
     assert outcome(postgres) == outcome("local.db")
+
+
+@pytest.mark.parametrize("isolation", ["inline", "process"])
+def test_a_game_from_a_file_is_sent_to_the_workers(cluster, tmp_path, isolation):
+    write_nim(tmp_path / "games")
+    (tmp_path / "bots/perfect.py").write_text(PERFECT)
+    agents = ["bots/perfect.py", "random"]
+    config = {"game": "games/nim.py", "agents": agents, "seed": 1, "isolation": isolation}
+    arena.run_tournament(config, db="there.db", scheduler=cluster.address)
+    arena.run_tournament(config, db="here.db", workers=1)
+    there, here = ({(m.id, *m.moves) for m in stored(db)} for db in ("there.db", "here.db"))
+    assert there == here
+    assert len(there) == 20
+    assert not any(match.at_fault for match in stored("there.db"))

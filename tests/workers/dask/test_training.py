@@ -6,6 +6,7 @@ import pytest
 import arena
 from arena.learning.run.run import Budget, train
 from tests.clusters import QUIET, is_running, start_cluster, wait_until
+from tests.game_files import write_nim
 from tests.games import Race
 
 pytestmark = pytest.mark.service
@@ -85,3 +86,11 @@ def test_self_play_runs_on_the_workers(cluster, tmp_path, algorithm):
 def test_a_trainer_for_one_machine_refuses_a_scheduler(cluster, cli):
     flags = "--game=kuhn_poker", "--out=cfr", "--scheduler", cluster.address
     assert "cfr trains on one machine" in cli("train", "cfr", *flags, status=2).stderr
+
+
+def test_actors_are_sent_a_game_from_a_file(cluster, tmp_path):
+    game = arena.load_game(str(write_nim(tmp_path / "games")))
+    (tmp_path / "games/nim.py").unlink()
+    options = SMALL | {"games": 16, "rollout_steps": 4}
+    train("ppo", game, tmp_path / "run", Budget(steps=256), options, scheduler=cluster.address)
+    assert arena.models.load(tmp_path / "run", game).manifest.steps >= 256

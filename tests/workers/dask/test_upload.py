@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from arena.core.errors import InputError, MachineError
+from arena.core.registry import load_game
 from arena.core.snapshots import list_folder, take_snapshot
 from arena.core.specs import parse_spec
 from arena.hosting.packaging.prepare import prepare
 from arena.workers.dask import upload
-from arena.workers.dask.requirements import Requirement, check, program_needs
+from arena.workers.dask.requirements import Requirement, check, needs_and_snapshots
 
 
 def contents(root):
@@ -58,7 +59,8 @@ def test_a_submission_needs_the_libraries_that_it_and_its_modules_import_unguard
         "try:\n    import numba\nexcept ImportError:\n    pass\ndef act(turn): ...\n"
     )
     program = prepare(parse_spec("bot.py"), tmp_path, tmp_path / "snapshots")
-    assert [need.name for need in program_needs([program])] == ["numpy", "psutil", "scipy"]
+    needs, _ = needs_and_snapshots(load_game("tic_tac_toe"), [program])
+    assert [need.name for need in needs] == ["tic_tac_toe", "numpy", "psutil", "scipy"]
 
 
 @pytest.mark.parametrize(
