@@ -19,7 +19,7 @@ from tests.game_files import PERFECT, write_nim
 
 pytestmark = pytest.mark.service
 
-MODEL = Path(__file__).parents[2] / "tournaments/ladder"
+MODEL = Path(__file__).parents[3] / "tournaments/ladder"
 LUCKY = "def act(turn):\n    return turn.rng.choice(turn.legal_actions)\n"
 PACED = """
 import time

@@ -12,7 +12,7 @@ from tests.games import Race
 pytestmark = pytest.mark.service
 
 SMALL = {"width": 16, "learning_rate": 0.01, "versions": 4, "score_games": 0}
-WITH_TEST_GAMES = QUIET | {"PYTHONPATH": str(Path(__file__).parents[2])}
+WITH_TEST_GAMES = QUIET | {"PYTHONPATH": str(Path(__file__).parents[3])}
 GAME = Race(counters=8, again=True)
 
 
