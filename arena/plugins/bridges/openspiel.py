@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Ability, Game, State
+from arena.core.partnerships import openspiel_teams
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, View, dealt_seed
 from arena.plugins.bridges.openspiel_rules import LoadedGame
 
@@ -110,6 +111,7 @@ class OpenSpielGame(Game):
         if rules.misdeclared:  # Not to be pooled with matches whose chance the referee never drew.
             self.version += " with chance"
         self.players = rules.players
+        self.teams = openspiel_teams(f"openspiel({rules.parameters})", self.players) or None
         self.action_count = native.num_distinct_actions()
         self.perfect_information = not rules.hidden
         self.has_chance = rules.has_chance
