@@ -5,6 +5,7 @@ from typing import Literal
 
 from arena.core.errors import running_rules
 from arena.core.game import Game
+from arena.core.teams import teams_of
 
 PROBES = 12
 """How many random moves are tried in a game that does not declare `actions_are_cells`."""
@@ -22,6 +23,12 @@ def half_range(game: Game) -> float:
     """Half the width of `return_bounds`, which is 1 for a game that is won or lost."""
     worst, best = game.return_bounds
     return (best - worst) / 2
+
+
+def team_by_seat(game: Game) -> list[int]:
+    """Each seat's team, numbered by its lowest seat. A player with no partner is a team of one."""
+    lowest = {seat: team[0] for team in teams_of(game) for seat in team}
+    return [lowest.get(seat, seat) for seat in range(game.players)]
 
 
 def actions_are_cells(game: Game) -> bool:

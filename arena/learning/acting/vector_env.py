@@ -1,6 +1,7 @@
 """Vectorised environments: compiled where the game has kernels, and otherwise in Python.
 
-Each game always waits on one player, and starts again as soon as it ends.
+Each game always waits on one player, and starts again as soon as it ends. A member of a team gets
+the team's mean return, so that a network's values are what a search backs up.
 """
 
 from math import prod
@@ -15,6 +16,7 @@ from arena.core.errors import running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.game_properties import can_run_compiled
 from arena.core.kernels import OVER, RandomState
+from arena.core.teams import team_returns, teams_of
 from arena.models.inference import encode
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import kernel, random_below, random_state
@@ -113,6 +115,7 @@ class PythonEnv:
         self, game: Game, count: int, opening_plies: int, rng: np.random.Generator
     ) -> None:
         self._game, self._random = game, Random(int(rng.integers(2**63)))
+        self._teams = teams_of(game)
         # Where moves carry information, random ones would teach a player to read them wrongly.
         self._opening_plies = opening_plies if game.perfect_information else 0
         self.movers = np.zeros(count, np.int64)
@@ -140,7 +143,8 @@ class PythonEnv:
                     self._apply(number, tuple(pending))
                     pending.clear()
                 if not self.states[number].actors:
-                    ended[index], returns[index] = True, self.states[number].returns
+                    ended[index] = True
+                    returns[index] = team_returns(self.states[number].returns, self._teams)
                     self._restart(number)
                 self._encode(number)
         return ended, returns

@@ -17,6 +17,7 @@ from arena.core.game import CHANCE, Game
 from arena.core.game_properties import can_run_compiled
 from arena.core.match import Match, Move
 from arena.core.notation import replay
+from arena.core.teams import team_returns
 from arena.learning.data.examples import Examples
 from arena.learning.run.options import Count
 from arena.models.inference import encode, return_scale
@@ -35,7 +36,7 @@ DECISION = np.dtype(
         ("end", np.int64),  # Where the step in which it was made begins.
         ("mover", np.int64),
         ("action", np.int64),
-        ("result", np.float32),  # The mover's return.
+        ("result", np.float32),  # The return of the mover, or of its team.
     ]
 )
 
@@ -145,12 +146,12 @@ def _distinct_games(
 
 def _decisions(match: Match, steps: Steps, teacher: str | None) -> np.ndarray:
     """The opening was given, so nobody decided it."""
-    rows, end = [], 0
+    rows, end, returns = [], 0, team_returns(match.returns, match.pool.teams)
     wanted = [teacher in (None, name) for name in match.agents]
     for number, (actors, actions) in enumerate(steps):
         for actor, action in zip(actors, actions, strict=True):
             if number >= match.opening and actor != CHANCE and wanted[actor]:
-                rows.append((0, end, actor, action, match.returns[actor]))
+                rows.append((0, end, actor, action, returns[actor]))
         end += len(actions)
     return np.array(rows, DECISION)
 

@@ -15,6 +15,7 @@ from arena.core.game_properties import can_run_compiled
 from arena.core.referee import play_match
 from arena.core.seat import Fault
 from arena.core.specs import Spec
+from arena.core.teams import team_returns, teams_of, with_partners
 from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.options import Options
 from arena.learning.run.run import Run
@@ -86,7 +87,7 @@ class Gate:
 
 def score(game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int = 0) -> float:
     """The share of points that `player` takes, or its mean return where scores count."""
-    if game.scoring == "score" or game.players == 1:
+    if game.scoring == "score" or _has_no_rival(game):
         return fmean(own for own, *_ in _play(game, player, rival, games, seed))
     return win_share(game, player, rival, games, seed)
 
@@ -97,10 +98,10 @@ def win_share(
     """`player`'s share of the points against `rival`, from 0 to 1. Equals get 0.5.
 
     Where scores count, each game is weighted by its margin, so the share is over 0.5 only if
-    `player` has the higher mean return. In a one-player game, both play the same deals.
+    `player` has the higher mean return. With one player or one team, both play the same deals.
     """
     results = _play(game, player, rival, games, seed)
-    if game.players == 1:
+    if _has_no_rival(game):
         theirs = _play(game, rival, player, games, seed)
         results = [own + other for own, other in zip(results, theirs, strict=True)]
     margins = [own - other for own, *others in results for other in others]
@@ -108,25 +109,31 @@ def win_share(
     return fmean([(margin > 0) + (margin == 0) / 2 for margin in margins], weights)
 
 
+def _has_no_rival(game: Game) -> bool:
+    return game.players == 1 or len(teams_of(game)) == 1
+
+
 def _play(
     game: Game, player: InlineAgent, rival: InlineAgent, games: int, seed: int
 ) -> list[list[float]]:
-    """The returns of each match, `player`'s first. `rival` fills the other seats.
+    """For each match, the return of `player`'s team and then of each seat that `rival` fills.
 
     Each deal and random opening is played from every seat.
     """
-    results = []
+    results, teams = [], teams_of(game)
     for number in range(games):
         rotation, seat = divmod(number, game.players)
         rng = Random(f"{seed}/{rotation}")
-        agents = [player if each == seat else rival for each in range(game.players)]
+        team = with_partners([seat], teams)
+        agents = [player if each in team else rival for each in range(game.players)]
         seeds = [rng.getrandbits(64) for _ in agents]
         seats = [agent.seat() for agent in agents]
         play = play_match(game, seats, seeds, rng.getrandbits(64), _opening(game, rng))
         for forfeit in play.forfeits:
             with agents[forfeit.seat].blamed():
                 raise Fault(forfeit.termination, forfeit.reason)
-        results.append([*play.returns[seat:], *play.returns[:seat]])
+        returns = team_returns(play.returns, teams)
+        results.append([returns[seat], *(r for each, r in enumerate(returns) if each not in team)])
     return results
 
 

@@ -1,4 +1,4 @@
-"""Alpha-beta search, for two-player games of perfect information."""
+"""Alpha-beta search, for two players or two teams with perfect information."""
 
 from math import inf
 from typing import Annotated
@@ -8,6 +8,7 @@ from pydantic import Field
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
+from arena.core.game_properties import team_by_seat
 from arena.plugins.agents.search_options import Count, Positive
 from arena.search.alphabeta import MAX_DEPTH, Iteration, SearchLimit, make_search
 from arena.search.time_control import Clock
@@ -37,7 +38,7 @@ class AlphaBeta(Agent):
             (not game.perfect_information, "hidden information"),
             (game.has_chance, "chance"),
             (game.simultaneous, "simultaneous moves"),
-            (game.players > 2, "more than two players"),
+            (len(set(team_by_seat(game))) > 2, "more than two players or teams"),
         ):
             if applies:
                 raise InputError(f"{game} has {feature}, which alpha-beta cannot search. Try mcts.")

@@ -1,7 +1,7 @@
 """Alpha-beta search by iterative deepening: the loop, and which engine runs it for a game.
 
-Every value is the searching player's own return, which that player raises and the other lowers.
-So a player who moves twice in a row needs no special case.
+Every value is the return of the searching player's team, which its members raise and the others
+lower. So a player who moves twice in a row needs no special case.
 """
 
 from collections.abc import Callable

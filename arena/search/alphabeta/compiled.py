@@ -161,7 +161,7 @@ def search(
     actions, child, guesses = arrays.actions[depth], arrays.positions[depth - 1], registers[GUESSES]
     count, complete = candidates(rules, position, actions)
     sort_actions(actions, count, entry.action if known else -1, arrays.cutoffs[mover])
-    sign = 1 if mover == registers[PLAYER] else -1
+    sign = 1 if rules.teams[mover] == rules.teams[registers[PLAYER]] else -1
     low, high, best, best_action = alpha, beta, -sign * np.inf, actions[0]
     for action in actions[:count]:
         copy_position(position, child)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from arena.core.agent import Turn
 from arena.core.game import Game, State
+from arena.core.teams import teams_of, with_partners
 from arena.search.alphabeta import GUESS_MARGIN, PROVEN_DEPTH, Iteration, SearchLimit, deepen
 
 TABLE_ENTRIES = 100_000
@@ -32,7 +33,8 @@ class PythonAlphaBeta:
         self.worst, self.best = game.return_bounds
 
     def run(self, turn: Turn, limit: SearchLimit, deadline: float) -> Iteration | None:
-        self.player, self.root, self.deadline = turn.player, turn.state, deadline
+        self.root, self.deadline = turn.state, deadline
+        self.team = sorted(with_partners([turn.player], teams_of(self.game)))
         self.table: dict[State, Entry] = {}
         self.cutoffs = [Counter[int]() for _ in range(self.game.players)]
         self.nodes = self.guesses = 0
@@ -52,7 +54,7 @@ class PythonAlphaBeta:
         if perf_counter() > self.deadline:
             raise _OutOfTime
         if not state.actors:
-            return state.returns[self.player]
+            return sum(state.returns[seat] for seat in self.team) / len(self.team)
         if not depth:
             return self.guess(state)
         entry = self.table.get(state)
@@ -65,7 +67,7 @@ class PythonAlphaBeta:
         (mover,), guesses = state.actors, self.guesses
         cutoffs, first = self.cutoffs[mover], entry.action if entry else None
         actions = sorted(state.legal_actions(mover), key=lambda a: (a != first, -cutoffs[a]))
-        sign = 1 if mover == self.player else -1
+        sign = 1 if mover in self.team else -1
         low, high, best, best_action = alpha, beta, -sign * inf, actions[0]
         for action in actions:
             value = self.search(state.apply(action), depth - 1, low, high)
@@ -90,5 +92,5 @@ class PythonAlphaBeta:
         self.guesses += 1
         if not self.evaluates:
             return (self.worst + self.best) / 2
-        value = self.game.evaluate(state, self.player)
+        value = sum([self.game.evaluate(state, seat) for seat in self.team]) / len(self.team)
         return min(max(value, self.worst + GUESS_MARGIN), self.best - GUESS_MARGIN)

@@ -18,6 +18,7 @@ from numba.extending import intrinsic, is_jitted
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.errors import GameError
 from arena.core.game import Game
+from arena.core.game_properties import team_by_seat
 from arena.core.kernels import OVER, SEAM, RandomState
 from arena.search.jit.decorators import kernel, lean_kernel, random_below
 
@@ -38,6 +39,9 @@ class CompiledRules(NamedTuple):
 
     options: Int64Array
     players: int
+    teams: Int64Array
+    """`team_by_seat`."""
+    has_teams: bool
     action_count: int
     max_steps: int
     worst_return: float
@@ -70,8 +74,10 @@ def link(game: Game) -> CompiledRules:
             raise GameError(f"the `{role}` kernel of {game} does not compile: {error}") from error
     worst, best = map(float, game.return_bounds)
     options = np.array(kernels.options, np.int64)
+    teams = team_by_seat(game)
+    seats = game.players, np.array(teams, np.int64), len(set(teams)) < game.players
     return CompiledRules(
-        options, game.players, game.action_count, game.max_steps, worst, best, **addresses
+        options, *seats, game.action_count, game.max_steps, worst, best, **addresses
     )
 
 
@@ -139,8 +145,22 @@ def apply(rules: CompiledRules, position: Int64Array, action: int) -> int:
 
 @lean_kernel
 def returns(rules: CompiledRules, position: Int64Array, out: Float64Array) -> None:
-    """Write each player's return from a finished game."""
+    """Write each player's return from a finished game. In a team it is the team's mean."""
     _returns(rules.returns, (position, rules.options, out))
+    if rules.has_teams:
+        _share_in_teams(rules.teams, out)
+
+
+@lean_kernel
+def _share_in_teams(teams: Int64Array, returns: Float64Array) -> None:
+    for seat, team in enumerate(teams):
+        if team == seat:  # The team's first seat, so no member's return has been replaced yet.
+            total, members = 0.0, 0
+            for other in range(seat, len(teams)):
+                if teams[other] == team:
+                    total, members = total + returns[other], members + 1
+            returns[seat] = total / members
+        returns[seat] = returns[team]
 
 
 @lean_kernel
@@ -163,6 +183,8 @@ def playout(
     """Play to the end, the game's way or else at random. `scratch` has room for every action."""
     if rules.playout:
         _playout(rules.playout, (position, rules.options, rng, out))
+        if rules.has_teams:
+            _share_in_teams(rules.teams, out)
         return
     for _ in range(rules.max_steps):
         action = scratch[random_below(rng, legal_actions(rules, position, scratch))]
@@ -182,8 +204,13 @@ def encode(rules: CompiledRules, position: Int64Array, player: int, out: Float32
 
 @lean_kernel
 def evaluate(rules: CompiledRules, position: Int64Array, player: int) -> float:
-    """A guess at `player`'s return. The game must have the kernel."""
-    return float(_evaluate(rules.evaluate, (position, rules.options, player)))
+    """A guess at the return of `player`, or of its team. The game must have the kernel."""
+    total, members = 0.0, 0
+    for seat, team in enumerate(rules.teams):
+        if team == rules.teams[player]:
+            total += _evaluate(rules.evaluate, (position, rules.options, seat))
+            members += 1
+    return total / members
 
 
 @lean_kernel

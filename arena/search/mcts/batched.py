@@ -248,7 +248,9 @@ def _back_up_leaf(
         trees.guesses[number] = value
         if not config.gumbel:
             root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], trees.gammas[number])
-    fill_returns(rules.worst_return, rules.best_return, leaf[ACTOR], value, work.returns)
+    fill_returns(
+        rules.worst_return, rules.best_return, rules.teams, leaf[ACTOR], value, work.returns
+    )
     back_up(tree, path, leaf[DEPTH], work.returns)
 
 

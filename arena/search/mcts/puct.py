@@ -190,13 +190,15 @@ def set_priors(tree: Tree, index: int, logits: NDArray[np.float32]) -> None:
 
 @inner_kernel
 def fill_returns(
-    worst: float, best: float, mover: int, value: float, returns: Float64Array
+    worst: float, best: float, teams: Int64Array, mover: int, value: float, returns: Float64Array
 ) -> None:
-    """Write every player's return, given the mover's. The others share its gain or loss."""
-    middle = (worst + best) / 2
-    for player in range(len(returns)):
-        returns[player] = middle - (value - middle) / max(len(returns) - 1, 1)
-    returns[mover] = value
+    """Write every player's return, given the mover's team's. The others share its gain or loss."""
+    middle, members = (worst + best) / 2, 0
+    for team in teams:
+        members += team == teams[mover]
+    others = middle - (value - middle) * members / max(len(teams) - members, 1)
+    for player, team in enumerate(teams):
+        returns[player] = value if team == teams[mover] else others
 
 
 @lean_kernel
@@ -211,10 +213,10 @@ def back_up_leaves(
     virtual_loss: int,
 ) -> None:
     """Finish the gathered simulations with the network's (rows, actions) logits and values."""
-    middle = (rules.best_return + rules.worst_return) / 2
+    worst, best = rules.worst_return, rules.best_return
     for row in range(len(values)):
         path, depth = leaves.paths[row], leaves.depths[row]
-        leaf, guess = path[depth], middle
+        leaf, guess = path[depth], (worst + best) / 2
         tree.nodes[leaf].flags ^= AWAITED
         set_priors(tree, leaf, logits[row])
         if leaves.needs_value[row]:
@@ -224,7 +226,7 @@ def back_up_leaves(
                 tree.outcomes[leaf, 0] = guess
         elif rollout_weight < 1:
             guess = tree.outcomes[leaf, 0]
-        fill_returns(rules.worst_return, rules.best_return, leaves.actors[row], guess, work.returns)
+        fill_returns(worst, best, rules.teams, leaves.actors[row], guess, work.returns)
         for player, value in enumerate(work.returns):
             work.returns[player] += rollout_weight * (leaves.rollouts[row, player] - value)
         add_pending(tree, path, depth, -virtual_loss)

@@ -18,6 +18,7 @@ from arena.core.episode import draw_chance
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State
 from arena.core.game_properties import half_range
+from arena.core.teams import team_returns, teams_of
 from arena.search.mcts import FIRST_PLAY_PENALTY, MctsConfig, RootAction, SearchResult
 
 # Roughly what a node costs, with the observation that is its key.
@@ -97,6 +98,7 @@ class PythonSearch:
         self.game, self.settings = game, settings
         self.exploration = settings.exploration * half_range(game)
         self.worst, self.best = game.return_bounds
+        self.teams = teams_of(game)
         self.proves = settings.solver and game.perfect_information
         # With nothing hidden a key starts with the step's number, so the tree has no cycles.
         self.nodes: dict[tuple[int, int, Hashable], Node] = {}
@@ -189,7 +191,7 @@ class PythonSearch:
             descent.provable = descent.provable + 1 if alone and self.proves else 0
             descent.state = state.apply(*actions)
             descent.depth += 1
-        descent.outcome = tuple(descent.state.returns)
+        descent.outcome = team_returns(descent.state.returns, self.teams)
         return descent
 
     def find(self, root: Node, descent: Descent, actor: int) -> Node:
@@ -278,7 +280,10 @@ class PythonSearch:
                     node.priors = _softmax([row[action] for action in node.actions])
                 node.guess = value if sets_value else node.guess
                 known[node.player] = middle if node.guess is None else node.guess
-            # The evaluator values the actors alone. The others share what they gain or lose.
+            # The evaluator values the actors' teams alone. The others share what they gain or lose.
+            for team in self.teams:
+                if valued := [known[seat] for seat in team if seat in known]:
+                    known |= dict.fromkeys(team, sum(valued) / len(valued))
             others = middle - (sum(known.values()) - middle * len(known)) / max(
                 players - len(known), 1
             )
@@ -290,7 +295,7 @@ class PythonSearch:
         for step in range(self.game.max_steps + 1):
             actors = state.actors
             if not actors:
-                return state.returns
+                return team_returns(state.returns, self.teams)
             if step & 7 == 7 and perf_counter() > deadline:
                 return None
             if len(actors) > 1:

@@ -10,6 +10,7 @@ from arena.core.agent import Turn
 from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game, State
+from arena.core.game_properties import team_by_seat
 from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import CompiledEnv, make_vector_env
 from arena.learning.data.examples import Examples
@@ -78,7 +79,8 @@ class SelfPlay:
         played = [*self._unfinished, *(self._move() for _ in range(self._regime.moves))]
         moves = Moves(*map(np.concatenate, zip(*played, strict=True)))
         worst, best = map(float, self._game.return_bounds)
-        values = value_targets(moves, self._regime.games, self._regime.outcome_share, worst, best)
+        teams, share = np.array(team_by_seat(self._game)), self._regime.outcome_share
+        values = value_targets(moves, self._regime.games, share, worst, best, teams)
         known = ~np.isnan(values)
         self._unfinished = [Moves._make(field[~known] for field in moves)]
         fields = moves.encodings, moves.legal, moves.policies, values / self._scale
@@ -95,7 +97,7 @@ class SelfPlay:
 
 @kernel
 def value_targets(
-    moves: Moves, games: int, outcome_share: float, worst: float, best: float
+    moves: Moves, games: int, outcome_share: float, worst: float, best: float, teams: Int64Array
 ) -> Float32Array:
     """The λ-return over the searches' values, or NaN for a move whose game is not over.
 
@@ -107,7 +109,7 @@ def value_targets(
     searched = np.zeros(moves.returns.shape[1])
     for index in range(len(targets) - 1, -1, -1):
         returns, mover = following[moves.games[index]], moves.movers[index]
-        fill_returns(worst, best, mover, moves.values[index], searched)
+        fill_returns(worst, best, teams, mover, moves.values[index], searched)
         kept = 0.0 if moves.solved[index] else outcome_share
         for player in range(len(returns)):
             later = moves.returns[index, player] if moves.ended[index] else returns[player]
