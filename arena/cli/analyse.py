@@ -45,6 +45,7 @@ def analyse(
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Show the move that an agent chooses, with its visits, values and expected line."""
+    from arena.core.game_properties import require_listed_actions
     from arena.core.notation import draw, replay
     from arena.core.registry import load_game
     from arena.evaluation import analyse as analysis
@@ -52,6 +53,7 @@ def analyse(
     if moves is not None and board is not None:
         raise InputError("give the position with --moves or with --board, not both")
     rules = load_game(game)
+    require_listed_actions(rules, "analyse")
     if board is None:
         with located("--moves"):
             line = replay(rules, rules.split_moves(moves or ""))

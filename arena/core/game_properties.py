@@ -3,7 +3,7 @@
 from random import Random
 from typing import Literal
 
-from arena.core.errors import running_rules
+from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
 from arena.core.teams import teams_of
 
@@ -17,6 +17,15 @@ def can_run_compiled(game: Game, *needed: Literal["encode", "evaluate"]) -> bool
         return False
     with running_rules(game):
         return all(getattr(game.kernels(), name) is not None for name in needed)
+
+
+def require_listed_actions(game: Game, who: str) -> None:
+    """Refuse, on behalf of a command or a trainer, a game whose actions are text or arrays."""
+    if not game.offers("legal_actions"):
+        raise InputError(
+            f"{who} needs a game that offers `legal_actions`, and the actions of {game} "
+            "cannot be listed"
+        )
 
 
 def half_range(game: Game) -> float:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game
 from arena.core.game_files import origin_of
+from arena.core.game_properties import require_listed_actions
 from arena.core.limits import Limits
 from arena.core.match import Move
 from arena.core.notation import read_action, replay
@@ -58,6 +59,7 @@ class Problem(NamedTuple):
 def run_suite(
     path: Path, game: Game, agent: str, limits: Limits, seed: int = 0, workers: int | None = None
 ) -> Score:
+    require_listed_actions(game, "suite")
     problems = list(read_problems(path, game))
     if not problems:
         raise InputError(f"{path} holds no positions")

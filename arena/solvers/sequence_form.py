@@ -16,6 +16,7 @@ import numpy as np
 from arena.core.arrays import Float64Array, IntpArray
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, State, Step
+from arena.core.game_properties import require_listed_actions
 from arena.core.match import Move
 from arena.solvers.enumeration import walk
 
@@ -56,6 +57,7 @@ class GameTree:
     """Raises `InputError` for a game of over `MAX_NODES` positions, or whose players forget."""
 
     def __init__(self, game: Game) -> None:
+        require_listed_actions(game, "exploitability")
         builder = _Builder(game)
         self.game = game
         self.info_sets = list(builder.info_sets.values())

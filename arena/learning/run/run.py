@@ -20,6 +20,7 @@ import numpy as np
 import arena
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.game_properties import require_listed_actions
 from arena.core.registry import installed
 from arena.core.specs import Spec
 from arena.core.training import Trainer
@@ -171,6 +172,7 @@ def train(
     if not (budget.seconds > 0 and budget.steps > 0):
         raise InputError("--minutes and --steps must be more than 0")
     budget = Budget(*(inf if limit > LARGEST_BUDGET else limit for limit in astuple(budget)))
+    require_listed_actions(game, algorithm)
     start = None if source is None else locate(source, game)
     if start is not None:
         read_manifest(start).check_game(game, source)

@@ -24,6 +24,8 @@ class AlphaBeta(Agent):
         seconds: How long to think about a move. With both budgets, the first to run out counts.
     """
 
+    needs = ("legal_actions",)
+
     def __init__(
         self,
         depth: Annotated[Count, Field(le=MAX_DEPTH)] | None = None,

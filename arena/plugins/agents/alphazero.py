@@ -17,7 +17,7 @@ class AlphaZero(Mcts):
         batch: How many leaves the network evaluates at once.
     """
 
-    needs = ("encode",)
+    needs = ("legal_actions", "encode")
 
     def __init__(
         self,

@@ -48,7 +48,7 @@ class Mcts(Agent):
         virtual_loss: With a model, how many losses a descent counts as until it is evaluated.
     """
 
-    needs: tuple[Ability, ...] = ("sample_state",)
+    needs: tuple[Ability, ...] = ("legal_actions", "sample_state")
     last_search: SearchResult | None = None
     """What the search for the last move found, if there was one."""
 

@@ -28,7 +28,7 @@ class MuZero(Agent):
         model: A MuZero model folder or a server's address. By default, the shipped model.
     """
 
-    needs = ("encode",)
+    needs = ("legal_actions", "encode")
 
     def __init__(
         self,

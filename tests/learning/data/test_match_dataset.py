@@ -1,3 +1,5 @@
+import filecmp
+import shutil
 from dataclasses import replace
 from itertools import permutations
 from uuid import uuid4
@@ -12,6 +14,7 @@ from arena.learning.data.match_dataset import DatasetFilter, Demonstrations, rea
 from arena.store.db.database import Database
 from arena.store.log.scopes import ensure_scope
 from arena.store.log.write import save_matches
+from tests.releases.make import RELEASES
 from tests.search.playing import without_kernels
 
 GAME = arena.load_game("tic_tac_toe")
@@ -114,3 +117,11 @@ def test_imported_renju_games_are_learnt_and_gomoku_is_counted_apart(tmp_path, c
     said = " ".join(cli("train", "rollout", "--game", "renju", *flags).stderr.split())
     assert "learning from 24 games of renju(size=15). Left out: 6 of gomoku" in said
     assert "held-out accuracy" in said
+
+
+def test_the_first_releases_database_is_read_and_left_as_it_was(tmp_path):
+    released = RELEASES / "0.1.0" / "arena.db"
+    db = shutil.copy(released, tmp_path)
+    games = read_games(arena.load_game("tic_tac_toe"), db, DatasetFilter())
+    assert len(np.unique(np.concatenate([games.training, games.held_out])["start"])) >= 20
+    assert filecmp.cmp(db, released, shallow=False)
