@@ -1,7 +1,7 @@
 """An agent hosted in this process with no limits, to be trained or scored against."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,9 +20,9 @@ class InlineAgent:
 
     def __init__(self, game: Game, spec: Spec | str | Program) -> None:
         self._game, self._name = game, spec.spec if isinstance(spec, Program) else str(spec)
-        self._host = Host(game, Limits(), "inline", 0)
-        self._snapshots = TemporaryDirectory(prefix="arena-agent-")
-        folder = Path(self._snapshots.name)
+        self._resources = ExitStack()
+        folder = Path(self._resources.enter_context(TemporaryDirectory(prefix="arena-agent-")))
+        self._host = self._resources.enter_context(Host(game, Limits(), "inline", 0))
         self.program = spec if isinstance(spec, Program) else prepare_one(spec, folder)
 
     def seat(self) -> Seat:
@@ -47,4 +47,4 @@ class InlineAgent:
                 raise InputError(fault.reason) from fault
 
     def close(self) -> None:
-        self._snapshots.cleanup()
+        self._resources.close()

@@ -2,13 +2,14 @@
 
 from operator import index
 from random import Random
-from typing import Any, ClassVar, SupportsIndex
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from arena.core.game import Game
+from arena.plugins.bridges.action_spaces import action_space
 from arena.plugins.bridges.turn_by_turn import TurnByTurn, observation_shape
 
 
@@ -22,14 +23,13 @@ class AecEnvironment(AECEnv):  # type: ignore[misc]
         self.game = game
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
-        self.action_spaces = {a: spaces.Discrete(game.action_count) for a in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(-np.inf, np.inf, observation_shape(game), np.float32),
-                action_mask=spaces.Box(0, 1, (game.action_count,), np.int8),
-            )
-            for agent in self.possible_agents
-        }
+        self.action_spaces, self.observation_spaces = {}, {}
+        for seat, agent in enumerate(self.possible_agents):
+            seen = {"observation": spaces.Box(-np.inf, np.inf, observation_shape(game), np.float32)}
+            if game.action_spec(seat) is None:
+                seen["action_mask"] = spaces.Box(0, 1, (game.action_count,), np.int8)
+            self.observation_spaces[agent] = spaces.Dict(**seen)
+            self.action_spaces[agent] = action_space(game, seat)
         self._rng = Random()
 
     def observation_space(self, agent: str) -> Any:
@@ -52,13 +52,13 @@ class AecEnvironment(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         seat = self.possible_agents.index(agent)
-        return {"observation": self._episode.encode(seat), "action_mask": self._episode.mask(seat)}
+        return {"observation": self._episode.encode(seat), **self._episode.mask_entry(seat)}
 
-    def step(self, action: SupportsIndex) -> None:
+    def step(self, action: Any) -> None:
         if self._episode.player is None:
             self._was_dead_step(action)
         else:
-            self._episode.play(index(action))
+            self._episode.play_or_forfeit(action)
             self._hand_over()
 
     def render(self) -> str | None:

@@ -1,5 +1,6 @@
 """Arena's games as environments, for training with other libraries."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from arena.core.errors import InputError
@@ -18,13 +19,14 @@ def pettingzoo_env(game: str | Game, render_mode: Literal["ansi"] | None = None)
 
 def gymnasium_env(
     game: str | Game,
-    opponent: str = "random",
+    opponent: str | Mapping[str, float] = "random",
     seat: int | None = None,
     render_mode: Literal["ansi"] | None = None,
 ) -> Any:
     """One seat of a game as a `gymnasium.Env`. By default each episode draws its seat.
 
-    `opponent` is the spec of any agent. It fills every other seat, and runs in this process.
+    `opponent` is the spec of any agent, or `{spec: weight}` to draw one for each episode. It fills
+    every other seat, and runs in this process. `reset(options={"opponent": ...})` replaces it.
     """
     import_extra("gymnasium", "pettingzoo")
     from arena.plugins.bridges.gym_environment import GymEnvironment
