@@ -10,13 +10,17 @@ from arena.core.errors import InputError
 
 commands = typer.Typer()
 
+VERDICTS = {"win": "wins", "draw": "draws", "loss": "loses"}
+
 
 @commands.command()
 def play(
     game: flags.GameSpec,
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="SPEC", help="An opponent, or one for every seat. Default: mcts."),
+        typer.Option(
+            metavar="SPEC", help="Another player, or one for every seat. Default: mcts or random."
+        ),
     ] = None,
     seat: Annotated[int, typer.Option(min=0, help="Your seat, when one is left for you.")] = 0,
     seed: flags.Seed = None,
@@ -24,6 +28,7 @@ def play(
     """Play against agents, or watch them play. Nothing is stored."""
     import secrets
 
+    from arena.core.match import Match, Pool, outcome
     from arena.core.notation import draw, replay
     from arena.core.referee import NO_LIMITS, play_match
     from arena.core.registry import load_game
@@ -36,7 +41,9 @@ def play(
     from arena.tournament.jobs import check_loads
 
     rules = load_game(game)
-    specs = _seating(agent or ["mcts"] * (rules.players - 1), seat, rules.players)
+    default = "mcts" if rules.offers("legal_actions") else "random"
+    specs = _seating(agent or [default] * (rules.players - 1), seat, rules.players)
+    pool = Pool.of(rules, NO_LIMITS)
     seed = secrets.randbits(128) if seed is None else seed
     with snapshot_folder() as snapshots, Host(rules, NO_LIMITS, "process", len(specs)) as host:
         programs = {spec: prepare_one(spec, snapshots) for spec in specs if spec != "human"}
@@ -53,10 +60,15 @@ def play(
     lines = ["", draw(rules, replay(rules, result.moves or ()).states[-1]), ""]
     for forfeit in result.forfeits:
         lines += [f"{specs[forfeit.seat]} {forfeit.reason}", *forfeit.detail.splitlines()]
-    best = "wins" if result.ranks.count(0) == 1 else "draws"
+    match = Match("", pool, (), result)
     for player, spec in enumerate(specs):
-        verdict = "loses" if result.ranks[player] else best
-        lines.append(f"player {player}, {spec}, {verdict}: return {result.returns[player]:g}")
+        who = f"player {player}" + (f" ({pool.roles[player]})" if pool.roles else "")
+        verdict = VERDICTS[outcome(match, player)]
+        lines.append(f"{who}, {spec}, {verdict}: return {result.returns[player]:g}")
+    for team in pool.teams:
+        if len(team) > 1:
+            members = " and ".join(f"player {player}" for player in team)
+            lines.append(f"The team of {members} {VERDICTS[outcome(match, team[0])]}.")
     print(printable("\n".join(lines)))
 
 

@@ -1,3 +1,6 @@
+from tests import unlisted_games
+
+SIGNALS = f'"{unlisted_games.__file__}"'
 FIRST = "def act(turn):\n    return turn.legal_actions[0]\n"
 
 
@@ -19,3 +22,25 @@ def test_the_end_of_input_resigns(cli):
 def test_a_wrong_number_of_agents_is_refused(cli):
     done = cli("play", "--game", "goofspiel(players=4)", "--agent", "random", status=2)
     assert "seats 4" in done.stderr
+
+
+def test_people_type_text_and_arrays_until_they_are_legal_and_a_team_wins_together(cli):
+    typed = ["taboo", "x" * 21, "Resign", "left", "[0, 2]", "[0.5, -1]", "0"]
+    shown = cli("play", "--game", SIGNALS, *["--agent", "human"] * 3, input="\n".join(typed)).stdout
+    assert shown.count("is not a legal move") == 4
+    assert "Your role: speaker\nOn your team: player 1" in shown
+    assert "player 0: 'Resign'" in shown
+    assert shown.splitlines()[-6:] == [
+        "('Resign', (0.5, -1.0), 0)",
+        "",
+        "player 0 (speaker), human, wins: return 0.5",
+        "player 1 (pointer), human, wins: return 1",
+        "player 2 (judge), human, loses: return -1",
+        "The team of player 0 and player 1 wins.",
+    ]
+
+
+def test_random_fills_the_table_of_a_game_of_text_and_a_resignation_costs_the_partner_too(cli):
+    shown = cli("play", "--game", SIGNALS, input="/resign\n").stdout
+    assert "player 1 (pointer), random, loses" in shown
+    assert "player 2 (judge), random, wins" in shown

@@ -15,7 +15,8 @@ from arena.core.errors import InputError, MachineError
 from arena.core.seat import Fault
 from arena.hosting.process.exits import describe_exit
 
-MAX_LINE = 2**16
+MAX_LINE = 2**18
+"""It holds the longest text or array that a game may take, however JSON spells it."""
 EXIT_SECONDS = 0.5
 """How long an engine has to exit by itself once it has been told to."""
 

@@ -4,13 +4,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from math import inf, isfinite
+from numbers import Integral
 from typing import Any
 
+from arena.core.actions import TextSpace
 from arena.core.agent import Decision, Turn
 from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.limits import Limits
 from arena.core.seat import Fault
+from arena.core.teams import roles_of, teams_of
 from arena.plugins.engines.connection import EngineProcess, unexpected
 
 VERSION = 1
@@ -26,7 +29,8 @@ class JsonLines:
 
     def handshake(self) -> None:
         game, player = self._game, self._player
-        self._send("start", protocol=VERSION, game=str(game), players=game.players, player=player)
+        seat = {"game": str(game), "players": game.players, "player": player}
+        self._send("start", protocol=VERSION, **seat, **_declarations(game, player))
         line, reply = self._receive()
         if "error" in reply:
             raise InputError(f"its engine refused {game}: {reply['error']}")
@@ -35,7 +39,9 @@ class JsonLines:
 
     def observe(self, step: Step) -> None:
         moves = [
-            None if action is None else self._game.format_action(action, self._state, actor)
+            self._game.format_action(action, self._state, actor)
+            if isinstance(action, Integral)
+            else action
             for actor, action in zip(*step, strict=True)
         ]
         self._unsent.append({"actors": step.actors, "moves": moves})
@@ -57,6 +63,8 @@ class JsonLines:
         )
         self._unsent = []
         line, reply = self._receive()
+        if not legal and "move" in reply:  # Text or an array, which the referee judges.
+            return Decision(reply["move"], reply.get("info"))
         if type(move := reply.get("move")) not in (str, int):
             raise unexpected(line, '{"move": "..."}')
         for name, action in legal.items():
@@ -79,6 +87,15 @@ class JsonLines:
         if not isinstance(reply, dict):
             raise unexpected(line, "a JSON object. Print notes to standard error")
         return line, reply
+
+
+def _declarations(game: Game, player: int) -> dict[str, Any]:
+    """The keys of `start` that only some games have."""
+    keys: dict[str, Any] = {"teams": teams_of(game), "roles": roles_of(game)}
+    if spec := game.action_spec(player):
+        kind = "text" if isinstance(spec, TextSpace) else "array"
+        keys["action_spec"] = {"type": kind, **_as_data(spec)}
+    return {key: value for key, value in keys.items() if value}
 
 
 def _as_data(value: Any) -> Any:

@@ -10,6 +10,7 @@ import pytest
 from arena import InputError
 from tests.games import Bluff, OddOneOut
 from tests.hosting.conftest import Desk
+from tests.unlisted_games import Signals
 
 HERE = Path(__file__).parent
 C_EXAMPLE = HERE.parents[2] / "agents" / "c_engine" / "engine.c"
@@ -71,6 +72,39 @@ def test_a_json_engine_sees_no_hidden_step_and_no_pending_action(desk):
         desk.play("first.py", "first.py", engine("bot.py"), game=OddOneOut()).logs[2]
     )
     assert (turn["steps"], end["steps"]) == ([], [{"actors": [0, 1, 2], "moves": ["0", "0", "1"]}])
+
+
+def answering(desk, move):
+    desk.write("bot.py", JSON_BOT.replace('message["legal"][-1].upper()', move))
+    return engine("bot.py")
+
+
+def test_a_json_engine_is_told_its_kind_of_action_and_its_team_and_answers_in_kind(desk):
+    bot = answering(desk, '["Go, \\u00e9!", [0.5, -1], 0][len(message["steps"])]')
+    play = desk.play(bot, bot, bot, game=Signals())
+    assert (play.moves, play.termination) == (["Go, \u00e9!", "[0.5,-1.0]", "0"], "normal")
+    speaker, pointer, judge = map(heard, play.logs)
+    assert speaker[0]["action_spec"] == {"type": "text", "max_length": 20}
+    array = {"type": "array", "shape": [2], "low": -1, "high": 1, "dtype": "float32"}
+    assert (pointer[0]["action_spec"], pointer[1]["legal"]) == (array, [])
+    assert (judge[0]["teams"], judge[0]["roles"][2]) == ([[0, 1], [2]], "judge")
+    assert [step["moves"] for step in judge[1]["steps"]] == [["Go, \u00e9!"], [[0.5, -1.0]]]
+
+
+@pytest.mark.parametrize(
+    ("seat", "move", "reason"),
+    [
+        (0, '"taboo"', "that word is taboo"),
+        (0, '"\\U0001f600" * 20_000', "20,000 characters"),
+        (1, '[0, float("nan")]', "nan is not a finite number"),
+        (1, '"left"', "an array of numbers"),
+    ],
+)
+def test_a_json_engines_text_or_array_is_judged_as_any_agents_is(desk, seat, move, reason):
+    table = ["random"] * 3
+    table[seat] = answering(desk, move)
+    (forfeit,) = desk.play(*table, game=Signals()).forfeits
+    assert (forfeit.seat, forfeit.termination) == (seat, "illegal") and reason in forfeit.reason
 
 
 READY = """read line; echo '{"ready": true}'; read line; """
