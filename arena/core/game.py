@@ -114,6 +114,8 @@ class Game(ABC):
     """Whether who won counts ("outcome"), or by how much ("score")."""
     return_bounds: tuple[float, float] = (-1.0, 1.0)
     """The worst and the best return. A forfeit costs the worst."""
+    forfeit_prize: float | None = None
+    """What the other sides share after a forfeit. With None, it follows from `return_bounds`."""
     zero_sum: bool | None = None
     """Whether the returns always add up to 0. With None, training assumes so until they do not."""
     max_steps: int = 10_000

@@ -174,6 +174,8 @@ def forfeit_returns(game: Game, at_fault: Collection[int]) -> tuple[float, ...]:
     sides = teams or [(seat,) for seat in range(game.players)]
     others = sum(side[0] not in losers for side in sides)
     # In a game of scores the rest share what it lost, which is nothing if they cooperate.
-    prize = (best if game.scoring == "outcome" else min(best, max(worst, -worst))) / max(others, 1)
-    share = min(best, max(worst, prize))
+    prize = best if game.scoring == "outcome" else min(best, max(worst, -worst))
+    if game.forfeit_prize is not None:
+        prize = game.forfeit_prize
+    share = min(best, max(worst, prize / max(others, 1)))
     return tuple(float(worst if seat in losers else share) for seat in range(game.players))
