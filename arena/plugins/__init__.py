@@ -15,7 +15,7 @@ def arena_games() -> Factories:
         "leduc_poker": "arena.plugins.games.poker.leduc:LeducPoker",
         "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",
         "openspiel": "arena.plugins.bridges.openspiel:OpenSpielGame",
-        "pettingzoo": "arena.plugins.bridges.pettingzoo.classic:PettingZooGame",
+        "pettingzoo": "arena.plugins.bridges.pettingzoo.factory:pettingzoo_game",
     }
 
 

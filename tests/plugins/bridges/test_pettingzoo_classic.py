@@ -71,6 +71,13 @@ def test_the_second_player_is_sent_nothing_of_the_first_players_throw():
     assert not game.offers("sample_state")
 
 
+@pytest.mark.parametrize("name", ["go", "classic/go-v6", "classic.go", "pettingzoo.classic.go_v6"])
+def test_each_spelling_keeps_its_spec_and_version(name):
+    game = bridged(name, "komi=0.5, board_size=3")
+    assert game.spec == f'pettingzoo(env="{name}", board_size=3, komi=0.5)'
+    assert game.version == f"classic/go-v6 {pettingzoo.__version__}"
+
+
 def test_the_deal_follows_the_referees_seed():
     game = bridged("texas_holdem")
     hands = [

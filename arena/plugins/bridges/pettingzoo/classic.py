@@ -102,8 +102,6 @@ class PettingZooGame(Game):
     def __init__(self, env: str, **options: bool | float | str) -> None:
         pettingzoo = import_extra("pettingzoo", "pettingzoo")
         name, identifier = _find(pettingzoo, env)
-        if "render_mode" in options:
-            raise InputError("pettingzoo: a match is never rendered, so drop render_mode")
         if options.get("random_start_player"):
             raise InputError(
                 "pettingzoo: hanabi asks player 0 first whoever was drawn, so drop "
@@ -205,7 +203,10 @@ def _find(pettingzoo: Any, env: str) -> tuple[str, str]:
     assert parts is not None, "the pattern matches any text"
     name, wanted = parts.groups()
     if name not in CLASSICS:
-        raise InputError(f'PettingZoo has no classic game "{env}". {suggest(name, CLASSICS)}')
+        raise InputError(
+            f'PettingZoo has no classic game "{env}". {suggest(name, CLASSICS)} Name any other '
+            'environment by its factory, as in env="mpe2.simple_tag_v4:parallel_env".'
+        )
     found = pettingzoo.spec("aec", f"classic/{name}")
     if wanted is not None and wanted != str(found.version):
         raise InputError(f'"{env}" is not installed. Use "{name}_v{found.version}".')

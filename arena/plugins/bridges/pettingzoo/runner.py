@@ -1,0 +1,159 @@
+"""One instance of an environment, turn-based or parallel, behind one `reset` and `step`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.core.errors import InputError, located
+from arena.hosting.runtime.global_rng import save_globals
+from arena.plugins.bridges.pettingzoo.spaces import read_space
+
+GLOBAL_GENERATORS = frozenset({"random", "numpy"})
+
+
+class Snapshot(NamedTuple):
+    """What an environment showed after a step, copied because the environment moves on."""
+
+    actors: tuple[int, ...]
+    observations: Mapping[int, Any]
+    """By seat. A turn-based environment shows only the actor's."""
+    legal_actions: Mapping[int, tuple[int, ...]]
+    """For each actor."""
+    returns: tuple[float, ...]
+    """The sum of each seat's rewards so far."""
+
+
+class Runner(ABC):
+    """An environment, its seats, and the rewards that it has paid since its reset."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self.agents = list(getattr(env, "possible_agents", ()))
+        if not self.agents:
+            raise InputError("it lists no possible_agents, so its seats are unknown")
+        self.seats = {agent: seat for seat, agent in enumerate(self.agents)}
+        self.spaces = []
+        for agent in self.agents:
+            with located(agent):
+                self.spaces.append(read_space(env.action_space(agent)))
+        self.snapshot = Snapshot((), {}, {}, ())
+        self._returns: list[float] = []
+        self._generators: Sequence[Callable[[], object]] = ()
+
+    def reset(self, seed: int) -> None:
+        self._returns = [0.0] * len(self.agents)
+        self.snapshot = self._reset(seed)
+
+    def step(self, actions: Sequence[Any]) -> None:
+        """Take one action for each of the snapshot's actors."""
+        pairs = zip(self.snapshot.actors, actions, strict=True)
+        self.snapshot = self._step(
+            {self.agents[seat]: self.spaces[seat].convert(action) for seat, action in pairs}
+        )
+
+    def observe(self, seat: int) -> Any:
+        """What any seat sees now, or None if it is out of the game."""
+        return self.snapshot.observations.get(seat)
+
+    @contextmanager
+    def own_generators(self) -> Iterator[None]:
+        """Give the environment its own state of the global generators inside the block."""
+        outer = save_globals(GLOBAL_GENERATORS)
+        for restore in self._generators:
+            restore()
+        try:
+            yield
+        finally:
+            self._generators = save_globals(GLOBAL_GENERATORS)
+            for restore in outer:
+                restore()
+
+    @abstractmethod
+    def _reset(self, seed: int) -> Snapshot: ...
+
+    @abstractmethod
+    def _step(self, actions: dict[Any, Any]) -> Snapshot: ...
+
+    def _collect(self, rewards: Mapping[Any, Any]) -> None:
+        for agent, reward in rewards.items():
+            if agent in self.seats:
+                self._returns[self.seats[agent]] += float(reward)
+
+
+class ParallelRunner(Runner):
+    """Every live agent acts at each step."""
+
+    def _reset(self, seed: int) -> Snapshot:
+        observations, infos = self.env.reset(seed=seed)
+        return self._snapshot(self.env.agents, observations, infos)
+
+    def _step(self, actions: dict[Any, Any]) -> Snapshot:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        self._collect(rewards)
+        live = [one for one in self.env.agents if not (terminated.get(one) or truncated.get(one))]
+        return self._snapshot(live, observations, infos)
+
+    def _snapshot(self, live: Sequence[Any], observations: Any, infos: Any) -> Snapshot:
+        seats, agents = self.seats, self.agents
+        seen = {seats[one]: copied(observations[one]) for one in observations if one in seats}
+        actors = tuple(sorted([seats[agent] for agent in live]))
+        legal = {
+            seat: self.spaces[seat].legal(seen[seat], infos.get(agents[seat])) for seat in actors
+        }
+        return Snapshot(actors, seen, legal, tuple(self._returns))
+
+
+class TurnBasedRunner(Runner):
+    """An AEC environment. The empty turns that retire dead agents are taken here."""
+
+    def observe(self, seat: int) -> Any:
+        if seat in self.snapshot.observations or self.agents[seat] not in self.env.agents:
+            return super().observe(seat)
+        return self.env.observe(self.agents[seat])
+
+    def _reset(self, seed: int) -> Snapshot:
+        self.env.reset(seed=seed)
+        return self._snapshot()
+
+    def _step(self, actions: dict[Any, Any]) -> Snapshot:
+        self.env.step(*actions.values())
+        self._collect(self.env.rewards)
+        return self._snapshot()
+
+    def _snapshot(self) -> Snapshot:
+        env = self.env
+        for _ in range(len(self.agents) + 1):
+            agent, terminated, truncated = env.agent_selection, env.terminations, env.truncations
+            if all(terminated[one] or truncated[one] for one in env.agents):
+                return Snapshot((), {}, {}, tuple(self._returns))
+            if not (terminated[agent] or truncated[agent]):
+                seat, seen = self.seats[agent], copied(env.observe(agent))
+                legal = self.spaces[seat].legal(seen, env.infos.get(agent))
+                return Snapshot((seat,), {seat: seen}, {seat: legal}, tuple(self._returns))
+            env.step(None)
+        raise ValueError(f"{agent} is dead, but step(None) does not remove it from the agents")
+
+
+def make_runner(env: Any) -> Runner:
+    from pettingzoo import AECEnv, ParallelEnv
+
+    if isinstance(env, ParallelEnv):
+        return ParallelRunner(env)
+    if isinstance(env, AECEnv):
+        return TurnBasedRunner(env)
+    raise InputError(f"it made a {type(env).__name__}, not a PettingZoo AECEnv or ParallelEnv")
+
+
+def copied(observation: Any) -> Any:
+    """A deep copy, made quickly for arrays and for dictionaries of them."""
+    if type(observation) is np.ndarray:
+        return observation.copy()
+    if type(observation) is dict:
+        return {key: copied(value) for key, value in observation.items()}
+    return deepcopy(observation)
