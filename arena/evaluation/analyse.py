@@ -111,7 +111,7 @@ def analyse(
                 action, info = check_reply(request, seat.act(request))[:2]
                 text = "{}"
                 if isinstance(seat, InlineSeat):
-                    text = _summary_here(game, program, seat, player, request)
+                    text = _summary_here(game, seat, player, request)
                 elif is_probed:
                     text = _summary_from_probe(seat, request)
                 summary = _Summary.model_validate_json(text)
@@ -152,17 +152,10 @@ def _summary_from_probe(seat: Seat, request: Request) -> str:
     return "".join(parts)
 
 
-def _summary_here(
-    game: Game, program: Program, seat: InlineSeat, player: int, request: Request
-) -> str:
+def _summary_here(game: Game, seat: InlineSeat, player: int, request: Request) -> str:
     import numpy as np
 
     assert seat.agent is not None
-    # A network's policy as it was trained says more than its choice, which is usually certain.
-    if program.is_built_in and (priors := getattr(seat.agent, "priors", None)):
-        pairs = zip(request.legal_actions, priors, strict=True)
-        candidates = [_ActionSummary(action=action, probability=p) for action, p in pairs]
-        return _Summary(candidates=candidates).model_dump_json()
     try:
         return summarise(seat.agent, make_turn(game, player, request, np.random.default_rng))
     except Exception as error:

@@ -48,3 +48,20 @@ def test_actions_follow_the_softmax_of_the_legal_logits_at_the_temperature(tempe
 def test_a_senseless_temperature_is_refused(temperature):
     with pytest.raises(arena.InputError, match="temperature"):
         Ppo(temperature)
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_a_batch_gets_the_moves_that_each_turn_gets_alone(temperature):
+    game, agent = arena.load_game("connect_four"), Ppo(temperature)
+    agent.start(game, 0)
+
+    def turns():
+        state, rng = game.start(), np.random.default_rng(0)
+        while state.actors:
+            legal, own = state.legal_actions(state.actors[0]), rng.spawn(1)[0]
+            yield arena.Turn(game, state.actors[0], state, state, legal, (), lambda r=own: r, inf)
+            state = state.apply(int(rng.choice(legal)))
+
+    alone = [agent.act(turn).action for turn in turns()]
+    assert len(set(alone)) > 2
+    assert [decision.action for decision in agent.act_batch(list(turns()))] == alone
