@@ -29,6 +29,7 @@ def arena_agents() -> Factories:
         "policy": "arena.plugins.agents.policy:Policy",
         "a3c": "arena.plugins.agents.policy:A3c",
         "ppo": "arena.plugins.agents.policy:Ppo",
+        "onnx": "arena.plugins.agents.onnx:Onnx",
         "alphazero": "arena.plugins.agents.alphazero:AlphaZero",
         "muzero": "arena.plugins.agents.muzero:MuZero",
         "rollout": "arena.plugins.agents.rollout:RolloutAgent",

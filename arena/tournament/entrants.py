@@ -212,7 +212,9 @@ class Gatherer:
                 continue
             candidate = self._checkpoint(listing, checkpoint, template)
             if not watching or stamp == stamp_of(checkpoint.paths):
-                found.stamps[checkpoint.key], found.checkpoints[checkpoint.key] = stamp, candidate
+                found.checkpoints[checkpoint.key] = candidate
+                if candidate.program:  # Otherwise a file that it needs may be yet to come.
+                    found.stamps[checkpoint.key] = stamp
         if checkpoints or found.checkpoints:
             return [found.checkpoints[key] for key in sorted(found.checkpoints)]
         nothing = f"nothing matches {replace(pattern, target=str(folder / pattern.target))}"

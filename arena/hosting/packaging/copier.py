@@ -17,6 +17,7 @@ from arena.core.snapshots import (
 from arena.core.static_analysis import (
     with_local_imports,
 )
+from arena.hosting.packaging.onnx_files import external_data
 
 SCHEME = "v1"
 
@@ -55,12 +56,13 @@ class Copier:
         return snapshot.folder / main
 
     def copy(self, path: Path) -> Path:
-        """The copy of a folder, a data file, or a Python file with its local imports."""
+        """The copy of a folder, or of a file with the modules or weights that it refers to."""
         if path.is_dir():
             return self.copy_files(list_folder(path))
         if path.suffix.lower() == ".py":
             return self.copy_files(with_local_imports(path, self.rivals), path.name)
-        return self.copy_files({path.name: path}, path.name)
+        beside = external_data(path) if path.suffix.lower() == ".onnx" else {}
+        return self.copy_files({path.name: path, **beside}, path.name)
 
     def copy_option(self, key: str, value: Any) -> Any:
         """An option's value, with a copy in place of each path in it."""

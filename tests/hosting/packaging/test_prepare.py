@@ -5,7 +5,9 @@ import zipfile
 import pytest
 
 from arena import InputError
+from arena.core.specs import parse_spec
 from arena.hosting.packaging import unzip
+from arena.hosting.packaging.prepare import prepare
 
 WITH_DEPTH = """
 import arena
@@ -183,3 +185,17 @@ def test_a_zip_past_the_limits_is_refused_before_anything_is_unpacked(desk, monk
 def test_a_python_that_is_not_there_is_refused(desk):
     with pytest.raises(InputError, match='no Python at "venvs/gone"'):
         desk.prepare("first.py", python="venvs/gone")
+
+
+@pytest.mark.parametrize("folder", ["", "./"])
+@pytest.mark.parametrize(
+    ("file", "advice"),
+    [
+        ("net.onnx", r"Write onnx\(model=.*net.onnx\)"),
+        *[(f"net.{kind}", r"give policy.py\(weights=") for kind in ("pt", "pth", "safetensors")],
+    ],
+)
+def test_a_network_that_is_given_as_an_agent_gets_advice(tmp_path, folder, file, advice):
+    (tmp_path / file).write_bytes(b"\0")
+    with pytest.raises(InputError, match=advice):
+        prepare(parse_spec(folder + file), tmp_path, tmp_path / "snapshots")
