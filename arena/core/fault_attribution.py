@@ -20,6 +20,9 @@ REPLAYS = 4
 TRIAL_SECONDS = 0.05
 """After this long, no further random line is begun."""
 
+ABILITIES = ("encode", "evaluate", "sample_state")
+"""The optional methods that are tried when an agent fails inside one."""
+
 _ROUNDING = 1e-9
 
 
@@ -136,6 +139,8 @@ def _try_ability(game: Game, state: State, player: int, method: str) -> None:
             from arena.core.generators import make_generator
 
             game.sample_state(player, state.observe(player), make_generator(0))
+    except GameError:
+        raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise GameError(f"the game {game} failed in `{method}`: {cause}") from error

@@ -218,7 +218,7 @@ class InlineSeat:
             self._is_sound = False
             raise blame(error) from error
         seconds = perf_counter() - began
-        if stopwatch and (items[0].request.clocks or seconds > allowed):
+        if stopwatch and seconds > allowed:
             seconds = stopwatch.own_seconds(seconds)
         return share_time(items, answers, seconds)
 

@@ -1,6 +1,7 @@
 """Noticing that this whole process did not run for a while: stopped, frozen or on a paused VM."""
 
 import os
+import sys
 import threading
 from collections import deque
 from functools import cache
@@ -48,8 +49,9 @@ class StallDetector:
 
     def _explained_seconds(self) -> float:
         # While the referee's thread runs or waits for a core, it may hold the interpreter's lock.
-        waits = (read_schedstat(os.getpid(), thread)[1] for thread in self._threads)
-        return process_time() + sum(waits)
+        referee, own = (read_schedstat(os.getpid(), thread) for thread in self._threads)
+        # If it holds the lock while it sleeps, this thread keeps waking to ask for it.
+        return process_time() + referee[1] + own[1] + own[2] * sys.getswitchinterval()
 
 
 @cache

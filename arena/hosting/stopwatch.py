@@ -10,7 +10,7 @@ from math import inf
 from time import perf_counter, thread_time
 
 from arena.core.errors import Unavailable
-from arena.hosting.process.resource_monitor import ProcessTree, ThreadTimes
+from arena.hosting.process.resource_monitor import ProcessTree, ThreadTimes, rivals_per_core
 from arena.hosting.stalls import stall_detector
 
 STALE_SECONDS = 0.01
@@ -20,6 +20,7 @@ QUICK_SECONDS = 0.002
 
 _TICKS_SECONDS = 0.02
 """How far a difference of two readings in clock ticks can be out."""
+_ESTIMATE_MARGIN = 2
 _READING_SHARE = 0.01
 """The most of a host's time that readings may take, however many threads there are."""
 
@@ -33,10 +34,10 @@ class Stopwatch:
         self._began, self._seconds, self._stale_at = 0.0, inf, 0.0
         self._first: ThreadTimes = {}
         self._latest: ThreadTimes = {}
-        self._first_cpu = 0.0
+        self._first_cpu = self._crowding = 0.0
 
     def start(self, now: float, seconds: float) -> None:
-        self._began, self._seconds = now, seconds
+        self._began, self._seconds, self._crowding = now, seconds, 0.0
         if now > self._stale_at:
             before = thread_time()
             self._first, self._latest = self._tree.thread_times(), {}
@@ -50,6 +51,7 @@ class Stopwatch:
 
     def sample(self) -> None:
         """Note the counters now, since those of a thread that ends are lost."""
+        self._crowding = max(self._crowding, rivals_per_core())
         for thread, times in self._tree.thread_times().items():
             self._latest[thread] = max(times, self._latest.get(thread, times))
 
@@ -79,13 +81,15 @@ class Stopwatch:
     def _usage(self, wall: float) -> tuple[float, float]:
         """Since the start: processor time for each of its cores, and the wait that is excused."""
         self.sample()
-        runs, waits = [0.0], [0.0]
+        runs, waits = [], []
         for thread, (run, wait) in self._latest.items():
             run_before, wait_before = self._first.get(thread, (0.0, 0.0))
             runs.append(run - run_before)
             waits.append(max(0.0, wait - wait_before))
-        # The total is coarser, but includes the threads and children that have ended unseen.
-        cpu = max(sum(runs), self._tree.cpu_seconds() - self._first_cpu - _TICKS_SECONDS)
+        # Threads and children that ended unseen are in the total, and their waits are estimated.
+        unseen = max(0.0, self._tree.cpu_seconds() - self._first_cpu - sum(runs))
+        cpu = sum(runs) + max(0.0, unseen - _TICKS_SECONDS)
+        waited = sum(waits) + unseen * self._crowding * _ESTIMATE_MARGIN
         # One thread is allowed on top, for whatever relays or polls beside the search.
         overload = max(1.0, (cpu + sum(waits)) / (wall * (self._cores + 1)))
-        return cpu / self._cores, max(waits) / overload
+        return cpu / self._cores, min(waited, wall) / overload

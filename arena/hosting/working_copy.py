@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from arena.core.errors import InputError, MachineError
+from arena.core.errors import InputError, MachineError, Unavailable
 from arena.core.snapshots import content_address, list_folder
 from arena.hosting.packaging.program import Program
 
@@ -48,6 +48,11 @@ class WorkingCopy:
         except OSError as error:
             raise lost_files(self._submitted, error) from error
         self._listing = dict(_scan(self._root))
+
+    def check_present(self) -> None:
+        """Raise `Unavailable` if the whole copy has been deleted under its agent."""
+        if not Path(self._root).is_dir():
+            raise Unavailable(f"its folder {self._root} was deleted in mid-match")
 
     def remove(self) -> None:
         shutil.rmtree(self._root, ignore_errors=True)

@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from time import perf_counter
 
 from arena.core.errors import Unavailable, running_rules
@@ -34,6 +35,8 @@ class Batcher:
         self._size = FIRST_GROUP
         # A sandboxed process is never shown one deal twice, even in turn.
         is_allowed = not (setup.isolation == "sandbox" and context.game.has_chance)
+        # On a game clock, a result would depend on how many other turns shared a batch's time.
+        is_allowed &= setup.limits.game_seconds == inf
         self._programs = {
             index for index, program in enumerate(setup.programs) if program.batches and is_allowed
         }

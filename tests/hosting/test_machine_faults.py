@@ -5,12 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import pytest
 
 import arena
+from arena.core.watchdog import watching_rules
 from benchmarks.commands import one_core
 from benchmarks.machine_faults import (
     CHEATS,
@@ -21,7 +23,7 @@ from benchmarks.machine_faults import (
     freeze,
     tournament,
 )
-from tests.games import Race
+from tests.games import Race, RaceState
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports waits for a core")
 both = pytest.mark.parametrize("isolation", ["inline", "process"])
@@ -85,6 +87,69 @@ def test_waiting_for_a_core_is_not_charged(desk, isolation, clock):
     with crowded_core(4):
         play = desk.play(program, "first.py", game=Race(4), isolation=isolation, **clock)
     assert play.termination == "normal"
+
+
+@linux
+@both
+def test_nor_is_the_wait_of_threads_that_soon_end(desk, isolation):
+    program = desk.agent("""
+        import threading, time
+
+        def work():
+            while time.thread_time() < 0.008:
+                pass
+
+        def act(turn):
+            for _ in range(4):
+                (thread := threading.Thread(target=work)).start()
+                thread.join()
+            return 0
+        """)
+    with crowded_core(4):
+        play = desk.play(program, "first.py", game=Race(4), isolation=isolation, move_seconds=0.1)
+    assert play.termination == "normal"
+
+
+def test_an_inline_agent_that_sleeps_with_the_interpreters_lock_still_loses(desk):
+    program = desk.agent("import ctypes\ndef act(turn): return ctypes.PyDLL(None).usleep(400_000)")
+    play = desk.play(program, "first.py", isolation="inline", move_seconds=0.1)
+    assert play.termination == "timeout"
+
+
+class SlowState(RaceState):
+    def apply(self, action):
+        time.sleep(0.15)
+        return super().apply(action)
+
+
+class Slow(Race):
+    def start(self):
+        return SlowState(self.counters, self.players, self.again)
+
+    def encode(self, observation, player):
+        time.sleep(600)
+
+
+def test_the_time_that_the_rules_take_is_no_agents(desk):
+    play = desk.play("first.py", "first.py", game=Slow(3), move_seconds=0.05)
+    assert play.termination == "normal"
+
+
+def test_a_hang_in_encode_is_the_games(desk, monkeypatch):
+    monkeypatch.setenv("ARENA_RULES_SECONDS", "0.5")
+    program = desk.agent("def act(turn): turn.game.encode(turn.observation, turn.player)")
+    with pytest.raises(arena.ArenaError, match="hangs: `encode`"), watching_rules(Slow(1)):
+        desk.play(program, "first.py", game=Slow(1), move_seconds=0.2)
+
+
+@both
+def test_a_match_whose_working_copy_is_deleted_is_void(desk, isolation):
+    program = desk.agent(
+        "import shutil, pathlib\n"
+        "def act(turn): shutil.rmtree(pathlib.Path(__file__).parents[1]) or open(__file__)"
+    )
+    with pytest.raises(arena.Unavailable, match="deleted in mid-match"):
+        desk.play(program, "first.py", isolation=isolation)
 
 
 @linux

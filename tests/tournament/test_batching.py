@@ -39,10 +39,10 @@ class Batched(arena.Agent):
 def play(tmp_path):
     """Plays every seating of three agents eight times. Returns the results, batched and not."""
 
-    def play(game, isolation="process", batch="pass", each="pass", seconds=10.0, deals=8):
+    def play(game, isolation="process", batch="pass", each="pass", seconds=(10.0,), deals=8):
         (file := tmp_path / "bot.py").write_text(AGENT.format(batch=batch, each=each))
         programs = tuple(prepare_one(f"{file}(name={n})", tmp_path / "snapshots") for n in range(3))
-        with WorkerContext(Setup(game, Limits(seconds), isolation, programs, 1, 8)) as context:
+        with WorkerContext(Setup(game, Limits(*seconds), isolation, programs, 1, 8)) as context:
             dealt = context.game.has_chance
             jobs = [
                 MatchSpec(f"{seats}{n}", seats, n, (), n % deals if dealt else None, n, ("v", "v"))
@@ -76,6 +76,10 @@ def test_a_batched_match_is_the_match_that_is_played_alone(play, game, isolation
     assert max(sizes(together)) >= 3 and max(sizes(alone)) == 1
 
 
+def test_matches_on_a_game_clock_are_played_singly(play):
+    assert max(sizes(play("tic_tac_toe", "inline", seconds=[10.0, 60.0])[0])) == 1
+
+
 def test_one_deal_is_never_in_a_batch_twice(play):
     together, _ = play("kuhn_poker", deals=2)
     assert max(sizes(together)) == 2
@@ -94,7 +98,7 @@ def test_the_sandbox_batches_only_where_nothing_is_dealt(play, game, batched):
     "batch", ["1 / 0", "return []", "return [99] * len(turns)", "return None", "time.sleep(0.6)"]
 )
 def test_a_batch_that_goes_wrong_costs_nobody_a_match(play, caplog, batch, isolation):
-    together, alone = play("tic_tac_toe", isolation, batch=batch, seconds=0.5)
+    together, alone = play("tic_tac_toe", isolation, batch=batch, seconds=[0.5])
     assert outcomes(together) == outcomes(alone)
     assert {one.termination for one in together} == {"normal"}
     assert "will play one match at a time" in caplog.text

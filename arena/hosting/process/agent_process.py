@@ -4,8 +4,10 @@ import os
 import pickle
 import select
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from math import inf
 from time import perf_counter, sleep
 
@@ -72,10 +74,11 @@ class AgentProcess:
         self._poller.register(self._printed, select.POLLIN)
         resources.awake.add(self)
 
-    def ask(self, request: object, seconds: float, grace: float = 0.0) -> bytes:
+    def ask(self, request: object, seconds: float, grace: Callable[[], float] = float) -> bytes:
         """Send a request, and return the line that answers it. Raises `Fault` or `Overdue`.
 
-        It is overdue once the process has had `seconds` and `grace` of its own time.
+        It is overdue once the process has had `seconds` of its own time, and then what `grace`
+        gives, which is called only if it comes to that.
         """
         self.usable = False
         if self._paused:
@@ -94,7 +97,7 @@ class AgentProcess:
             if self._unwatched_seconds > INSPECTION_SECONDS and self._is_limited:
                 self._inspect()
         else:
-            reply = self._wait(unsent, reply, began, began + seconds + grace, grace)
+            reply = self._wait(unsent, reply, began, began + seconds, cache(grace))
         self.usable = True
         return reply
 
@@ -166,7 +169,7 @@ class AgentProcess:
         self._only_a_reply = [(self._replies, select.POLLIN)]
 
     def _wait(
-        self, unsent: bytes, reply: bytes, began: float, deadline: float, grace: float
+        self, unsent: bytes, reply: bytes, began: float, deadline: float, grace: Callable[[], float]
     ) -> bytes:
         """The slow path: with its rivals paused, drain and watch the process until it replies."""
         rivals = self._resources.awake - {self}
@@ -187,7 +190,7 @@ class AgentProcess:
             if reply.endswith(b"\n"):
                 break
             if now > deadline:
-                if (left := self.stopwatch.seconds_left(grace)) < 0 and not self._has_replied():
+                if (left := self.stopwatch.seconds_left(grace())) < 0 and not self._has_replied():
                     raise Overdue
                 deadline = now + left
             if now >= inspection:

@@ -40,7 +40,7 @@ class ProcessPool:
         self._by_libraries: dict[Hashable, ForkServer | None] = {}
         """None for libraries that cannot be forked."""
         self._lent: set[AgentProcess] = set()
-        self._copies: dict[AgentProcess, WorkingCopy] = {}
+        self.copies: dict[AgentProcess, WorkingCopy] = {}
         self._idle: dict[AgentProcess, Program] = {}  # In the order that they became idle.
 
     @property
@@ -50,16 +50,12 @@ class ProcessPool:
     def borrow(self, program: Program, deal: int | None) -> AgentProcess:
         process = self._find_idle(program, deal) or self._launch(program)
         self._lent.add(process)
-        if copy := self._copies.get(process):
+        if copy := self.copies.get(process):
             copy.restore()
         if self.sandboxed and deal is not None:
             # It could remember the cards, and play the same deal again from the other side.
             process.deals.add(deal)
         return process
-
-    def as_run(self, program: Program, process: AgentProcess) -> Program:
-        """The program with the paths that this process was given."""
-        return copy.program if (copy := self._copies.get(process)) else program
 
     def give_back(self, program: Program, process: AgentProcess, reusable: bool) -> None:
         self._lent.discard(process)
@@ -72,14 +68,14 @@ class ProcessPool:
         self._cleanup.close()
         for process in (*self._lent, *self._idle):
             process.close_pipes()
-        for copy in self._copies.values():
+        for copy in self.copies.values():
             copy.remove()
-        self._resources, self._lent, self._idle, self._copies = None, set(), {}, {}
+        self._resources, self._lent, self._idle, self.copies = None, set(), {}, {}
         self._general, self._by_libraries = None, {}
 
     def _end(self, process: AgentProcess) -> None:
         process.end()
-        if copy := self._copies.pop(process, None):
+        if copy := self.copies.pop(process, None):
             copy.remove()
 
     def _find_idle(self, program: Program, deal: int | None) -> AgentProcess | None:
@@ -104,10 +100,11 @@ class ProcessPool:
         copy = WorkingCopy(program) if program.may_write and not self.sandboxed else None
         process = AgentProcess(self._resources, *self._how_to_start(program), self.sandboxed)
         if copy:
-            self._copies[process] = copy
+            self.copies[process] = copy
         try:
             process.ask(
-                (self.as_run(program, process), self.limits, self._launcher.game), LAUNCH_SECONDS
+                (copy.program if copy else program, self.limits, self._launcher.game),
+                LAUNCH_SECONDS,
             )
         except (Fault, Overdue) as error:
             self._end(process)

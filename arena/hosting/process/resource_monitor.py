@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from time import monotonic
+from time import clock_gettime, monotonic
 
 import psutil
 
@@ -21,6 +21,7 @@ ThreadTimes = dict[int, tuple[float, float]]
 _PEAK = re.compile(rb"VmHWM:\s*(\d+) kB")
 _STALE_SECONDS = 1.0
 _SCHEDSTAT_BYTES = 128
+_CPUCLOCK_SCHED = 2
 
 
 class ProcessTable:
@@ -89,12 +90,13 @@ class ProcessTree:
         """The processor time of its processes, and of the children that they have waited for."""
         total = 0.0
         for member in self._members:
-            with suppress(psutil.Error):
-                total += sum(member.cpu_times()[:4])
+            with suppress(psutil.Error, OSError):
+                user, system, *children = member.cpu_times()[:4]
+                total += sum(children) + (_exact_cpu(member.pid) or user + system)
         return total
 
     def thread_times(self) -> ThreadTimes:
-        return {thread: read_schedstat(pid, thread) for pid, thread in self._threads()}
+        return {thread: read_schedstat(pid, thread)[:2] for pid, thread in self._threads()}
 
     def is_runnable(self) -> bool:
         """Whether another thread than the caller's is running, or waiting for a core."""
@@ -162,14 +164,29 @@ def claim_cores(count: int, claims: ExitStack) -> frozenset[int]:
     return frozenset((cores + shared)[:count])
 
 
-def read_schedstat(pid: int, thread: int) -> tuple[float, float]:
-    """The seconds that a thread has run, and has waited for a core. Zeros if unknown."""
+def read_schedstat(pid: int, thread: int) -> tuple[float, float, int]:
+    """A thread's seconds on a core and waiting for one, and its turns on one. Zeros if unknown."""
     try:
         with open(f"/proc/{pid}/task/{thread}/schedstat", "rb", buffering=0) as file:  # noqa: PTH123
-            run, wait, _ = file.read(_SCHEDSTAT_BYTES).split()
+            run, wait, turns = file.read(_SCHEDSTAT_BYTES).split()
     except (OSError, ValueError):
-        return 0.0, 0.0
-    return int(run) / 1e9, int(wait) / 1e9
+        return 0.0, 0.0, 0
+    return int(run) / 1e9, int(wait) / 1e9, int(turns)
+
+
+def rivals_per_core() -> float:
+    """How many other threads want each of this process's cores now, or 0 if one is free."""
+    try:
+        others = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[0]) - 1
+    except OSError:
+        return 0.0
+    crowding = others / len(os.sched_getaffinity(0))
+    return crowding if crowding >= 1 else 0.0
+
+
+def _exact_cpu(pid: int) -> float:
+    """On Linux, a process's CPU-time clock, which is finer than the ticks that psutil reads."""
+    return clock_gettime(~pid << 3 | _CPUCLOCK_SCHED) if sys.platform == "linux" else 0.0
 
 
 def _priority(thread: int) -> tuple[int, int]:

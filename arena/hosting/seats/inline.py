@@ -155,6 +155,8 @@ class ScopedInlineSeat:
         try:
             yield
         except Fault as fault:
+            if self._loaded and self._loaded.copy:
+                self._loaded.copy.check_present()
             fault.detail = self._shorten_paths(fault.detail)
             fault.reason = self._shorten_paths(fault.reason)
             raise

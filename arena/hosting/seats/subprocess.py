@@ -12,7 +12,8 @@ from typing import Any
 import arena
 from arena.core.episode import Request
 from arena.core.errors import MachineError, Unavailable
-from arena.core.game import Game, Step
+from arena.core.fault_attribution import ABILITIES
+from arena.core.game import Game, State, Step
 from arena.core.seat import (
     BatchItem,
     Fault,
@@ -43,9 +44,12 @@ from arena.hosting.protocol import (
     READY_NO_FINISH,
     START,
 )
+from arena.hosting.stopwatch import QUICK_SECONDS
 
 GRACE_SECONDS = 0.05
 """For a request and its reply to travel on a busy machine. The agent's process keeps exact time."""
+REPLAY_MARGIN = 2
+"""The rules may take this many times as long in the agent's process as in the referee's."""
 FINISH_SECONDS = 2.0
 SERVER_GRACE_SECONDS = 2.0
 """Beyond its time for retrying, for an agent to say that its model's server has failed."""
@@ -69,6 +73,9 @@ class SubprocessSeat:
         self._sent: dict[int | None, int] = {}
         """How many steps the process has been sent: by match in batches, or else under None."""
         self._needs_finish = True
+        self._replay: tuple[State | None, Sequence[Any]] = None, ()
+        """The position from which the process last had to catch up, and the steps."""
+        self._state: State | None = None
         self._process: AgentProcess | None = None
 
     def start(self, game: Game, player: int, seed: int) -> None:
@@ -80,7 +87,8 @@ class SubprocessSeat:
             )
         self._game, self._player = game, player
         self._process = self._pool.borrow(self._program, self._deal)
-        self._shorten_paths = self._pool.as_run(self._program, self._process).shorten_paths
+        self._copy = self._pool.copies.get(self._process)
+        self._shorten_paths = (self._copy.program if self._copy else self._program).shorten_paths
         began = perf_counter()
         reply = self._ask((START, player, seed), self._pool.limits.startup_seconds, "start")
         self._needs_finish = reply != READY_NO_FINISH or not self._program.is_built_in
@@ -93,7 +101,10 @@ class SubprocessSeat:
     def act(self, request: Request) -> Reply:
         _, _, legal, _, seconds, clocks = request
         began = perf_counter()
-        reply = self._ask(self._message(request), seconds, "move")
+        message = self._message(request)
+        if request.state is not None:
+            self._replay, self._state = (self._state, message[1]), request.state
+        reply = self._ask(message, seconds, "move")
         if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks and legal:
             return _new_tuple(Reply, (int(reply), None, min(seconds, perf_counter() - began)))
         match _parse(reply):
@@ -151,16 +162,33 @@ class SubprocessSeat:
         """The time to charge for a move that the process says took `claimed`."""
         assert self._process is not None
         if request.clocks or claimed > request.seconds:
-            claimed = self._process.stopwatch.own_seconds(claimed)
+            own = self._process.stopwatch.own_seconds(claimed)
+            is_explained = own < claimed + QUICK_SECONDS
+            claimed = own if is_explained else max(claimed, own - self._replay_seconds())
         return min(claimed, perf_counter() - began)
+
+    def _allowance(self) -> float:
+        return self._grace + REPLAY_MARGIN * self._replay_seconds()
+
+    def _replay_seconds(self) -> float:
+        """How long the rules take over the steps that the process had to replay before it moved."""
+        (state, steps), began = self._replay, perf_counter()
+        if steps:
+            state = self._game.start() if state is None else state
+            for _, actions in steps:
+                state = state.apply(*actions)
+            state.observe(self._player)
+        return perf_counter() - began
 
     def _ask(self, request: object, seconds: float, task: str) -> bytes:
         assert self._process is not None
         try:
-            return self._process.ask(request, seconds, self._grace)
+            return self._process.ask(request, seconds, self._allowance)
         except Overdue:
             # It may be stuck in the game's code, which the referee then tries for itself.
-            fault = timeout(seconds, task, _agent_frames(self._process.stack()), "apply")
+            stack = self._process.stack()
+            method = next((name for name in ABILITIES if f" in {name}\n" in stack), "apply")
+            fault = timeout(seconds, task, _agent_frames(stack), method)
         except Fault as error:
             fault = error
         self._process.end()
@@ -201,6 +229,8 @@ class SubprocessSeat:
         return isinstance(failure, MachineError) and bool(self._program.server)
 
     def _charge(self, fault: Fault) -> Fault:
+        if self._copy:
+            self._copy.check_present()
         fault.reason = self._shorten_paths(fault.reason)
         fault.detail = self._shorten_paths(fault.detail)
         return fault
