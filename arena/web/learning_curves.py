@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from math import inf
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from arena.core.arrays import Float64Array
 from arena.core.errors import InputError, located, suggest
 from arena.core.game import Scoring
 from arena.store.log.scopes import Scope
-from arena.store.ratings.standings import Standing, _split_checkpoint, query_tables
+from arena.store.ratings.standings import Standing, _split_checkpoint, checkpoint_step, query_tables
 from arena.web.scoreboards import BoardReader, strength
 
 Warn = Callable[[str], None]
@@ -108,7 +107,7 @@ def _read_board(
     (table,) = query_tables(reader.connection, [scope], all_versions=True, anchor=anchor)
     rows = [table[entrant_id] for entrant_id in entrants]  # The last to enter comes last.
     wanted = [row for row in rows if any(row.agent in names for names in matched.values())]
-    by_step = any(_step(row) is not None for row in wanted)
+    by_step = any(checkpoint_step(row.agent) is not None for row in wanted)
     if by_step:  # A checkpoint that was written again counts once, as on the leaderboard.
         wanted = list({row.agent: row for row in wanted}.values())
 
@@ -130,7 +129,7 @@ def _read_board(
                 "Play them in one tournament."
             )
         _warn_left_out(members, rated, f"never met {others}", warn)
-        stepped = [row for row in rated if _step(row) is not None]
+        stepped = [row for row in rated if checkpoint_step(row.agent) is not None]
         _warn_left_out(rated, stepped or rated, "has no @STEP in its name", warn)
         runs = _runs(stepped or rated, scoring)
         group = RunGroup(pattern, runs, is_baseline=by_step and not stepped)
@@ -145,17 +144,12 @@ def _runs(rows: Sequence[Standing], scoring: Scoring) -> list[Curve]:
     for row in rows:
         run, step, value = (
             points[_split_checkpoint(row.agent)[0]],
-            _step(row),
+            checkpoint_step(row.agent),
             strength(row, scoring),
         )
         run.append((len(run) + 1 if step is None else step, value.value, value.low, value.high))
     tables = (np.array(run, np.float64) for run in points.values())
     return [Curve(*table[table[:, 0].argsort()].T) for table in tables]
-
-
-def _step(row: Standing) -> float | None:
-    step = _split_checkpoint(row.agent)[1]
-    return None if step == inf else step
 
 
 def _warn_left_out(
