@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf, isfinite, prod
+from operator import add, le, mul
+from sys import float_info
 from typing import TYPE_CHECKING, Any, Literal
 
 from arena.core.text import storable
@@ -79,16 +81,23 @@ class ArraySpace:
                 f"answered {reprlib.repr(given)}, but an action is an array of {kind} with the "
                 f"shape {self.shape}"
             ) from None
-        for number, low, high in zip(numbers, *self._bounds, strict=True):
-            if not (low <= number <= high and isfinite(number)):
-                raise ValueError(
-                    f"answered {reprlib.repr(given)}, but {number} is not a finite number from "
-                    f"{low:g} to {high:g}"
-                )
-        return _nest(numbers, self.shape)
+        lows, highs = self._finite_bounds
+        if all(map(le, lows, numbers)) and all(map(le, numbers, highs)):
+            return _nest(numbers, self.shape)
+        number, low, high = next(
+            (number, low, high)
+            for number, low, high in zip(numbers, *self._bounds, strict=True)
+            if not (low <= number <= high and isfinite(number))
+        )
+        raise ValueError(
+            f"answered {reprlib.repr(given)}, but {number} is not a finite number from "
+            f"{low:g} to {high:g}"
+        )
 
     def format(self, action: Any) -> str:
         """JSON, from which `parse` gives back the very same numbers."""
+        if len(self.shape) == 1:
+            return f"[{','.join(map(repr, action))}]"
         return repr(action).replace(" ", "").replace(",)", ")").translate(_BRACKETS)
 
     def parse(self, text: str) -> Any:
@@ -99,12 +108,9 @@ class ArraySpace:
 
     def sample(self, rng: "np.random.Generator") -> Any:
         """Uniform between the bounds. Where one is missing, it is taken to be 2 from the other."""
-        numbers = []
-        for (low, high), share in zip(
-            self._ranges, rng.random(len(self._ranges)).tolist(), strict=True
-        ):
-            whole = self.dtype == "int64"
-            numbers.append(low + (int(share * (high - low + 1)) if whole else share * (high - low)))
+        lows, widths = self._ranges
+        offsets = map(mul, rng.random(len(lows)).tolist(), widths)
+        numbers = list(map(add, lows, map(int, offsets) if self.dtype == "int64" else offsets))
         return _nest(self._rounded(numbers), self.shape)
 
     def _rounded(self, numbers: Sequence[Any]) -> list[Any]:
@@ -128,12 +134,20 @@ class ArraySpace:
         return lows, highs
 
     @cached_property
-    def _ranges(self) -> list[tuple[float, float]]:
-        ranges = []
+    def _finite_bounds(self) -> tuple[list[float], list[float]]:
+        """Bounds that the infinities are outside, as NaN is outside any."""
+        lows, highs = self._bounds
+        return [max(low, -float_info.max) for low in lows], [min(h, float_info.max) for h in highs]
+
+    @cached_property
+    def _ranges(self) -> tuple[list[float], list[float]]:
+        """Where each number's samples start, and how far they spread."""
+        lows, widths = [], []
         for low, high in zip(*self._bounds, strict=True):
             low = low if low > -inf else high - 2 if high < inf else -1
-            ranges.append((low, high if high < inf else low + 2))
-        return ranges
+            lows.append(low)
+            widths.append((high - low if high < inf else 2) + (self.dtype == "int64"))
+        return lows, widths
 
 
 ActionSpace = TextSpace | ArraySpace
@@ -142,6 +156,8 @@ _BRACKETS = str.maketrans("()", "[]")
 
 
 def _flatten(given: Any, shape: tuple[int, ...]) -> Sequence[Any]:
+    if type(given) in (list, tuple) and (len(given),) == shape:
+        return given  # type: ignore[no-any-return]
     if not shape:
         return [given]
     if hasattr(given, "tolist"):

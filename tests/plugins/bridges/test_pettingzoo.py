@@ -6,7 +6,9 @@ import random
 import re
 import shutil
 import sys
+from collections import Counter
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,7 @@ from arena.testing import check_game
 
 SAMPLES = Path(__file__).with_name("sample_environments.py")
 TAG = 'pettingzoo(env="mpe2.simple_tag_v4:parallel_env", continuous_actions=true)'
+ZOMBIES = "pettingzoo.butterfly.knights_archers_zombies_v11"
 SEED = ["1", "2", "3", "4"]
 STEP = ("-1", "[1,7]", "[[0.5,0.25],[0,1]]", "8")
 LATER_STEP = ("1", "[[0,0],[0,-1]]", "7")
@@ -71,6 +74,26 @@ def test_a_recorded_match_of_tag_gives_the_same_observations_and_returns_in_mpe_
         totals += list(rewards.values())
     assert not env.agents
     assert play.returns == tuple(totals)
+
+
+@pytest.mark.filterwarnings("ignore:The old environment creation API")
+def test_a_converted_environment_whose_agents_die_plays_as_in_its_own_wrapper():
+    options = {"spawn_delay": 2, "max_zombies": 30}
+    game = arena.load_game(
+        f'pettingzoo(env="{ZOMBIES}:parallel_env", spawn_delay=2, max_zombies=30)'
+    )
+    play = match(game, archer_0=0, archer_1=4, knight_0=0, knight_1=5)
+    line, totals = replay(game, play.moves), Counter()
+    env = import_module(ZOMBIES).parallel_env(**options)
+    seen, _ = env.reset(seed=dealt_seed(line.actions))
+    for state, actions in list(zip(line.states, line.actions, strict=False))[SEED_STEPS:]:
+        assert [game.agents[seat] for seat in state.actors] == env.agents
+        assert np.array_equal(state.observe(state.actors[-1]), seen[env.agents[-1]])
+        seen, rewards, *_ = env.step(dict(zip(env.agents, actions, strict=True)))
+        totals.update(rewards)
+    assert len(line.actions[-1]) < game.players
+    assert not env.agents
+    assert play.returns == tuple(totals[agent] for agent in game.agents)
 
 
 def test_each_agent_has_its_own_kind_of_action_and_the_dead_stop_acting():

@@ -37,9 +37,16 @@ class Environment:
     is_reusable: bool = True
     """Whether `reset` clears all that an earlier episode left."""
 
-    def idle_runners(self, render_mode: str | None) -> list[Runner]:
-        """The list to take an instance from, and to return it to."""
-        return _idle[self.factory, repr(self.options), render_mode]
+    def borrow(self, render_mode: str | None = None) -> Runner:
+        """An idle instance, or else a new one."""
+        try:
+            return _idle[self.factory, repr(self.options), render_mode].pop()
+        except IndexError:
+            return self.make(render_mode)
+
+    def give_back(self, runner: Runner, render_mode: str | None = None) -> None:
+        if self.is_reusable:
+            _idle[self.factory, repr(self.options), render_mode].append(runner)
 
     def make(self, render_mode: str | None = None) -> Runner:
         factory, options = load_factory(self.factory), dict(self.options)

@@ -56,7 +56,7 @@ class EnvironmentGame(Game):
             if max_steps and "max_steps" in inspect.signature(factory).parameters:
                 options, truncate_after = {**options, "max_steps": max_steps}, None
             environment = Environment(env, options, truncate_after)
-            runner = environment.make()
+            runner = environment.borrow()
             self.agents = tuple(map(str, runner.agents))
             """The environment's name for each seat."""
             self.roles, self.teams = _roles_and_teams(self.agents, roles, teams)

@@ -37,17 +37,18 @@ class _Step(NamedTuple):
 def checked(environment: Environment, runner: Runner) -> Environment:
     """The environment, with what it needs in order to repeat. Raises `InputError` if it cannot.
 
-    `runner` is an unused instance. One that fails when it is reused is tried again with a new
-    instance for each episode.
+    It takes over `runner`. An environment that fails when its instances are reused is tried again
+    with a new one for each episode.
     """
-    pair = [runner, environment.make()]
+    pair = [runner, environment.borrow()]
     try:
         seeds_globals = _check_repeats(cycle(pair).__next__)
     except Exception:
         return replace(
             environment, seeds_globals=_check_repeats(environment.make), is_reusable=False
         )
-    environment.idle_runners(None).extend(pair)
+    for one in pair:
+        environment.give_back(one)
     return replace(environment, seeds_globals=seeds_globals)
 
 

@@ -82,7 +82,7 @@ class Runner(ABC):
 
     def _collect(self, rewards: Mapping[Any, Any]) -> None:
         for agent, reward in rewards.items():
-            if agent in self.seats:
+            if reward and agent in self.seats:
                 self._returns[self.seats[agent]] += float(reward)
 
 
@@ -110,10 +110,14 @@ class ParallelRunner(Runner):
 
 
 class TurnBasedRunner(Runner):
-    """An AEC environment. The empty turns that retire dead agents are taken here."""
+    """An AEC environment, in which one agent acts at each step."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self._inner = _inside_checks(env)
 
     def observe(self, seat: int) -> Any:
-        if seat in self.snapshot.observations or self.agents[seat] not in self.env.agents:
+        if seat in self.snapshot.observations or self.agents[seat] not in self._inner.agents:
             return super().observe(seat)
         return self.env.observe(self.agents[seat])
 
@@ -123,26 +127,67 @@ class TurnBasedRunner(Runner):
 
     def _step(self, actions: dict[Any, Any]) -> Snapshot:
         self.env.step(*actions.values())
-        self._collect(self.env.rewards)
+        self._collect(self._inner.rewards)
         return self._snapshot()
 
     def _snapshot(self) -> Snapshot:
-        env = self.env
-        for _ in range(len(self.agents) + 1):
-            agent, terminated, truncated = env.agent_selection, env.terminations, env.truncations
-            if all(terminated[one] or truncated[one] for one in env.agents):
-                return Snapshot((), {}, {}, tuple(self._returns))
-            if not (terminated[agent] or truncated[agent]):
-                seat, seen = self.seats[agent], copied(env.observe(agent))
-                legal = self.spaces[seat].legal(seen, env.infos.get(agent))
-                return Snapshot((seat,), {seat: seen}, {seat: legal}, tuple(self._returns))
-            env.step(None)
-        raise ValueError(f"{agent} is dead, but step(None) does not remove it from the agents")
+        if not _retire_dead(self.env, self._inner):
+            return Snapshot((), {}, {}, tuple(self._returns))
+        agent = self._inner.agent_selection
+        seat, seen = self.seats[agent], copied(self.env.observe(agent))
+        legal = self.spaces[seat].legal(seen, self._inner.infos.get(agent))
+        return Snapshot((seat,), {seat: seen}, {seat: legal}, tuple(self._returns))
+
+
+class ConvertedRunner(ParallelRunner):
+    """An AEC environment in `aec_to_parallel`, as most of PettingZoo's parallel ones are.
+
+    The cycle is stepped here, since that wrapper works out every observation twice.
+    """
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self._inner = _inside_checks(env.aec_env)
+
+    def _step(self, actions: dict[Any, Any]) -> Snapshot:
+        env, inner = self.env.aec_env, self._inner
+        while actions:
+            env.step(actions.pop(inner.agent_selection))
+            self._collect(inner.rewards)
+        observations = {agent: inner.observe(agent) for agent in inner.agents}
+        return self._snapshot(_retire_dead(env, inner), observations, inner.infos)
+
+
+def _inside_checks(env: Any) -> Any:
+    """An AEC environment less the wrappers that only check calls, which slow every read."""
+    from pettingzoo.utils import wrappers
+
+    while type(env) in (
+        wrappers.OrderEnforcingWrapper,
+        wrappers.AssertOutOfBoundsWrapper,
+        wrappers.ClipOutOfBoundsWrapper,
+    ):
+        env = env.env
+    return env
+
+
+def _retire_dead(env: Any, inner: Any) -> list[Any]:
+    """Take an AEC environment's empty turns until a live agent's. Returns the live agents."""
+    for _ in range(len(inner.agents) + 1):
+        terminated, truncated = inner.terminations, inner.truncations
+        live = [agent for agent in inner.agents if not (terminated[agent] or truncated[agent])]
+        if not live or inner.agent_selection in live:
+            return live
+        env.step(None)
+    raise ValueError(f"{inner.agent_selection} is dead, but step(None) does not remove it")
 
 
 def make_runner(env: Any) -> Runner:
     from pettingzoo import AECEnv, ParallelEnv
+    from pettingzoo.utils.conversions import aec_to_parallel_wrapper
 
+    if type(env) is aec_to_parallel_wrapper:
+        return ConvertedRunner(env)
     if isinstance(env, ParallelEnv):
         return ParallelRunner(env)
     if isinstance(env, AECEnv):

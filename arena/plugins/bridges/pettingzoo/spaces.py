@@ -54,7 +54,7 @@ class Array:
         return np.array(action, self.dtype)
 
     def sample(self, observation: Any, rng: np.random.Generator) -> Any:
-        if (choices := self.choices(observation)) is None:
+        if not self.parts or (choices := self.choices(observation)) is None:
             return self.spec.sample(rng)
         return self.spec.read(np.reshape([rng.choice(one) for one in choices], self.spec.shape))
 
@@ -63,7 +63,7 @@ class Array:
 
         It is one mask for each number, as Gymnasium has it, or all of them end to end.
         """
-        if not self.parts or (mask := mask_in(observation)) is None:
+        if (mask := mask_in(observation)) is None:
             return None
         ends = list(accumulate(map(len, self.parts)))
         masks = np.split(_joined(mask), ends[:-1])
@@ -85,11 +85,11 @@ def read_space(space: Any) -> Space:
         if isinstance(space, spaces.MultiDiscrete):
             ends = space.start + space.nvec
             parts = tuple(map(range, space.start.ravel().tolist(), ends.ravel().tolist()))
-            return Array(_array_spec(space, space.start, ends - 1), space.dtype.name, parts)  # type: ignore[union-attr]
+            return Array(_array_spec(space, space.start, ends - 1), space.dtype.name, parts)
         if isinstance(space, spaces.MultiBinary):
             return Array(ArraySpace(space.shape, 0, 1, "int64"), "int8")
         if isinstance(space, spaces.Box):
-            return Array(_array_spec(space, space.low, space.high), space.dtype.name)  # type: ignore[union-attr]
+            return Array(_array_spec(space, space.low, space.high), space.dtype.name)
     except ValueError as error:
         raise InputError(f"the action space {space} is too large: {error}") from error
     raise InputError(

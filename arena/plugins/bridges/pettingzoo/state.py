@@ -9,19 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cached_property
 from threading import RLock
 from typing import Any
 
 import numpy as np
 
-from arena.core.game import CHANCE, State
+from arena.core.game import CHANCE, State, Step
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, dealt_seed
 from arena.plugins.bridges.pettingzoo.environment import Environment
 from arena.plugins.bridges.pettingzoo.runner import Runner, Snapshot, copied
 from arena.plugins.bridges.pettingzoo.spaces import Array
 
 _UNSEEDED = Snapshot((CHANCE,), {}, {}, ())
-_SHARED_GENERATORS = nullcontext()
 _lock = RLock()
 
 
@@ -29,7 +29,6 @@ class Cursor:
     """A borrowed instance of the environment, and how many of a list of steps it has taken."""
 
     def __init__(self, environment: Environment, render_mode: str | None) -> None:
-        self._idle = environment.idle_runners(render_mode)
         self._environment, self._render_mode = environment, render_mode
         self._runner: Runner | None = None
         self._position = 0
@@ -40,9 +39,8 @@ class Cursor:
         # Until the last step has succeeded it is not kept, so one that fails is never reused.
         runner, position, self._runner = self._runner, self._position, None
         if runner is None:
-            runner = self._idle.pop() if self._idle else self._environment.make(self._render_mode)
-            position = 0
-        with runner.own_generators() if self._environment.seeds_globals else _SHARED_GENERATORS:
+            runner, position = self._environment.borrow(self._render_mode), 0
+        with runner.own_generators() if self._environment.seeds_globals else nullcontext():
             if not position:
                 runner.reset(dealt_seed(steps))
                 position = SEED_STEPS
@@ -52,8 +50,8 @@ class Cursor:
         return runner
 
     def release(self) -> None:
-        if self._runner is not None and self._environment.is_reusable:
-            self._idle.append(self._runner)
+        if self._runner is not None:
+            self._environment.give_back(self._runner, self._render_mode)
         self._runner = None
 
     __del__ = release
@@ -73,19 +71,25 @@ class Trajectory:
 class EnvironmentState(State):
     """A position of any environment. Its first steps are chance's, and spell the seed."""
 
-    __slots__ = ("_hash", "_snapshot", "_trajectory", "length")
-
     def __init__(self, trajectory: Trajectory, length: int = 0, running_hash: int = 0) -> None:
         self._trajectory, self.length, self._hash = trajectory, length, running_hash
-        self._snapshot = _UNSEEDED if length < SEED_STEPS else None
 
-    @property
+    @cached_property
     def snapshot(self) -> Snapshot:
-        return self._snapshot or self._take_snapshot()
+        trajectory = self._trajectory
+        if self.length < SEED_STEPS:
+            return _UNSEEDED
+        with _lock:
+            snapshot = trajectory.playing.seek(trajectory.steps, self.length).snapshot
+            if self.length - SEED_STEPS == trajectory.environment.truncate_after:
+                snapshot = snapshot._replace(actors=(), legal_actions={})
+            if not snapshot.actors:
+                trajectory.playing.release()
+        return snapshot
 
-    @property
+    @cached_property
     def actors(self) -> tuple[int, ...]:
-        return (self._snapshot or self._take_snapshot()).actors
+        return self.snapshot.actors
 
     @property
     def returns(self) -> tuple[float, ...]:
@@ -123,6 +127,14 @@ class EnvironmentState(State):
         with _lock:
             return copied(self._shown(None).observe(player))
 
+    def observe_step(self, player: int, *actions: Any) -> Step | None:
+        """As by default, but with no Python loop over the actors, who may be many."""
+        if player not in (actors := self.actors):
+            return None
+        seen, place = [None] * len(actors), actors.index(player)
+        seen[place] = actions[place]
+        return Step(actors, tuple(seen))
+
     def render(self, mode: str) -> Any:
         """What the environment's `render` gives in this mode, or None before the reset."""
         with _lock:
@@ -144,17 +156,6 @@ class EnvironmentState(State):
 
     def _identity(self) -> tuple[Environment, list[tuple[Any, ...]]]:
         return self._trajectory.environment, self._trajectory.steps[: self.length]
-
-    def _take_snapshot(self) -> Snapshot:
-        trajectory = self._trajectory
-        with _lock:
-            snapshot = trajectory.playing.seek(trajectory.steps, self.length).snapshot
-            if self.length - SEED_STEPS == trajectory.environment.truncate_after:
-                snapshot = snapshot._replace(actors=(), legal_actions={})
-            if not snapshot.actors:
-                trajectory.playing.release()
-        self._snapshot = snapshot
-        return snapshot
 
     def _shown(self, mode: str | None) -> Runner:
         trajectory = self._trajectory
