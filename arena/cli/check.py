@@ -14,6 +14,7 @@ from arena.core.errors import InputError
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from arena.core.game import Game
     from arena.hosting.check import Finding
     from arena.hosting.packaging.program import Program
 
@@ -80,7 +81,7 @@ def check(
     require(keys.isolation)
     with snapshot_folder() as snapshots:
         program = prepare_one(spec, snapshots, python)
-        rules = load_game(game or _default_game(program))
+        rules = load_game(game) if game else _default_game(program)
         trial = Trial(rules, keys.limits.resolve(), keys.isolation, RandomAgent, seconds, seed)
         try:
             findings = check_agent(program, trial, repeat)
@@ -109,15 +110,19 @@ def _check_game(spec: str, seed: int, format: Format) -> None:
     print_record({"game": str(game), "result": "passed", **counts}, format)
 
 
-def _default_game(program: Program) -> str:
+def _default_game(program: Program) -> Game:
+    from arena.core.stored_games import UntrustedCode, load_stored_game
     from arena.models import catalogue, folder
 
+    spec, model = DEFAULT_GAME, program.options.get("model")
     if program.server and (served := catalogue.describe(program.server)):
-        return served.game
-    model = program.options.get("model")
-    if isinstance(model, Path) and (model / folder.MANIFEST_FILE).is_file():
-        return folder.read_manifest(model).game
-    return DEFAULT_GAME
+        spec = served.game
+    elif isinstance(model, Path) and (model / folder.MANIFEST_FILE).is_file():
+        spec = folder.read_manifest(model).game
+    try:
+        return load_stored_game(spec)
+    except UntrustedCode as error:
+        raise InputError(f"{program.name} plays {spec}. Name that game with --game.") from error
 
 
 def _print_findings(findings: Sequence[Finding], format: Format, title: str) -> None:

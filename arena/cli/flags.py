@@ -24,6 +24,12 @@ GameSpec = Annotated[
 GameFilter = Annotated[
     str | None, typer.Option("--game", metavar="GAME", help="Only this game: a name or a spec.")
 ]
+GameFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--game-file", metavar="FILE", help="A game's file or module, which may be run. Repeatable."
+    ),
+]
 TournamentFilter = Annotated[
     str | None, typer.Option("--tournament", metavar="NAME", help="Only this tournament.")
 ]

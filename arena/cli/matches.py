@@ -12,6 +12,7 @@ from arena.cli import flags
 from arena.cli.output import Format, note, print_record, print_rows, printable
 from arena.core.errors import ArenaError, InputError
 from arena.core.match import SHORT_ID, Match, limits_to_keys
+from arena.core.notation import write_step
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
 BRIEF_COLUMNS = ("id", "agents", "returns", "steps", "termination", "reason")
@@ -65,14 +66,17 @@ def list_(
 def show(
     id: Annotated[str, typer.Argument(help="A match's id, or the start of it.")],
     void: Void = False,
+    game_file: flags.GameFiles = None,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Show a match: its moves, its last position, and why anyone forfeited."""
+    from arena.core.stored_games import trust
     from arena.store.db.database import Database
     from arena.store.log.read import find_match
     from arena.store.log.void import void_records
 
+    trust(game_file or ())
     with Database(db) as database, database.reading() as connection:
         match = find_match(connection, id)
         old = void_records(connection, match.id)
@@ -126,7 +130,7 @@ def _text_lines(match: Match) -> list[str]:
         limits = (f"{key} = {value}" for key, value in limits_to_keys(match.limits).items())
         lines.append(f"  limits: {', '.join(limits) or 'none'}")
     if match.moves:
-        steps = [move if isinstance(move, str) else f"({' '.join(move)})" for move in match.moves]
+        steps = list(map(write_step, match.moves))
         if match.opening:
             steps.insert(match.opening, "|")
         lines += ["", " ".join(steps), "", _board(match)]

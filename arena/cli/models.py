@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from arena.cli.flags import OutputFormat
+from arena.cli.flags import GameFiles, OutputFormat
 from arena.cli.output import Format, note, print_record, print_rows
 from arena.core.errors import InputError
 
@@ -72,11 +72,14 @@ def export(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Each version goes in DIR/VERSION.")],
     game: ShippedGame = None,
+    game_file: GameFiles = None,
 ) -> None:
     """Write SavedModels, laid out as TensorFlow Serving reads them."""
+    from arena.core.stored_games import trust
     from arena.models.folder import is_model
     from arena.models.selection import select
 
+    trust(game_file or ())
     versions = select(model, game)
     if is_model(out):
         raise InputError(f"--out: {out} is a model folder. Name another for the SavedModels.")
@@ -105,13 +108,16 @@ def serve(
         int, typer.Option(min=1, help="The most rows to join into a batch. 1 turns batching off.")
     ] = DEFAULT_BATCH,
     game: ShippedGame = None,
+    game_file: GameFiles = None,
 ) -> None:
     """Answer TensorFlow Serving's gRPC calls, and pick up new versions as they appear."""
     from arena.core.extras import missing_extra
+    from arena.core.stored_games import trust
     from arena.models.selection import find_sources
 
     if find_spec("tensorflow_serving") is None:
         raise missing_extra("serving", ImportError("No module named 'tensorflow_serving'"))
+    trust(game_file or ())
     sources = find_sources(paths, game, name)
 
     from arena.learning.model_server import server

@@ -20,13 +20,16 @@ def report(
     ] = None,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
+    game_file: flags.GameFiles = None,
     db: flags.Db = None,
 ) -> None:
     """Write the standings, crosstable, plots and replays as one self-contained page."""
+    from arena.core.stored_games import trust
     from arena.store.db.database import Database
     from arena.web.report import build_report, choose_readers
 
     check_suffix(out, ("html", "htm"))
+    trust(game_file or ())
     with Database(db) as database, database.reading() as connection:
         page = build_report(choose_readers(connection, game, tournament), replays, match or ())
     write_file(out, page.encode())

@@ -19,9 +19,12 @@ def serve(
     logs: Annotated[
         bool, typer.Option("--logs", help="Show agents' output and tracebacks too.")
     ] = False,
+    game_file: flags.GameFiles = None,
     db: flags.Db = None,
 ) -> None:
     """Show leaderboards and replays in a browser, even while a tournament runs."""
+    from arena.core.stored_games import trust
     from arena.web import server
 
+    trust(game_file or ())
     server.serve(db, host, port, logs, announce=note)

@@ -46,6 +46,7 @@ from arena.core.snapshots import (
     snapshot_folder,
     take_snapshot,
 )
+from arena.core.specs import Spec
 from arena.core.static_analysis import parse_source, with_local_imports
 
 PACKAGE_PREFIX = "_arena_game_"
@@ -139,6 +140,12 @@ class Code:
     attribute: str = ""
     """Empty if the option names the module alone."""
 
+    @classmethod
+    def find(cls, source: str, attribute: str, folder: Path | str = "") -> Code:
+        """A module by its name, or a snapshot of a file whose path starts at `folder`."""
+        is_file = Spec(source).is_path
+        return cls(GameFile.snapshot(source, Path(folder)) if is_file else source, attribute)
+
     @property
     def name(self) -> str:
         """The file's name, without its folder, or the module's."""
@@ -159,8 +166,9 @@ class Code:
         return getattr(module, self.attribute) if self.attribute else module
 
     def spelled(self, in_snapshot: bool = False) -> str:
-        is_path = in_snapshot and isinstance(self.source, GameFile)
-        source = str(self.source.path) if is_path else self.name  # type: ignore[union-attr]
+        source = self.name
+        if in_snapshot and isinstance(self.source, GameFile):
+            source = str(self.source.path)
         return f"{source}:{self.attribute}" if self.attribute else source
 
     def __str__(self) -> str:
@@ -205,10 +213,6 @@ def split_code(text: str) -> tuple[str, str]:
     """The file or module in `SOURCE[:attribute]`, and the attribute."""
     source, colon, attribute = text.rpartition(":")
     return (source, attribute) if colon and attribute.isidentifier() else (text, "")
-
-
-def is_file(source: str) -> bool:
-    return "/" in source or source.lower().endswith(".py")
 
 
 def game_class(code: Code) -> type[Game]:

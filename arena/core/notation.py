@@ -1,17 +1,15 @@
 """Replaying written moves by the rules."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match, Move
-
-if TYPE_CHECKING:
-    from arena.core.stored_games import Trusted
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +54,13 @@ def replay(game: Game, moves: Iterable[Move], stored: bool = False) -> Line:
     return Line(tuple(states), tuple(steps))
 
 
-def replay_match(match: Match, trusted: "Trusted" = ()) -> tuple[Game, Line]:
+def replay_match(match: Match) -> tuple[Game, Line]:
     """A stored match's game and positions. Raises `InputError` if they cannot be had."""
     from arena.core.stored_games import load_stored_game
 
     if match.moves is None:
         raise InputError("its moves are unknown")
-    game = load_stored_game(match.pool.game, match.pool.rules_version, trusted)
+    game = load_stored_game(match.pool.game, match.pool.rules_version)
     return game, replay(game, match.moves, stored=True)
 
 
@@ -71,6 +69,13 @@ def draw(game: Game, state: State, viewer: int | None = None) -> str:
     if game.offers("draw"):
         return game.draw(state, viewer)
     return str(state if viewer is None else state.observe(viewer))
+
+
+def write_step(move: Move) -> str:
+    """A step for people to read in a list of them. Text that is not one word is quoted."""
+    if not isinstance(move, str):
+        return f"({' '.join(map(write_step, move))})"
+    return move if move.split() == [move] else json.dumps(move, ensure_ascii=False)
 
 
 def read_action(game: Game, state: State, actor: int, text: str, stored: bool = False) -> Any:

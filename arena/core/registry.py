@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,10 +16,8 @@ from arena.core.errors import InputError, running_rules, suggest
 from arena.core.game import Game
 from arena.core.game_files import (
     Code,
-    GameFile,
     Origin,
     game_class,
-    is_file,
     set_origin,
     split_code,
 )
@@ -131,13 +129,7 @@ def load_game(spec: str, folder: Path | str = "") -> Game:
     A relative path starts at `folder`. The spec may name code, which is run, so it must be the
     user's own: one from a database or a file of results goes to `load_stored_game`.
     """
-
-    def find(source: str, attribute: str) -> Code:
-        return Code(
-            GameFile.snapshot(source, Path(folder)) if is_file(source) else source, attribute
-        )
-
-    return build_game(parse_spec(spec), find)
+    return build_game(parse_spec(spec), partial(Code.find, folder=folder))
 
 
 def build_game(spec: Spec, find: Callable[[str, str], Code]) -> Game:

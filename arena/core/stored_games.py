@@ -4,41 +4,43 @@ Such a spec may name any file or module, so only the code that the user has name
 """
 
 from collections.abc import Iterable
-from pathlib import Path
-from typing import TypeAlias
 
 from arena.core.errors import InputError
 from arena.core.game import Game
-from arena.core.game_files import Code, GameFile, is_file, split_code
-from arena.core.registry import build_game
+from arena.core.game_files import Code, GameFile, origin_of, split_code
+from arena.core.registry import build_game, load_game
 from arena.core.specs import parse_spec
 
-Trusted: TypeAlias = tuple[Code, ...]
-"""The files and modules that the user has named, each perhaps with an attribute."""
-
 ENVIRONMENT_MAKERS = ("env", "parallel_env", "raw_env")
+
+_trusted: list[Code] = []
+"""What the user has named, newest first. Like an import, this lasts as long as the process."""
 
 
 class UntrustedCode(InputError):
     """A stored spec names code that the user has not."""
 
 
-def trust(names: Iterable[str]) -> Trusted:
-    """What `--game-file` names. Each is loaded now, so that a mistake shows at once."""
-    trusted = tuple(
-        Code(GameFile.snapshot(source, Path()) if is_file(source) else source, attribute)
-        for source, attribute in map(split_code, names)
-    )
-    for code in trusted:
+def trust(names: Iterable[str]) -> None:
+    """Let stored specs use what `--game-file` names. Each is loaded now, to show any mistake."""
+    for source, attribute in map(split_code, names):
+        code = Code.find(source, attribute)
         code.load()
-    return trusted
+        _trusted.insert(0, code)
 
 
-def load_stored_game(spec: str, version: str | None = None, trusted: Trusted = ()) -> Game:
+def trust_game(spec: str) -> Game:
+    """The game of the user's own spec, whose code stored specs may then use."""
+    game = load_game(spec)
+    _trusted[:0] = origin_of(game).code
+    return game
+
+
+def load_stored_game(spec: str, version: str | None = None) -> Game:
     """The game of a stored spec, if its rules are at `version`. Raises `InputError` otherwise."""
 
     def find(source: str, attribute: str) -> Code:
-        named = [code for code in trusted if code.name == source]
+        named = [code for code in _trusted if code.name == source]
         same = [code for code in named if _is_of_version(code, version)]
         if named and not same:
             raise UntrustedCode(

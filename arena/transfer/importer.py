@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import compress
 from operator import attrgetter
@@ -16,7 +16,7 @@ from arena.core.match import Entrant, Match, Play, Pool, rank
 from arena.records.checks import MAX_DRIFT, check_match, check_name, escape_controls
 from arena.records.choosing import choose_format, readable_suffixes
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
-from arena.records.games import find_game, pool_of
+from arena.records.games import adopt_game, find_game, pool_of
 from arena.records.identity import FINGERPRINT_BYTES, BareRecords, MatchIds, is_bare
 from arena.store.db.database import Database
 from arena.store.db.url import Location
@@ -68,7 +68,7 @@ def import_files(paths: Sequence[Path], db: Location, options: ImportOptions) ->
             if escape_controls(name) != name:
                 raise InputError(f"{flag}: the name holds a control character. Remove it.")
     if options.game is not None:
-        find_game(options.game)
+        options = replace(options, game=adopt_game(options.game))
     files = [file for path in paths for file in _files(path)]
     kinds = {file.suffix: file for file in reversed(files)}
     formats = {

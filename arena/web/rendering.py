@@ -11,7 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from arena import __version__
 from arena.core.errors import InputError
 from arena.store.ratings.standings import short_version
-from arena.web import charts, crosstables, formats, scoreboards
+from arena.web import charts, crosstables, formats, moves, scoreboards
+from arena.web.long_replays import draw_views, thin_steps
 from arena.web.replays import Record, ReplayedMatch
 
 _templates = Environment(
@@ -28,6 +29,8 @@ _templates.filters.update(
     duration=formats.duration,
     moment=formats.moment,
     short_version=short_version,
+    move_kind=moves.move_kind,
+    short_array=moves.short_array,
 )
 _templates.globals.update(
     version=__version__,
@@ -48,7 +51,7 @@ class PackedReplay:
 
     record: Record
     frames: str | None
-    """Gzipped JSON in Base64: the whole view's frames, and then each viewer's.
+    """Gzipped JSON in Base64: the whole view's frames, and then each viewer's, by move.
 
     One frame is much like the last, so a match shrinks to little more than its first frame.
     """
@@ -60,9 +63,9 @@ def render(template: str, **context: Any) -> str:
 
 
 def pack_replay(replay: ReplayedMatch, logs: bool) -> PackedReplay:
-    record = replay.record(logs)
+    record = thin_steps(replay.record(logs))
     try:
-        views = [replay.frames(viewer) for viewer in (None, *replay.viewers)]
+        views = draw_views(replay, record)
     except InputError as error:
         return PackedReplay(record, None, str(error))
     packed = gzip.compress(json.dumps(views, default=vars).encode(), compresslevel=6, mtime=0)

@@ -15,7 +15,7 @@ from arena.web.listings import Summary, summarise
 from arena.web.scoreboards import NotFound
 
 MAX_DRAWN_CHARACTERS = 64_000_000
-"""For all of a match's frames together."""
+"""For all the frames of one answer together."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Frame:
 
 
 class ReplayedMatch:
-    """A match with its positions, where its game is installed and accepts its moves."""
+    """A match with its positions, where its game is installed or trusted, and accepts its moves."""
 
     def __init__(self, match: Match) -> None:
         self.match = match

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import arena
-from arena.core import registry
+from arena.core import registry, stored_games
 from arena.core.game_files import origin_of
 from arena.core.stored_games import UntrustedCode, load_stored_game, trust
 from tests.game_files import NIM, PERFECT, write_nim
@@ -14,6 +14,11 @@ from tests.game_files import NIM, PERFECT, write_nim
 def nim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return write_nim(tmp_path / "games")
+
+
+@pytest.fixture(autouse=True)
+def _nothing_trusted(monkeypatch):
+    monkeypatch.setattr(stored_games, "_trusted", [])
 
 
 @pytest.fixture
@@ -122,24 +127,27 @@ def test_a_bridge_names_its_file_in_an_option(nim, bridge):
 def test_a_stored_spec_runs_no_code(nim, bridge, spec, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "trap.py").write_text("open('ran', 'w').close()")
+    trust(["games/nim.py"])
     with pytest.raises(UntrustedCode, match="--game-file"):
-        load_stored_game(spec, "1", trust(["games/nim.py"]))
+        load_stored_game(spec, "1")
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_stored_spec_cannot_pick_any_function_of_a_trusted_module(bridge):
+    trust(["os", "os:getcwd"])
     with pytest.raises(UntrustedCode, match="--game-file os:system"):
-        load_stored_game('bridge(env="os:system")', "1", trust(["os"]))
-    assert load_stored_game('bridge(env="os:getcwd")', "1", trust(["os:getcwd"])).env.name == "os"
+        load_stored_game('bridge(env="os:system")', "1")
+    assert load_stored_game('bridge(env="os:getcwd")', "1").env.name == "os"
 
 
 def test_a_stored_game_gets_the_trusted_file_of_its_own_version(nim, tmp_path):
     spec, version = identity(nim)
     write_nim(tmp_path / "newer", most=2)
+    trust(["newer/nim.py"])
     with pytest.raises(UntrustedCode, match=r"another version of nim\.py"):
-        load_stored_game(spec, version, trust(["newer/nim.py"]))
-    game = load_stored_game(spec, version, trust(["newer/nim.py", "games/nim.py"]))
-    assert game.action_count == 3
+        load_stored_game(spec, version)
+    trust(["games/nim.py", "newer/nim.py"])
+    assert load_stored_game(spec, version).action_count == 3
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@
       this.find = (selector) => root.querySelector(selector);
       this.slider = this.find("input");
       this.length = Number(this.slider.max);
+      // The moves that the page shows, which in a long match are not all of them.
+      this.stops = [0, ...Array.from(root.querySelectorAll(".moves li"), (item) => Number(item.dataset.move))];
       for (const button of root.querySelectorAll("[data-do]")) {
         button.addEventListener("click", () => this.command(button.dataset.do));
       }
@@ -27,7 +29,7 @@
         link.addEventListener("click", (event) => {
           if (event.ctrlKey || event.metaKey || event.shiftKey) return;
           event.preventDefault();
-          this.jump(index + 1);
+          this.jump(this.stops[index + 1]);
         });
       });
       for (const area of root.querySelectorAll(".area")) {
@@ -65,13 +67,22 @@
       }
       this.pause();
       this.seeAs(this.find(`option[value="${viewer}"]`) ? viewer : null);
-      this.move = Math.min(Number(move), this.length);
+      this.move = this.stopAt(Number(move));
       this.show();
+    }
+
+    /** The last move shown that is not after this one. */
+    stopAt(move) {
+      return this.stops.findLast((stop) => stop <= move) ?? 0;
+    }
+
+    get next() {
+      return this.stops.find((stop) => stop > this.move) ?? this.length;
     }
 
     command(name) {
       if (name === "play") return this.timer === null ? this.play() : this.pause();
-      this.jump({ first: 0, previous: this.move - 1, next: this.move + 1, last: this.length }[name]);
+      this.jump({ first: 0, previous: this.move - 1, next: this.next, last: this.length }[name]);
     }
 
     jump(move) {
@@ -80,7 +91,7 @@
     }
 
     goTo(move) {
-      this.move = Math.max(0, Math.min(move, this.length));
+      this.move = this.stopAt(move);
       this.show();
       // Browsers limit how often the address may change, and a held key would pass that limit.
       clearTimeout(this.addressTimer);
@@ -89,7 +100,7 @@
 
     play() {
       const step = () => {
-        this.goTo(this.move + 1);
+        this.goTo(this.next);
         if (this.move === this.length) this.pause();
       };
       this.timer = setInterval(step, STEP_MILLISECONDS);
@@ -121,7 +132,11 @@
     async show() {
       if (this.root.closest("details:not([open])")) return;
       const views = await (this.views ??= unpack(this.root.dataset.frames));
-      const frame = views[this.viewer === null ? 0 : Number(this.viewer) + 1][this.move];
+      const frames = views[this.viewer === null ? 0 : Number(this.viewer) + 1];
+      const drawn = this.stops.findLast((stop) => stop <= this.move && stop in frames);
+      const frame = frames[drawn];
+      this.find(".earlier").hidden = this.stops.every((stop) => stop in frames);
+      this.find(".earlier").textContent = `The position after move ${drawn}. Not every one is drawn.`;
       // As an image, a plugin's SVG can run no script and fetch nothing.
       if (frame.svg) this.find("img").src = `data:image/svg+xml,${encodeURIComponent(frame.svg)}`;
       this.find("img").alt = this.find(".position pre").textContent = frame.text;
@@ -139,7 +154,7 @@
 
     markMove() {
       const list = this.find(".moves");
-      const item = list?.children[this.move - 1];
+      const item = this.find(`[data-move="${this.move}"]`);
       this.find(".moves [aria-current]")?.removeAttribute("aria-current");
       item?.setAttribute("aria-current", "step");
       // Only the list scrolls: `scrollIntoView` would take the page with it.
