@@ -160,9 +160,11 @@ class Game(ABC):
                 return space.parse(text)
             except ValueError as error:
                 raise InputError(f'"{text[:100]}" is not a move in {self}: it {error}') from error
-        actions: Sequence[int] = range(self.action_count)
+        actions: Sequence[int]
         if state is not None and state.actors == (CHANCE,):
             actions, player = [action for action, _ in state.chance_outcomes()], CHANCE
+        else:
+            actions = range(self.action_count)
         wanted = text.strip().casefold()
         for action in actions:
             if self.format_action(action, state, player).casefold() == wanted:

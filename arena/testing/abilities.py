@@ -1,14 +1,18 @@
-"""The optional abilities that are plain Python: encodings, symmetries, evaluation and drawing."""
+"""The optional abilities that are plain Python: encodings, symmetries, evaluation and boards."""
 
+from contextlib import suppress
+from functools import reduce
 from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.game import CHANCE
-from arena.testing.walk import Walk, players_to_act, require
+from arena.core.errors import InputError
+from arena.core.game import CHANCE, State
+from arena.testing.walk import Violation, Walk, is_legal, players_to_act, require
 
 DRAWN_STATES = 3
+READ_STATES = 1
 SVG_ROOT = "{http://www.w3.org/2000/svg}svg"
 
 
@@ -76,6 +80,35 @@ def check_text(walk: Walk) -> None:
     for state in walk.sample_states(DRAWN_STATES):
         for viewer in (None, *range(walk.game.players)):
             require(isinstance(walk.game.draw(state, viewer), str), "a drawing should be text")
+
+
+def check_boards(walk: Walk) -> None:
+    """`parse_board` need not read the game's own drawing, but must not misread it."""
+    game = walk.game
+    walk.depth = 0
+    for text in ("", "not a board"):
+        with suppress(InputError):
+            game.parse_board(text)
+            raise Violation(f'"{text}" is read as a board: raise InputError')
+    for state in walk.sample_states(READ_STATES) if game.offers("draw") else ():
+        for player in players_to_act(state)[:1]:
+            try:
+                found = game.parse_board(game.draw(state), player)
+            except InputError:
+                continue
+            if not isinstance(found, State):
+                found = reduce(_apply_legal, found, game.start())
+            same = found.actors == state.actors and all(
+                set(found.legal_actions(actor)) == set(state.legal_actions(actor))
+                for actor in state.actors
+            )
+            require(same, "the position's own drawing is read as one with other moves to play")
+
+
+def _apply_legal(state: State, action: int) -> State:
+    legal = state.actors and is_legal(state, state.actors[0], action)
+    require(legal, f"the actions that it gives include {action}, which is not legal there")
+    return state.apply(action)
 
 
 def check_svg(walk: Walk) -> None:

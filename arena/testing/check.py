@@ -1,9 +1,9 @@
 """Playing random matches of a game, and checking each against every rule."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import get_args
 
 from arena.core.errors import InputError
 from arena.core.game import Ability, Game
@@ -22,6 +22,8 @@ _ABILITY_CHECKS: dict[Ability, Callable[[Walk], None]] = {
     "draw_svg": abilities.check_svg,
     "kernels": kernels.check_kernels,
 }
+
+_log = logging.getLogger("arena")
 
 
 @dataclass(frozen=True)
@@ -47,24 +49,35 @@ def check_game(game: Game | str, *, steps: int = 1000, seed: int = 0) -> Report:
         raise InputError(f"check_game takes a spec or an instance of arena.Game, not {game!r}")
     if steps < 1:
         raise InputError(f"check_game: steps should be at least 1, not {steps}")
-    offered = tuple(filter(game.offers, get_args(Ability)))
     rng = Random(seed)
     matches = played = 0
     with watching_rules(game):
         while played < steps:
             walk = play_checked(game, rng)
-            _check_match(walk, offered)
-            matches, played = matches + 1, played + len(walk.actions)
-    return Report(matches, played, offered)
+            _check_match(walk)
+            played += len(walk.actions)
+            if walk.states[-1].actors:
+                _log.warning(
+                    "%s was checked only up to its first action that cannot be listed. "
+                    "Give it `sample_action` to have whole matches checked.",
+                    game,
+                )
+                break
+            matches += 1
+    optional: list[Ability] = ["sample_action", *_ABILITY_CHECKS]
+    return Report(matches, played, tuple(filter(game.offers, optional)))
 
 
-def _check_match(walk: Walk, offered: tuple[Ability, ...]) -> None:
+def _check_match(walk: Walk) -> None:
     with walk.checking("observations"):
         secrecy.check_observations(walk)
     with walk.checking("observe_step"):
         secrecy.check_steps(walk)
-    for ability in offered:
+    for ability in filter(walk.game.offers, _ABILITY_CHECKS):
         with walk.checking(ability):
             _ABILITY_CHECKS[ability](walk)
+    if type(walk.game).parse_board is not Game.parse_board:
+        with walk.checking("parse_board"):
+            abilities.check_boards(walk)
     with walk.checking("hidden information"):
         secrecy.check_twins(walk)

@@ -2,23 +2,36 @@
 
 import pickle
 import re
+from collections.abc import Callable
 from math import isclose, isfinite
 from numbers import Integral
 from random import Random
-from typing import get_args
+from typing import Any, get_args
 
-from arena.core.episode import draw_chance
+from arena.core.episode import can_play_randomly, draw_chance
+from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, Scoring, State
-from arena.testing.walk import Walk, options_of, require
+from arena.core.teams import roles_of, teams_of
+from arena.testing import unlisted
+from arena.testing.walk import Violation, Walk, is_unlisted, options_of, require
 
 PARSED_NAMES = 3
 """How many actions are read back at each step besides the one played: parsing may be slow."""
+ODD_STEPS = 3
+"""Unlikely actions are tried at this many first steps, and ever more rarely after."""
 
 
 def play_checked(game: Game, rng: Random) -> Walk:
+    """A random match. It stops short at an action that can be neither listed nor sampled."""
     walk = Walk(game, rng)
     with walk.checking("declarations"):
         _check_declarations(game)
+    with walk.checking("teams"):
+        _check_seats(teams_of, game)
+    with walk.checking("roles"):
+        _check_seats(roles_of, game)
+    with walk.checking("action_spec"):
+        unlisted.check_spaces(game)
     with walk.checking("states"):
         state = game.start()
         copy = _checked_copy(state)
@@ -38,18 +51,20 @@ def play_checked(game: Game, rng: Random) -> Walk:
             require(in_time, f"a match did not end within max_steps, {game.max_steps}")
         if not state.actors:
             break
-        actions = tuple(
-            draw_chance(state, rng) if actor == CHANCE else rng.choice(legal[actor])
-            for actor in state.actors
-        )
+        if not can_play_randomly(game) and any(is_unlisted(state, one) for one in state.actors):
+            return walk
+        actions = tuple(_random_action(walk, state, actor) for actor in state.actors)
         with walk.checking("notation"):
             pairs = zip(state.actors, actions, strict=True)
             walk.names.append(tuple(_checked_name(walk, state, *pair) for pair in pairs))
+        _check_other_actions(walk, state, actions)
         walk.actions.append(actions)
         walk.depth += 1
         state, copy = _checked_step(walk, state, copy, legal)
     with walk.checking("returns"):
         check_returns(game, list(state.returns))
+    with walk.checking("zero_sum"):
+        _check_zero_sum(game, list(state.returns))
     return walk
 
 
@@ -60,12 +75,27 @@ def check_returns(game: Game, returns: list[float]) -> None:
     require(inside, f"the returns {returns} are not all within return_bounds, {(worst, best)}")
 
 
+def _check_zero_sum(game: Game, returns: list[float]) -> None:
+    worst, best = game.return_bounds
+    balanced = isclose(sum(returns), 0, abs_tol=1e-6 * (best - worst))
+    require(balanced or not game.zero_sum, f"it is declared, but the returns are {returns}")
+
+
+def _check_seats(read: Callable[[Game], object], game: Game) -> None:
+    try:
+        read(game)
+    except InputError as error:
+        raise Violation(str(error).replace(f"the game {game}", "it", 1)) from None
+
+
 def _check_declarations(game: Game) -> None:
-    for name in ("players", "action_count", "max_steps"):
+    lists_actions = type(game).action_spec is Game.action_spec
+    for name in ("players", *["action_count"] * lists_actions, "max_steps"):
         value = getattr(game, name, None)
         positive = isinstance(value, Integral) and int(value) > 0
         require(positive, f"{name} should be a positive integer, not {value!r}")
     require(isinstance(game.version, int | str), "version should be an integer or text")
+    require(game.zero_sum in (True, False, None), "zero_sum should be True, False or None")
     require(game.scoring in get_args(Scoring), f"scoring should be one of {get_args(Scoring)}")
     worst, best = game.return_bounds
     ordered = isfinite(worst) and isfinite(best) and worst < best
@@ -97,10 +127,11 @@ def _checked_legal_actions(game: Game, state: State) -> list[list[int]]:
     legal = [list(state.legal_actions(player)) for player in range(game.players)]
     for player, actions in enumerate(legal):
         if player in state.actors:
-            require(actions, f"player {player} is to act, but has no legal action")
+            can_act = actions or game.action_spec(player)
+            require(can_act, f"player {player} is to act, but has no legal action")
         else:
             require(not actions, f"player {player} is not to act, but has legal actions")
-        count = game.action_count
+        count = game.action_count if actions else 0
         strays = [a for a in actions if not (hasattr(a, "__index__") and 0 <= a < count)]
         require(not strays, f"{strays} are not integers from 0 to action_count - 1, {count - 1}")
         require(len(set(actions)) == len(actions), f"player {player} is given an action twice")
@@ -121,7 +152,31 @@ def _check_chance(state: State) -> None:
     require(isclose(total, 1, abs_tol=1e-6), f"the probabilities add up to {total:g}, not 1")
 
 
-def _checked_name(walk: Walk, state: State, actor: int, played: int) -> str:
+def _random_action(walk: Walk, state: State, actor: int) -> Any:
+    if actor == CHANCE:
+        return draw_chance(state, walk.rng)
+    if not is_unlisted(state, actor):
+        return walk.rng.choice(options_of(state, actor))
+    with walk.checking("sample_action"):
+        return unlisted.checked_sample(walk.game, state, actor, walk.rng)
+
+
+def _check_other_actions(walk: Walk, state: State, actions: tuple[Any, ...]) -> None:
+    """Now and then, try text and arrays that `sample_action` would never give."""
+    for place, actor in enumerate(state.actors):
+        if is_unlisted(state, actor) and walk.rng.random() * (1 + walk.depth) < ODD_STEPS:
+            with walk.checking("illegal_reason"):
+                allowed = unlisted.allowed_oddities(walk, state, actor)
+            for action in allowed:
+                with walk.checking("illegal_reason"):
+                    unlisted.check_applies(state, actions, place, action)
+                with walk.checking("notation"):
+                    unlisted.checked_notation(walk.game, state, actor, action)
+
+
+def _checked_name(walk: Walk, state: State, actor: int, played: Any) -> str:
+    if is_unlisted(state, actor):
+        return unlisted.checked_notation(walk.game, state, actor, played)
     game, actions = walk.game, options_of(state, actor)
     names = {action: game.format_action(action, state, actor) for action in actions}
     for action in [played, *walk.rng.choices(actions, k=PARSED_NAMES)]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from arena.core.game import Game, State, Step
 from arena.core.notation import Line
-from arena.testing.walk import Walk, options_of, players_to_act, require
+from arena.testing.unlisted import checked_sample
+from arena.testing.walk import Walk, is_legal, is_unlisted, options_of, players_to_act, require
 
 SAMPLED_STATES = 8
 TWINNED_STATES = 8
@@ -140,7 +141,10 @@ def _vary(walk: Walk, steps: list[tuple[int, ...]], player: int) -> list[tuple[i
     # `observe_step` is under test too, so half of the time its word is not taken.
     depth, place = walk.rng.choice(walk.rng.choice([unseen or others, others]))
     state, varied = walk.states[depth], list(steps[depth])
-    varied[place] = walk.rng.choice(options_of(state, state.actors[place]))
+    if is_unlisted(state, actor := state.actors[place]):
+        varied[place] = checked_sample(walk.game, state, actor, walk.rng)
+    else:
+        varied[place] = walk.rng.choice(options_of(state, actor))
     return [*steps[:depth], tuple(varied), *steps[depth + 1 :]]
 
 
@@ -151,7 +155,7 @@ def _replay(walk: Walk, steps: list[tuple[int, ...]]) -> Line | None:
         state = states[-1]
         if state.actors != original.actors:
             return None
-        if any(a not in options_of(state, by) for by, a in zip(state.actors, actions, strict=True)):
+        if not all(is_legal(state, *pair) for pair in zip(state.actors, actions, strict=True)):
             return None
         states.append(state.apply(*actions))
     return Line(tuple(states), tuple(steps))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from random import Random
+from typing import Any
 
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State
+from arena.core.notation import write_step
 
 
 class BrokenRule(GameError):
@@ -16,7 +18,8 @@ class BrokenRule(GameError):
         self.game, self.rule, self.problem, self.moves = game, rule, problem, moves
 
     def __str__(self) -> str:
-        where = f"After the moves: {' '.join(self.moves)}" if self.moves else "At the start."
+        written = " ".join(map(write_step, self.moves))
+        where = f"After the moves: {written}" if self.moves else "At the start."
         return f'{self.game} breaks the rule "{self.rule}": {self.problem}. {where}'
 
 
@@ -34,6 +37,17 @@ def options_of(state: State, actor: int) -> list[int]:
     if actor == CHANCE:
         return [action for action, _ in state.chance_outcomes()]
     return list(state.legal_actions(actor))
+
+
+def is_unlisted(state: State, actor: int) -> bool:
+    """Whether an actor is to give text or an array."""
+    return actor != CHANCE and not len(state.legal_actions(actor))
+
+
+def is_legal(state: State, actor: int, action: Any) -> bool:
+    if is_unlisted(state, actor):
+        return state.illegal_reason(actor, action) is None
+    return action in options_of(state, actor)
 
 
 def players_to_act(state: State) -> tuple[int, ...]:
