@@ -19,6 +19,7 @@ from arena.core.kernels import OVER, RandomState
 from arena.core.teams import team_returns, teams_of
 from arena.models.inference import encode
 from arena.search.jit import game_calls
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import kernel, random_below, random_state
 
 MOVER, STEPS, POSITION = 0, 1, 2
@@ -88,17 +89,14 @@ def _advance(
             if row[MOVER] == OVER:
                 ended[index] = True
                 game_calls.returns(game, position, outcome)
-                for player in range(game.players):
-                    returns[index, player] = outcome[player]
+                copy_array(outcome, returns[index])
             elif row[STEPS] > game.max_steps:
                 raise RuntimeError("it did not end within its `max_steps`")
         while row[MOVER] == OVER:
-            game_calls.copy_position(start, row)
+            copy_array(start, row)
             for _ in range(random_below(rng, opening_plies + 1)):
-                choice = choices[
-                    random_below(rng, game_calls.legal_actions(game, position, choices))
-                ]
-                row[MOVER] = game_calls.apply(game, position, choice)
+                count = game_calls.legal_actions(game, position, choices)
+                row[MOVER] = game_calls.apply(game, position, choices[random_below(rng, count)])
                 if row[MOVER] == OVER:
                     break
         game_calls.encode(game, position, row[MOVER], encodings[number])

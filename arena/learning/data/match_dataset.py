@@ -22,6 +22,7 @@ from arena.learning.data.examples import Examples
 from arena.learning.run.options import Count
 from arena.models.inference import encode, return_scale
 from arena.search.jit import game_calls
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, kernel, lean_kernel
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.store.db.url import file_of
@@ -232,7 +233,7 @@ def replay_line(
     game: game_calls.CompiledRules, start: Int64Array, line: Int64Array, position: Int64Array
 ) -> None:
     """Make `position` the one that a line of play leads to."""
-    game_calls.copy_position(start, position)
+    copy_array(start, position)
     for action in line:
         game_calls.apply(game, position, action)
 

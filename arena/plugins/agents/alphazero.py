@@ -27,10 +27,5 @@ class AlphaZero(Mcts):
         exploration: Positive = 1.5,
         batch: BatchSize = 8,
     ) -> None:
-        super().__init__(
-            simulations,
-            seconds,
-            model=model or Path("alphazero"),
-            exploration=exploration,
-            batch=batch,
-        )
+        model = model or Path("alphazero")
+        super().__init__(simulations, seconds, model=model, exploration=exploration, batch=batch)

@@ -124,13 +124,9 @@ class Mcts(Agent):
             return Decision(turn.legal_actions[0], {"nodes": 0})
         deadline = self._clock.start_move(turn.seconds_left, self.seconds)
         with running_rules(turn.game, searching=True):
-            self.last_search = result = self._search.run(turn, self.simulations, deadline)
+            self.last_search = self._search.run(turn, self.simulations, deadline)
         self._clock.end_move()
-        best = result.best(turn.game.return_bounds)
-        info = {"value": round(best.value, 4), "depth": result.depth}
-        info = info if best.visits else {}
-        info["nodes"] = result.simulations
-        return Decision(best.action, info | {"proven": True} if result.solved else info)
+        return self.last_search.decision(turn.game.return_bounds)
 
     def search_summary(self) -> dict[str, object] | None:
         return self.last_search.summary() if self.last_search else None

@@ -75,10 +75,8 @@ class MuZero(Agent):
         while search.simulations < budget and perf_counter() < deadline:
             search.simulate()
         self._clock.end_move()
-        self.last_search = result = search.result(0)
-        best = result.best(turn.game.return_bounds)
-        info = {"value": round(best.value, 4), "depth": result.depth}
-        return Decision(best.action, info | {"nodes": result.simulations})
+        self.last_search = search.result(0)
+        return self.last_search.decision(turn.game.return_bounds)
 
     def search_summary(self) -> dict[str, object] | None:
         return self.last_search.summary() if self.last_search else None

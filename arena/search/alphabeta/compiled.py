@@ -13,16 +13,9 @@ from arena.core.arrays import Float64Array, Int64Array
 from arena.core.game import Game
 from arena.core.kernels import OVER
 from arena.search.alphabeta import GUESS_MARGIN, PROVEN_DEPTH, Iteration, SearchLimit, deepen
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import (
-    CompiledRules,
-    apply,
-    candidates,
-    copy_position,
-    evaluate,
-    link,
-    returns,
-)
+from arena.search.jit.game_calls import CompiledRules, apply, candidates, evaluate, link, returns
 
 ENTRY = np.dtype(
     [
@@ -164,7 +157,7 @@ def search(
     sign = 1 if rules.teams[mover] == rules.teams[registers[PLAYER]] else -1
     low, high, best, best_action = alpha, beta, -sign * np.inf, actions[0]
     for action in actions[:count]:
-        copy_position(position, child)
+        copy_array(position, child)
         value = search(rules, arrays, apply(rules, child, action), depth - 1, low, high)
         if registers[STOP]:
             return 0.0

@@ -211,10 +211,3 @@ def evaluate(rules: CompiledRules, position: Int64Array, player: int) -> float:
             total += _evaluate(rules.evaluate, (position, rules.options, seat))
             members += 1
     return total / members
-
-
-@lean_kernel
-def copy_position(source: Int64Array, target: Int64Array) -> None:
-    """`target[:] = source`, without the checks and the temporary array that it would cost."""
-    for index in range(len(source)):
-        target[index] = source[index]

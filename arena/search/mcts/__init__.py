@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
-from arena.core.agent import Turn
+from arena.core.agent import Decision, Turn
 from arena.core.game import Game
 from arena.core.game_properties import can_run_compiled
 
@@ -100,6 +100,13 @@ class SearchResult:
         if surest.value > return_bounds[0] and surest.value >= likeliest.value:
             return surest
         return likeliest
+
+    def decision(self, return_bounds: tuple[float, float]) -> Decision:
+        """The best action, with the notes that a match stores."""
+        best = self.best(return_bounds)
+        info = {"value": round(best.value, 4), "depth": self.depth} if best.visits else {}
+        info["nodes"] = self.simulations
+        return Decision(best.action, info | {"proven": True} if self.solved else info)
 
     def summary(self) -> dict[str, object]:
         """The result in the form that an agent's `search_summary` returns."""

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.game import Game
-from arena.core.game_properties import half_range
 from arena.core.kernels import OVER
 from arena.search import sequential_halving
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_state
-from arena.search.jit.game_calls import CompiledRules, copy_position, encode, link
-from arena.search.mcts import Evaluator, root_policy
+from arena.search.jit.game_calls import encode, link
+from arena.search.mcts import Evaluator, MctsConfig, root_policy
 from arena.search.mcts.puct import descend, fill_returns, set_priors
 from arena.search.mcts.tree import (
     MAX_DEPTH,
@@ -28,6 +28,7 @@ from arena.search.mcts.tree import (
     Tree,
     Workspace,
     back_up,
+    make_workspace,
     read_outcome,
     reset_node,
 )
@@ -55,7 +56,16 @@ class BatchResult(NamedTuple):
 
 
 class TreeBatch(NamedTuple):
-    """A row for each search. `nodes`, `outcomes` and `counters` make up its `Tree`."""
+    """The searches: what they share, and then a row for each, whose first three are its `Tree`."""
+
+    work: Workspace
+    simulations: int
+    gumbel: bool
+    scores: Float64Array
+    """(actions,): scratch for one root's logits."""
+    cache_keys: Int64Array
+    cache: Float32Array
+    """(slots, actions + 1): logits and a value, in the slot that a position's hash picks."""
 
     nodes: NDArray[Any]
     outcomes: Float64Array
@@ -72,19 +82,6 @@ class TreeBatch(NamedTuple):
     dropped: NDArray[np.bool_]
 
 
-class Cache(NamedTuple):
-    """Evaluations, in the slot that a position's hash picks. Each row is the logits and a value."""
-
-    keys: Int64Array
-    rows: Float32Array
-
-
-class BatchConfig(NamedTuple):
-    simulations: int
-    exploration: float
-    gumbel: bool
-
-
 class BatchedSearch:
     """Searches `count` positions at once, with Gumbel or Dirichlet exploration at the roots."""
 
@@ -98,11 +95,17 @@ class BatchedSearch:
         rng: np.random.Generator,
     ) -> None:
         self.simulations_run = 0
-        self._rules, self._rng = link(game), rng
-        self._plan = BatchConfig(simulations, exploration * half_range(game), gumbel)
+        self._rng = rng
         start, actions = game.kernels().pack(game.start()), game.action_count
         capacity = (simulations + 2) * (actions + 1)
-        self._forest = TreeBatch(
+        slots = 1 << (CACHE_BYTES // (4 * actions + 12)).bit_length()
+        self._trees = TreeBatch(
+            work=make_workspace(game, link(game), MctsConfig(exploration=exploration)),
+            simulations=simulations,
+            gumbel=gumbel,
+            scores=np.zeros(actions),
+            cache_keys=np.zeros(slots, np.int64),
+            cache=np.zeros((slots, actions + 1), np.float32),
             nodes=np.empty((count, capacity), NODE),
             outcomes=np.empty((count, capacity, game.players)),
             counters=np.zeros((count, 2), np.int64),
@@ -115,28 +118,23 @@ class BatchedSearch:
             gammas=np.zeros((count, actions)),
             dropped=np.zeros((count, actions), np.bool_),
         )
-        scratch = np.zeros(actions + 1, np.int64), np.zeros(game.players), random_state(rng)
-        self._work = Workspace(start, start.copy(), *scratch)
-        self._scores = np.zeros(actions)
-        slots = 1 << (CACHE_BYTES // (4 * actions + 12)).bit_length()
-        self._cache = Cache(np.zeros(slots, np.int64), np.zeros((slots, actions + 1), np.float32))
+        self._trees.work.rng[:] = random_state(rng)
         self._encodings = np.zeros((count, prod(game.encoding_shape)), np.float32)
         self._answers = np.zeros((count, actions + 1), np.float32)
 
     def use(self, evaluator: Evaluator) -> None:
         """Search with this network from now on."""
         self._evaluator = evaluator
-        self._cache.keys[:] = 0
+        self._trees.cache_keys[:] = 0
 
     def run(self, positions: Int64Array, movers: Int64Array) -> BatchResult:
-        trees, (count, actions) = self._forest, self._forest.gumbels.shape
+        trees, (count, actions) = self._trees, self._trees.gumbels.shape
         trees.positions[:], trees.movers[:], trees.dropped[:] = positions, movers, False
         trees.gumbels[:] = self._rng.gumbel(size=(count, actions))
-        if not self._plan.gumbel:
+        if not trees.gumbel:
             trees.gammas[:] = self._rng.gamma(DIRICHLET_TOTAL / actions, size=(count, actions))
-        shared = self._rules, trees, self._work, self._plan, self._scores
         waiting, answers = np.arange(count), self._answers[:0]
-        while rows := _advance(*shared, self._cache, waiting, answers, self._encodings):
+        while rows := _advance(trees, waiting, answers, self._encodings):
             waiting, answers = waiting[:rows], self._answers[:rows]
             for first in range(0, rows, CHUNK):
                 chunk = slice(first, min(first + CHUNK, rows))
@@ -148,50 +146,41 @@ class BatchedSearch:
             np.zeros(count),
             np.zeros(count, np.bool_),
         )
-        _read_roots(*shared, choices)
+        _read_roots(trees, choices)
         return choices
 
 
 @lean_kernel
 def _advance(
-    rules: CompiledRules,
-    trees: TreeBatch,
-    work: Workspace,
-    config: BatchConfig,
-    scores: Float64Array,
-    cache: Cache,
-    waiting: Int64Array,
-    answers: Float32Array,
-    encodings: Float32Array,
+    trees: TreeBatch, waiting: Int64Array, answers: Float32Array, encodings: Float32Array
 ) -> int:
     """Give the `waiting` searches their `answers`, or start them if there are none.
 
     Each then runs until it needs the network again. Returns how many do, having moved them to the
     front of `waiting` and filled as many rows of `encodings`.
     """
-    rows = 0
+    work, rows = trees.work, 0
     for place, number in enumerate(waiting):
         tree = Tree(trees.nodes[number], trees.outcomes[number], trees.counters[number])
         leaf, root = trees.leaves[number], tree.nodes[0]
         if len(answers):
-            slot = leaf[KEY] & len(cache.keys) - 1
-            cache.keys[slot] = leaf[KEY]
-            for column in range(answers.shape[1]):
-                cache.rows[slot, column] = answers[place, column]
+            slot = leaf[KEY] & len(trees.cache_keys) - 1
+            trees.cache_keys[slot] = leaf[KEY]
+            copy_array(answers[place], trees.cache[slot])
         else:
             slot, tree.counters[USED] = -1, 1
             reset_node(root, 0, 0)
         while True:
             if slot >= 0:
-                _back_up_leaf(rules, trees, tree, work, config, number, cache.rows[slot])
+                _back_up_leaf(trees, tree, number, trees.cache[slot])
             forced = root.count == 1
-            if forced or root.flags & SOLVED or root.visits > config.simulations:
+            if forced or root.flags & SOLVED or root.visits > trees.simulations:
                 break
             slot = -1
-            if _start_simulation(rules, trees, tree, work, config, scores, number):
-                slot = leaf[KEY] & len(cache.keys) - 1
-                if cache.keys[slot] != leaf[KEY]:
-                    encode(rules, work.position, leaf[ACTOR], encodings[rows])
+            if _start_simulation(trees, tree, number):
+                slot = leaf[KEY] & len(trees.cache_keys) - 1
+                if trees.cache_keys[slot] != leaf[KEY]:
+                    encode(work.rules, work.position, leaf[ACTOR], encodings[rows])
                     waiting[rows] = number
                     rows += 1
                     break
@@ -199,32 +188,23 @@ def _advance(
 
 
 @inner_kernel
-def _start_simulation(
-    rules: CompiledRules,
-    trees: TreeBatch,
-    tree: Tree,
-    work: Workspace,
-    config: BatchConfig,
-    scores: Float64Array,
-    number: int,
-) -> bool:
+def _start_simulation(trees: TreeBatch, tree: Tree, number: int) -> bool:
     """Begin a simulation. True if its leaf needs a value, and false if its result was known."""
-    copy_position(trees.positions[number], work.position)
+    work, scores = trees.work, trees.scores
+    copy_array(trees.positions[number], work.position)
     path, root, choice = trees.paths[number], tree.nodes[0], 0
-    if config.gumbel and root.count:
+    if trees.gumbel and root.count:
         children, guess = tree.nodes[1 : 1 + root.count], trees.guesses[number]
-        root_policy.improve(rules, children, guess, scores)
+        root_policy.improve(work.rules, children, guess, scores)
         for index, child in enumerate(children):
             scores[index] += -np.inf if child.flags & SOLVED else trees.gumbels[number, index]
         considered = min(root.count, MOST_CONTENDERS)
-        wanted = sequential_halving.equal_rounds(root.visits - 1, config.simulations, considered)
+        wanted = sequential_halving.equal_rounds(root.visits - 1, trees.simulations, considered)
         dropped = trees.dropped[number]
         choice = 1 + sequential_halving.choose(scores, children["visits"], dropped, wanted, False)
-    actor, depth, _, _ = descend(
-        rules, tree, work, path, trees.movers[number], config.exploration, 0, choice
-    )
+    actor, depth, _, _ = descend(tree, work, path, trees.movers[number], choice)
     if actor == OVER or tree.nodes[path[depth]].flags & SOLVED:
-        read_outcome(rules, tree, work, path, depth, True)
+        read_outcome(tree, work, path, depth)
         back_up(tree, path, depth, work.returns)
         return False
     leaf = trees.leaves[number]
@@ -233,25 +213,16 @@ def _start_simulation(
 
 
 @inner_kernel
-def _back_up_leaf(
-    rules: CompiledRules,
-    trees: TreeBatch,
-    tree: Tree,
-    work: Workspace,
-    config: BatchConfig,
-    number: int,
-    answer: Float32Array,
-) -> None:
+def _back_up_leaf(trees: TreeBatch, tree: Tree, number: int, answer: Float32Array) -> None:
+    rules, returns = trees.work.rules, trees.work.returns
     path, leaf, value = trees.paths[number], trees.leaves[number], answer[-1]
     set_priors(tree, path[leaf[DEPTH]], answer)
     if not leaf[DEPTH]:
         trees.guesses[number] = value
-        if not config.gumbel:
+        if not trees.gumbel:
             root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], trees.gammas[number])
-    fill_returns(
-        rules.worst_return, rules.best_return, rules.teams, leaf[ACTOR], value, work.returns
-    )
-    back_up(tree, path, leaf[DEPTH], work.returns)
+    fill_returns(rules.worst_return, rules.best_return, rules.teams, leaf[ACTOR], value, returns)
+    back_up(tree, path, leaf[DEPTH], returns)
 
 
 @inner_kernel
@@ -267,22 +238,16 @@ def _hash(position: Int64Array) -> int:
 
 
 @lean_kernel
-def _read_roots(
-    rules: CompiledRules,
-    trees: TreeBatch,
-    work: Workspace,
-    config: BatchConfig,
-    logits: Float64Array,
-    choices: BatchResult,
-) -> None:
+def _read_roots(trees: TreeBatch, choices: BatchResult) -> None:
     """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
+    rules, logits = trees.work.rules, trees.scores
     for number, mover in enumerate(trees.movers):
         root, guess = trees.nodes[number, 0], trees.guesses[number]
         children = trees.nodes[number, 1 : 1 + root.count]
         solved = choices.solved[number] = root.flags & SOLVED != 0
         if solved:
             root_policy.follow_proof(children, trees.outcomes[number, 0, mover], logits)
-        elif config.gumbel:
+        elif trees.gumbel:
             root_policy.improve(rules, children, guess, logits)
         else:
             root_policy.count_visits(rules, children, logits)

@@ -14,7 +14,6 @@ import numpy as np
 from arena.core.agent import Turn
 from arena.core.arrays import Int64Array
 from arena.core.game import Game, Step
-from arena.core.game_properties import half_range
 from arena.search.jit.game_calls import CompiledRules, link
 from arena.search.mcts import MctsConfig, RootAction, SearchResult, puct, uct
 from arena.search.mcts.principal_variation import follow
@@ -27,11 +26,10 @@ from arena.search.mcts.tree import (
     NODE,
     SOLVED,
     USED,
-    Workspace,
     copy_subtree,
     find_node,
     make_tree,
-    private_zeros,
+    make_workspace,
 )
 from arena.search.time_control import next_slice
 
@@ -59,10 +57,7 @@ class CompiledSearch:
         self._settings = settings
         self._pack = game.kernels().pack
         self._history: tuple[Step, ...] | None = None
-        start = self._pack(game.start())
-        self._threads = [
-            SearchThread(game, rules, settings, start) for _ in range(settings.threads)
-        ]
+        self._threads = [SearchThread(game, rules, settings) for _ in range(settings.threads)]
         self._threads[0].warm_up(game.start().actors[0])
 
     def run(self, turn: Turn, simulations: int, deadline: float) -> SearchResult:
@@ -114,25 +109,14 @@ class CompiledSearch:
 class SearchThread:
     """One thread's tree, and a spare into which the reused subtree is copied for each move."""
 
-    def __init__(
-        self, game: Game, rules: CompiledRules, settings: MctsConfig, start: Int64Array
-    ) -> None:
+    def __init__(self, game: Game, rules: CompiledRules, settings: MctsConfig) -> None:
         self.rules, self.settings = rules, settings
-        self.exploration = settings.exploration * half_range(game)
         node_bytes = NODE.itemsize + 8 * game.players
         affordable = settings.memory_mb * 2**20 / (2 * settings.threads * node_bytes)
         self.max_nodes = int(min(max(affordable, 4 * (game.action_count + 1)), MAX_VISITS))
         self.tree, self.spare = make_tree(1, game.players), make_tree(1, game.players)
-        self.path = private_zeros(MAX_DEPTH + 1)
-        self.work = Workspace(
-            root=start.copy(),
-            position=private_zeros(len(start)),
-            actions=private_zeros(game.action_count + 1),
-            returns=private_zeros(game.players, np.float64),
-            rng=private_zeros(1, np.uint64),
-        )
+        self.work = make_workspace(game, rules, settings)
         self.patterns = settings.make_patterns() if settings.make_patterns else None
-        self.line_room = private_zeros(MAX_DEPTH)
         if settings.evaluator:
             self.leaves = puct.make_leaves(settings.batch, prod(game.encoding_shape), game.players)
 
@@ -144,7 +128,7 @@ class SearchThread:
         """Call every compiled function once, so that none is loaded on the move clock."""
         self.reuse_subtree(None, 1, inf)
         self.simulate(player, 1)
-        find_node(self.tree, self.path[:0])
+        find_node(self.tree, self.work.path[:0])
         self.principal_variation(0)
 
     def reuse_subtree(self, played: Int64Array | None, simulations: int, deadline: float) -> None:
@@ -173,27 +157,22 @@ class SearchThread:
         return done
 
     def simulate(self, player: int, count: int) -> int:
-        settings, shared = self.settings, (self.rules, self.tree, self.work)
+        settings, tree, work = self.settings, self.tree, self.work
         if settings.evaluator is None:
-            return uct.simulate(
-                *shared, self.path, player, count, self.exploration, settings.solver, self.patterns
-            )
-        weight, count = float(settings.rollout_weight), min(count, settings.batch)
-        leaves, loss = self.leaves, settings.virtual_loss
-        choosing = *shared, leaves, player, count, self.exploration, settings.solver
-        done, rows = puct.gather(
-            *choosing, weight, self.patterns, settings.expansion_threshold, loss
-        )
+            return uct.simulate(tree, work, self.patterns, player, count)
+        leaves, count = self.leaves, min(count, settings.batch)
+        done, rows = puct.gather(tree, work, self.patterns, leaves, player, count)
         if rows:
             wanted = leaves.encodings[:rows], leaves.needs_priors[:rows], leaves.needs_value[:rows]
             answers = settings.evaluate_leaves(*wanted, self.rules.action_count)
             logits, values = (np.ascontiguousarray(answer, np.float32) for answer in answers)
-            puct.back_up_leaves(*shared, leaves, logits, values, weight, loss)
+            puct.back_up_leaves(tree, work, leaves, logits, values)
         return done
 
     def principal_variation(self, action: int) -> tuple[int, ...]:
-        length = follow(self.tree, action, self.rules.worst_return, self.line_room)
-        return tuple(self.line_room[:length].tolist())
+        line = np.empty(MAX_DEPTH, np.int64)
+        length = follow(self.tree, action, self.rules.worst_return, line)
+        return tuple(line[:length].tolist())
 
     def root_actions(self) -> list[RootAction]:
         """The root's children, with the likeliest first."""

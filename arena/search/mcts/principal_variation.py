@@ -2,7 +2,7 @@
 
 from arena.core.arrays import Int64Array
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.mcts.tree import SOLVED, Tree, best_solved_child
+from arena.search.mcts.tree import SOLVED, Tree, best_solved_child, find_node
 
 
 @inner_kernel
@@ -22,11 +22,8 @@ def best_child(tree: Tree, index: int, worst_return: float) -> int:
 @lean_kernel
 def follow(tree: Tree, action: int, worst_return: float, out: Int64Array) -> int:
     """Write the root's `action` and the best replies below it to `out`, and return how many."""
-    root, index = tree.nodes[0], 0
-    for child in range(root.first, root.first + root.count):
-        if tree.nodes[child].action == action:
-            index = child
-    length = 0
+    out[0] = action
+    index, length = max(find_node(tree, out[:1]), 0), 0
     while index and length < len(out):
         out[length] = tree.nodes[index].action
         length += 1

@@ -10,12 +10,12 @@ network values it once, each of them brings a playout, and only then does it get
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.core.arrays import Float32Array, Float64Array, Int64Array
+from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from arena.core.kernels import OVER
+from arena.search.jit.arrays import copy_array, softmax
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import CompiledRules, apply, copy_position, encode
+from arena.search.jit.game_calls import apply, encode
 from arena.search.mcts import FIRST_PLAY_PENALTY
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import (
@@ -40,9 +40,9 @@ class Leaves(NamedTuple):
     depths: Int64Array
     actors: Int64Array
     rollouts: Float64Array
-    needs_priors: NDArray[np.bool_]
+    needs_priors: BoolArray
     """Whether it has just got its children, which need priors."""
-    needs_value: NDArray[np.bool_]
+    needs_value: BoolArray
     """Whether it needs a value."""
 
 
@@ -59,16 +59,16 @@ def make_leaves(batch: int, features: int, players: int) -> Leaves:
 
 
 @inner_kernel
-def choose(rules: CompiledRules, tree: Tree, index: int, exploration: float) -> int:
+def choose(tree: Tree, work: Workspace, index: int) -> int:
     """The unsolved child with the highest value plus a bonus for its prior."""
-    node = tree.nodes[index]
+    rules, node = work.rules, tree.nodes[index]
     children = tree.nodes[node.first : node.first + node.count]
     total, visits = 0.0, 0
     for child in children:
         total += child.mean * child.visits
         visits += child.visits
     untried = total / max(visits, 1) - FIRST_PLAY_PENALTY * (rules.best_return - rules.worst_return)
-    weight = exploration * np.sqrt(visits + node.pending + 1)
+    weight = work.exploration * np.sqrt(visits + node.pending + 1)
     best, best_score = 0, -np.inf
     for offset, child in enumerate(children):
         tries = child.visits + child.pending
@@ -85,14 +85,7 @@ def choose(rules: CompiledRules, tree: Tree, index: int, exploration: float) -> 
 
 @inner_kernel
 def descend(
-    rules: CompiledRules,
-    tree: Tree,
-    work: Workspace,
-    path: Int64Array,
-    actor: int,
-    exploration: float,
-    expansion_threshold: int,
-    root_choice: int,
+    tree: Tree, work: Workspace, path: Int64Array, actor: int, root_choice: int
 ) -> tuple[int, int, bool, bool]:
     """Go from the root to a leaf, writing the nodes to `path` and moving in `work.position`.
 
@@ -105,14 +98,12 @@ def descend(
         node = tree.nodes[index]
         if not node.count:
             has_value = node.flags & VALUED != 0
-            due = (node.visits >= expansion_threshold or depth == 0) and depth < MAX_DEPTH
-            expanded = due and expand(rules, tree, work, index, actor)
+            due = (node.visits >= work.expansion_threshold or depth == 0) and depth < MAX_DEPTH
+            expanded = due and expand(tree, work, index, actor)
             if node.count != 1 or depth == 0:  # A forced move needs no priors.
                 break
-        index = (
-            root_choice if root_choice and not depth else choose(rules, tree, index, exploration)
-        )
-        actor = apply(rules, work.position, tree.nodes[index].action)
+        index = root_choice if root_choice and not depth else choose(tree, work, index)
+        actor = apply(work.rules, work.position, tree.nodes[index].action)
         depth += 1
         path[depth] = index
     return actor, depth, expanded, has_value
@@ -126,18 +117,12 @@ def add_pending(tree: Tree, path: Int64Array, depth: int, change: int) -> None:
 
 @lean_kernel
 def gather(
-    rules: CompiledRules,
     tree: Tree,
     work: Workspace,
+    patterns: PatternPolicy | None,
     leaves: Leaves,
     player: int,
     count: int,
-    exploration: float,
-    solver: bool,
-    rollout_weight: float,
-    patterns: PatternPolicy | None,
-    expansion_threshold: int,
-    virtual_loss: int,
 ) -> tuple[int, int]:
     """Begin up to `count` simulations. Returns how many, and how many rows of `leaves` they fill.
 
@@ -147,45 +132,36 @@ def gather(
     for done in range(count):
         if tree.nodes[0].flags & SOLVED:
             return done, row
-        copy_position(work.root, work.position)
+        copy_array(work.root, work.position)
         path = leaves.paths[row]
-        actor, depth, expanded, has_value = descend(
-            rules, tree, work, path, player, exploration, expansion_threshold, 0
-        )
+        actor, depth, expanded, has_value = descend(tree, work, path, player, 0)
         index = path[depth]
         if tree.nodes[index].flags & AWAITED:
             return done, row
         if actor == OVER or tree.nodes[index].flags & SOLVED:
-            read_outcome(rules, tree, work, path, depth, solver)
+            read_outcome(tree, work, path, depth)
             back_up(tree, path, depth, work.returns)
             continue
-        leaves.needs_priors[row], leaves.needs_value[row] = (
-            expanded,
-            rollout_weight < 1 and not has_value,
-        )
+        leaves.needs_priors[row] = expanded
+        leaves.needs_value[row] = work.rollout_weight < 1 and not has_value
         tree.nodes[index].flags |= AWAITED
-        add_pending(tree, path, depth, virtual_loss)
-        encode(rules, work.position, actor, leaves.encodings[row])
-        if rollout_weight:
-            play_out_leaf(rules, patterns, tree, work, path, depth, actor, leaves.rollouts[row])
+        add_pending(tree, path, depth, work.virtual_loss)
+        encode(work.rules, work.position, actor, leaves.encodings[row])
+        if work.rollout_weight:
+            play_out_leaf(tree, work, patterns, path[: depth + 1], actor, leaves.rollouts[row])
         leaves.depths[row], leaves.actors[row] = depth, actor
         row += 1
     return count, row
 
 
 @inner_kernel
-def set_priors(tree: Tree, index: int, logits: NDArray[np.float32]) -> None:
+def set_priors(tree: Tree, index: int, logits: Float32Array) -> None:
     """A softmax over the node's children alone."""
     node = tree.nodes[index]
     children = tree.nodes[node.first : node.first + node.count]
-    highest, total = -np.inf, 0.0
     for child in children:
-        highest = max(highest, logits[child.action])
-    for child in children:
-        child.prior = np.exp(logits[child.action] - highest)
-        total += child.prior
-    for child in children:
-        child.prior /= total
+        child.prior = logits[child.action]
+    softmax(children["prior"])
 
 
 @inner_kernel
@@ -203,17 +179,10 @@ def fill_returns(
 
 @lean_kernel
 def back_up_leaves(
-    rules: CompiledRules,
-    tree: Tree,
-    work: Workspace,
-    leaves: Leaves,
-    logits: NDArray[np.float32],
-    values: NDArray[np.float32],
-    rollout_weight: float,
-    virtual_loss: int,
+    tree: Tree, work: Workspace, leaves: Leaves, logits: Float32Array, values: Float32Array
 ) -> None:
     """Finish the gathered simulations with the network's (rows, actions) logits and values."""
-    worst, best = rules.worst_return, rules.best_return
+    worst, best, teams = work.rules.worst_return, work.rules.best_return, work.rules.teams
     for row in range(len(values)):
         path, depth = leaves.paths[row], leaves.depths[row]
         leaf, guess = path[depth], (worst + best) / 2
@@ -224,10 +193,10 @@ def back_up_leaves(
             if not leaves.needs_priors[row]:
                 tree.nodes[leaf].flags |= VALUED
                 tree.outcomes[leaf, 0] = guess
-        elif rollout_weight < 1:
+        elif work.rollout_weight < 1:
             guess = tree.outcomes[leaf, 0]
-        fill_returns(worst, best, rules.teams, leaves.actors[row], guess, work.returns)
+        fill_returns(worst, best, teams, leaves.actors[row], guess, work.returns)
         for player, value in enumerate(work.returns):
-            work.returns[player] += rollout_weight * (leaves.rollouts[row, player] - value)
-        add_pending(tree, path, depth, -virtual_loss)
+            work.returns[player] += work.rollout_weight * (leaves.rollouts[row, player] - value)
+        add_pending(tree, path, depth, -work.virtual_loss)
         back_up(tree, path, depth, work.returns)

@@ -31,32 +31,21 @@ SIMULTANEOUS_NOISE = 0.1
 Returns = Sequence[float]
 
 
+@dataclass(slots=True, eq=False)
 class Node:
     """One player's choice, with that player's returns from each action."""
 
-    __slots__ = (
-        "actions",
-        "guess",
-        "outcome",
-        "player",
-        "priors",
-        "proofs",
-        "stops",
-        "totals",
-        "visits",
-    )
-
-    def __init__(self, player: int, actions: Sequence[int]) -> None:
-        self.player = player
-        self.actions = actions
-        self.visits = [0] * len(actions)
-        self.totals = [0.0] * len(actions)
-        self.priors: list[float] | None = None
-        self.proofs: dict[int, Returns] = {}
-        self.outcome: Returns | None = None
-        self.guess: float | None = None
-        self.stops = 0
-        """How many simulations have ended here, for want of priors."""
+    player: int
+    actions: Sequence[int]
+    visits: list[int]
+    totals: list[float]
+    proofs: dict[int, Returns]
+    priors: list[float] | None = None
+    outcome: Returns | None = None
+    guess: float | None = None
+    """The network's value, once it has been asked."""
+    stops: int = 0
+    """How many simulations have ended here, for want of priors."""
 
     def value(self, index: int) -> float:
         if index in self.proofs:
@@ -119,10 +108,8 @@ class PythonSearch:
                 self.back_up(descent, result)
                 done, depth = done + (result is not None), max(depth, descent.depth)
         found = SearchResult(root.root_actions(), done, depth, root.outcome is not None)
-        return replace(
-            found,
-            principal_variation=self.principal_variation(found.best(self.game.return_bounds), turn),
-        )
+        best = found.best(self.game.return_bounds)
+        return replace(found, principal_variation=self.principal_variation(best, turn))
 
     def principal_variation(self, best: RootAction, turn: Turn) -> tuple[int, ...]:
         """Under hidden information, what follows the first action depends on the sample."""
@@ -162,7 +149,8 @@ class PythonSearch:
         return 0, player, (observation, *legal)
 
     def add(self, key: tuple[int, int, Hashable], player: int, legal: Sequence[int]) -> Node:
-        node = Node(player, self.rng.sample(list(legal), len(legal)))
+        count = len(legal)
+        node = Node(player, self.rng.sample(list(legal), count), [0] * count, [0.0] * count, {})
         if self.room > 0:
             self.nodes[key] = node
             self.room -= _size(node)
@@ -235,9 +223,7 @@ class PythonSearch:
 
     def evaluate(self, descents: list[Descent], deadline: float) -> list[Returns | None]:
         """Each descent's result, or None if time ran out."""
-        guesses = iter(
-            self.evaluate_leaves([descent for descent in descents if descent.outcome is None])
-        )
+        guesses = iter(self.evaluate_leaves([each for each in descents if each.outcome is None]))
         weight = self.settings.rollout_weight if self.settings.evaluator else 1.0
         results: list[Returns | None] = []
         for descent in descents:
@@ -263,11 +249,8 @@ class PythonSearch:
                 needs_priors.append(node.stops >= settings.expansion_threshold or not descent.depth)
                 needs_value.append(node.guess is None and settings.rollout_weight < 1)
                 node.stops += 1
-        wanted = (
-            np.stack(views).reshape(len(views), -1),
-            np.array(needs_priors),
-            np.array(needs_value),
-        )
+        encodings = np.stack(views).reshape(len(views), -1)
+        wanted = encodings, np.array(needs_priors), np.array(needs_value)
         logits, values = settings.evaluate_leaves(*wanted, self.game.action_count)
         answers = zip(logits.tolist(), values.tolist(), needs_priors, needs_value, strict=True)
         middle, players = (self.best + self.worst) / 2, self.game.players
@@ -284,9 +267,8 @@ class PythonSearch:
             for team in self.teams:
                 if valued := [known[seat] for seat in team if seat in known]:
                     known |= dict.fromkeys(team, sum(valued) / len(valued))
-            others = middle - (sum(known.values()) - middle * len(known)) / max(
-                players - len(known), 1
-            )
+            gain = sum(known.values()) - middle * len(known)
+            others = middle - gain / max(players - len(known), 1)
             guesses.append([known.get(player, others) for player in range(players)])
         return guesses
 

@@ -23,6 +23,7 @@ from arena.core.errors import GameError, InputError
 from arena.core.game import Game
 from arena.core.game_properties import can_run_compiled
 from arena.core.kernels import OVER, RandomState
+from arena.search.jit.arrays import softmax
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_below
 from arena.search.jit.game_calls import CompiledRules, apply, candidates, encode, playout, returns
 from arena.search.mcts.tree import Tree, Workspace
@@ -180,17 +181,12 @@ def fill_probabilities(
             patterns.entries[on + 1] = entry
             on += int(patterns.encoding[entry] > ON)
         patterns.entries[0] = on
-    highest, total = -np.inf, 0.0
     for index in range(count):
         logit = 0.0
         for feature in range(features(patterns, mover, patterns.actions[index], last, before)):
             logit += patterns.weights[patterns.slots[feature]]
-        odds[index], highest = logit, max(highest, logit)
-    for index in range(count):
-        odds[index] = np.exp(odds[index] - highest)
-        total += odds[index]
-    for index in range(count):
-        odds[index] /= total
+        odds[index] = logit
+    softmax(odds[:count])
     return count
 
 
@@ -222,19 +218,17 @@ def play_out(
 
 @inner_kernel
 def play_out_leaf(
-    rules: CompiledRules,
-    patterns: PatternPolicy | None,
     tree: Tree,
     work: Workspace,
+    patterns: PatternPolicy | None,
     path: Int64Array,
-    depth: int,
     mover: int,
     out: Float64Array,
 ) -> None:
     """A playout from the end of a path. Without patterns, Numba compiles the usual one alone."""
     if patterns is None:
-        playout(rules, work.position, work.rng, work.actions, out)
+        playout(work.rules, work.position, work.rng, work.actions, out)
     else:
-        last = tree.nodes[path[depth]].action if depth > 0 else NO_MOVE
-        before = tree.nodes[path[depth - 1]].action if depth > 1 else NO_MOVE
-        play_out(rules, patterns, work.position, mover, last, before, work.rng, out)
+        last = tree.nodes[path[-1]].action if len(path) > 1 else NO_MOVE
+        before = tree.nodes[path[-2]].action if len(path) > 2 else NO_MOVE
+        play_out(work.rules, patterns, work.position, mover, last, before, work.rng, out)

@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.arrays import Float64Array, Int64Array
+from arena.core.game import Game
+from arena.core.game_properties import half_range
 from arena.core.kernels import RandomState
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_below
 from arena.search.jit.game_calls import CompiledRules, candidates, returns
+from arena.search.mcts import MctsConfig
 
 NODE = np.dtype(
     [
@@ -58,18 +62,44 @@ class Tree(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """One thread's root position, and the arrays in which it runs a simulation."""
+    """All that one thread searches with but its tree: the game, scratch arrays and settings."""
 
+    rules: CompiledRules
     root: Int64Array
     position: Int64Array
+    path: Int64Array
     actions: Int64Array
     returns: Float64Array
     rng: RandomState
+    exploration: float
+    """This and the rest are `MctsConfig`'s. This one is scaled to the game's returns."""
+    solver: bool
+    rollout_weight: float
+    expansion_threshold: int
+    virtual_loss: int
 
 
 def private_zeros(length: int, dtype: Any = np.int64) -> NDArray[Any]:
     """Zeros that share no cache line with another array, as that would stall two threads."""
     return np.zeros(length + 32, dtype)[16 : 16 + length]
+
+
+def make_workspace(game: Game, rules: CompiledRules, settings: MctsConfig) -> Workspace:
+    start = game.kernels().pack(game.start())
+    return Workspace(
+        rules=rules,
+        root=start.copy(),
+        position=private_zeros(len(start)),
+        path=private_zeros(MAX_DEPTH + 1),
+        actions=private_zeros(game.action_count + 1),
+        returns=private_zeros(game.players, np.float64),
+        rng=private_zeros(1, np.uint64),
+        exploration=settings.exploration * half_range(game),
+        solver=settings.solver,
+        rollout_weight=float(settings.rollout_weight),
+        expansion_threshold=settings.expansion_threshold,
+        virtual_loss=settings.virtual_loss,
+    )
 
 
 def make_tree(capacity: int, players: int) -> Tree:
@@ -85,9 +115,9 @@ def reset_node(node: Any, action: int, chooser: int) -> None:
 
 
 @inner_kernel
-def expand(rules: CompiledRules, tree: Tree, work: Workspace, index: int, actor: int) -> bool:
+def expand(tree: Tree, work: Workspace, index: int, actor: int) -> bool:
     """Give a node, whose position is `work.position`, its children. False if there is no room."""
-    first = tree.counters[USED]
+    rules, first = work.rules, tree.counters[USED]
     if first + rules.action_count > len(tree.nodes):
         return False
     actions = work.actions
@@ -116,7 +146,7 @@ def back_up(tree: Tree, path: Int64Array, depth: int, result: Float64Array) -> N
         if node.flags & HAS_FALLBACK and step < depth:
             fallback, _ = best_solved_child(tree, path[step])
             if fallback and tree.nodes[fallback].mean >= tree.nodes[path[step + 1]].mean:
-                load_outcome(tree, fallback, result)
+                copy_array(tree.outcomes[fallback], result)
         node.visits += 1
         if not node.flags & SOLVED:
             share = 1.0 / node.visits
@@ -125,16 +155,14 @@ def back_up(tree: Tree, path: Int64Array, depth: int, result: Float64Array) -> N
 
 
 @inner_kernel
-def read_outcome(
-    rules: CompiledRules, tree: Tree, work: Workspace, path: Int64Array, depth: int, solver: bool
-) -> None:
+def read_outcome(tree: Tree, work: Workspace, path: Int64Array, depth: int) -> None:
     """Set `work.returns` for a path that ends at a solved node or at the end of the game."""
-    leaf = path[depth]
+    rules, leaf = work.rules, path[depth]
     if tree.nodes[leaf].flags & SOLVED:
-        load_outcome(tree, leaf, work.returns)
+        copy_array(tree.outcomes[leaf], work.returns)
         return
     returns(rules, work.position, work.returns)
-    if not solver:
+    if not work.solver:
         return
     mark_solved(tree, leaf, work.returns)
     for step in range(depth - 1, -1, -1):
@@ -152,14 +180,7 @@ def mark_solved(tree: Tree, index: int, outcome: Float64Array) -> None:
     node = tree.nodes[index]
     node.mean, node.inverse_sqrt_visits = outcome[node.chooser], NEVER
     node.flags |= SOLVED
-    for player in range(len(outcome)):
-        tree.outcomes[index, player] = outcome[player]
-
-
-@inner_kernel
-def load_outcome(tree: Tree, index: int, out: Float64Array) -> None:
-    for player in range(len(out)):
-        out[player] = tree.outcomes[index, player]
+    copy_array(outcome, tree.outcomes[index])
 
 
 @inner_kernel
@@ -216,5 +237,4 @@ def copy_subtree(tree: Tree, source: Tree, root: int, limit: int) -> None:
 def copy_node(source: Tree, old: int, tree: Tree, new: int) -> None:
     tree.nodes[new] = source.nodes[old]
     if source.nodes[old].flags & (SOLVED | VALUED):
-        for player in range(tree.outcomes.shape[1]):
-            tree.outcomes[new, player] = source.outcomes[old, player]
+        copy_array(source.outcomes[old], tree.outcomes[new])

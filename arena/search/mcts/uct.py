@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from arena.core.arrays import Int64Array
 from arena.core.kernels import OVER
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import CompiledRules, apply, copy_position
+from arena.search.jit.game_calls import apply
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import MAX_DEPTH, SOLVED, Tree, Workspace, back_up, expand, read_outcome
 
@@ -32,35 +32,28 @@ def choose(tree: Tree, index: int, exploration: float) -> int:
 
 @lean_kernel
 def simulate(
-    rules: CompiledRules,
-    tree: Tree,
-    work: Workspace,
-    path: Int64Array,
-    player: int,
-    count: int,
-    exploration: float,
-    solver: bool,
-    patterns: PatternPolicy | None,
+    tree: Tree, work: Workspace, patterns: PatternPolicy | None, player: int, count: int
 ) -> int:
     """Run `count` simulations, or fewer if they solve the root, and return how many."""
+    path = work.path
     for done in range(count):
         if tree.nodes[0].flags & SOLVED:
             return done
-        copy_position(work.root, work.position)
+        copy_array(work.root, work.position)
         index, actor, depth = 0, player, 0
         while True:
             path[depth] = index
             node = tree.nodes[index]
             if actor == OVER or node.flags & SOLVED:
-                read_outcome(rules, tree, work, path, depth, solver)
+                read_outcome(tree, work, path, depth)
                 break
             # Most leaves are met only once, so a node gets its children on its second visit.
             due = (node.visits > 0 or depth == 0) and depth < MAX_DEPTH
-            if not (node.count or (due and expand(rules, tree, work, index, actor))):
-                play_out_leaf(rules, patterns, tree, work, path, depth, actor, work.returns)
+            if not (node.count or (due and expand(tree, work, index, actor))):
+                play_out_leaf(tree, work, patterns, path[: depth + 1], actor, work.returns)
                 break
-            index = choose(tree, index, exploration)
-            actor = apply(rules, work.position, tree.nodes[index].action)
+            index = choose(tree, index, work.exploration)
+            actor = apply(work.rules, work.position, tree.nodes[index].action)
             depth += 1
         back_up(tree, path, depth, work.returns)
     return count

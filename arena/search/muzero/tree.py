@@ -11,6 +11,7 @@ import numpy as np
 
 from arena.core.arrays import BoolArray, Float32Array, Int32Array
 from arena.search import sequential_halving
+from arena.search.jit.arrays import copy_array, softmax
 from arena.search.jit.decorators import inner_kernel, kernel, lean_kernel
 from arena.search.mcts import FIRST_PLAY_PENALTY
 from arena.search.sequential_halving import VISIT_OFFSET
@@ -121,22 +122,9 @@ def descend(
             action = choose_by_puct(trees, game, node, exploration)
         trees.children[game, node, action], trees.parents[game, leaf] = leaf, node
         trees.depths[game] = max(trees.depths[game], depth)
-        for unit in range(hidden_states.shape[1]):
-            hidden_states[game, unit] = trees.hidden_states[game, node, unit]
+        copy_array(trees.hidden_states[game, node], hidden_states[game])
         for each in range(actions.shape[1]):
             actions[game, each] = each == action
-
-
-@inner_kernel
-def set_priors(trees: Trees, game: int, node: int, logits: Float32Array) -> None:
-    highest, total = -np.inf, 0.0
-    for action in range(logits.shape[1]):
-        highest = max(highest, logits[game, action])
-    for action in range(logits.shape[1]):
-        trees.priors[game, node, action] = np.exp(logits[game, action] - highest)
-        total += trees.priors[game, node, action]
-    for action in range(logits.shape[1]):
-        trees.priors[game, node, action] /= total
 
 
 @inner_kernel
@@ -173,9 +161,9 @@ def expand(
                 onward = offset
             trees.rewards[game, leaf, (actor + offset) % seats] = rewards[game, offset]
         trees.movers[game, leaf] = mover = (actor + onward) % seats
-        for unit in range(hidden_states.shape[1]):
-            trees.hidden_states[game, leaf, unit] = hidden_states[game, unit]
-        set_priors(trees, game, leaf, policy_logits)
+        copy_array(hidden_states[game], trees.hidden_states[game, leaf])
+        copy_array(policy_logits[game], trees.priors[game, leaf])
+        softmax(trees.priors[game, leaf])
         node = leaf
         trees.visits[game, node] = 1
         while node != ROOT:
