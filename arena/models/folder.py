@@ -31,6 +31,7 @@ RUN_FILE = "arena-run.json"
 MANIFEST_FILE = "arena-model.json"
 NETWORK_FILE = "model.tflite"
 WEIGHTS_FILE = "weights.npz"
+PATTERNS_FILE = "patterns.npz"
 SAVED_MODEL_FILE = "saved_model.pb"
 DEFAULT_SIGNATURE = "serving_default"
 """The one function of a policy and value network, under TensorFlow Serving's usual name."""
@@ -156,6 +157,13 @@ def locate(model: str | Path, game: Game) -> Path:
             )
         return by_game[str(game)]
     return version_path(*split_version(name))
+
+
+def find_version(model: str | Path, game: Game) -> tuple[Path, Manifest]:
+    """The folder that `locate` finds, and its manifest. Refuses a model of another game."""
+    manifest = read_manifest(path := locate(model, game))
+    manifest.check_game(game, model)
+    return path, manifest
 
 
 def split_version(model: str) -> tuple[Path, int | None]:

@@ -20,7 +20,7 @@ from arena.core.errors import InputError
 from arena.core.game import Game, Step
 from arena.core.match import Move
 from arena.core.notation import Line, read_action
-from arena.models.folder import locate, read_file, read_manifest
+from arena.models.folder import find_version, read_file
 
 if TYPE_CHECKING:
     from arena.core.arrays import Float64Array
@@ -49,9 +49,7 @@ def write_table(tree: GameTree, policy: Float64Array) -> bytes:
 
 def load_table(model: Path, game: Game) -> Table:
     """The policy in a model folder, or in one version of it."""
-    path = locate(model, game)
-    manifest = read_manifest(path)
-    manifest.check_game(game, model)
+    path, manifest = find_version(model, game)
     if manifest.agent != AGENT:
         raise InputError(f"{model} is a {manifest.algorithm} model. Give one that cfr trained.")
     key = (str(game), manifest.files.get(POLICY_FILE, ""))

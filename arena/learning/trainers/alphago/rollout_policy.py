@@ -16,7 +16,7 @@ from arena.learning.data.match_dataset import DatasetFilter, read_games, replay_
 from arena.learning.run import model_writer
 from arena.learning.run.options import Count, Share
 from arena.learning.run.run import Run
-from arena.models.pattern_table import PATTERNS_FILE, PatternTable
+from arena.models.folder import PATTERNS_FILE
 from arena.search.jit import game_calls
 from arena.search.jit.decorators import inner_kernel, kernel
 from arena.search.mcts import rollout_policy
@@ -53,17 +53,15 @@ class RolloutPolicy(DatasetFilter):
         if run.checkpoint is not None:
             weights, squares = run.checkpoint["weights"], run.checkpoint["squares"]
         on_cells = actions_are_cells(game)
-        table = PatternTable(
-            weights, on_cells, game.encoding_shape, rollout_policy.FEATURES_VERSION
-        )
+        table = {
+            "weights": weights,
+            "on_cells": np.array(on_cells),
+            "encoding_shape": np.array(game.encoding_shape),
+            "features_version": np.array(rollout_policy.FEATURES_VERSION),
+        }
         policy = rollout_policy.make_patterns(game, weights, on_cells)
-        setting = (
-            game_calls.link(game),
-            policy,
-            squares,
-            game.kernels().pack(game.start()),
-            games.actions,
-        )
+        start = game.kernels().pack(game.start())
+        setting = game_calls.link(game), policy, squares, start, games.actions
         tested = np.random.default_rng(0).permutation(games.held_out)[:TESTED_POSITIONS]
         rng = np.random.default_rng([self.seed, run.steps])
 
@@ -74,7 +72,7 @@ class RolloutPolicy(DatasetFilter):
         def keep() -> None:
             run.status["held-out accuracy"] = fit(tested, 0.0)
             run.save({"weights": weights.copy(), "squares": squares.copy()})
-            run.publish(AGENT, {PATTERNS_FILE: model_writer.pack(table._asdict())})
+            run.publish(AGENT, {PATTERNS_FILE: model_writer.pack(table)})
 
         if run.version < 0:
             keep()
