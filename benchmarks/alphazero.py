@@ -14,8 +14,7 @@ import pyspiel
 from open_spiel.python.algorithms import mcts
 
 import arena
-from arena.learning.trainers.alphazero.self_play import SelfPlay
-from arena.learning.trainers.alphazero.trainer import AlphaZero as Trainer
+from arena.learning.trainers.alphazero.self_play import SelfPlay, SelfPlayOptions
 from arena.models.folder import DEFAULT_SIGNATURE, NETWORK_FILE, locate
 from arena.plugins.agents.alphazero import AlphaZero
 from arena.search import kernel
@@ -69,7 +68,7 @@ def self_play_speed(name, model, turns=5):
     emptied for each turn, as Arena's is.
     """
     game, peer_game = search.CONNECT_FOUR, pyspiel.load_game("connect_four")
-    config = Trainer().config()
+    config = SelfPlayOptions()
     network = {DEFAULT_SIGNATURE: (locate(model, game) / NETWORK_FILE).read_bytes()}
     worker = SelfPlay(config, game, np.random.default_rng(0))
     for _ in range(3):  # Until its games are at every stage.

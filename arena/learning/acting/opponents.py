@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from arena.core.seat import Seat, check_reply
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import sample
-from arena.learning.acting.vector_env import PythonEnv, VectorEnv, make_vector_env
+from arena.learning.acting.vector_env import PythonEnv, VectorEnv
 from arena.learning.run.options import RolloutOptions
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, versions
 from arena.models.inference import Runner
@@ -26,17 +26,18 @@ OpponentSource: TypeAlias = InlineAgent | Callable[[], bytes] | None
 """An agent; or what gives a past version's network for each rollout; or, in self-play, nobody."""
 
 
-class Opponent(Protocol):
+class Opponent:
+    """Plays the seats that are not the learner's. This one has none, as in self-play."""
+
     def refresh(self) -> None:
         """Called before each rollout."""
 
     def choose(self, which: Int64Array) -> Int64Array:
         """An action for the mover in each of these games."""
+        raise NotImplementedError
 
     def forget(self, which: Int64Array) -> None:
-        """These games have ended."""
-
-    def close(self) -> None: ...
+        """These games have ended, or will not go on."""
 
 
 @contextmanager
@@ -80,36 +81,14 @@ class RemoteOpponent:
             self.opponent_source = lambda: self.past
 
 
-def make_env_and_opponent(
-    game: Game,
-    options: RolloutOptions,
-    opponent_source: OpponentSource,
-    memory_width: int,
-    rng: np.random.Generator,
-) -> tuple[VectorEnv, Opponent | None]:
-    """The games that a learner plays, and its opponent in them: none in self-play."""
-    setting = game, options.games, options.opening_plies, rng
-    if isinstance(opponent_source, InlineAgent):
-        in_python = PythonEnv(*setting)  # An agent is shown states, which kernels do not keep.
-        return in_python, AgentOpponent(game, in_python, opponent_source, rng)
-    games = make_vector_env(*setting)
-    if opponent_source is None:
-        return games, None
-    memory = np.zeros((options.games, game.players, memory_width), np.float32)
-    return games, PastVersion(games, opponent_source, memory, rng)
-
-
-class PastVersion:
+@dataclass
+class PastVersion(Opponent):
     """A published version, drawing from its policy. One version plays all of a rollout's games."""
 
-    def __init__(
-        self,
-        games: VectorEnv,
-        pick: Callable[[], bytes],
-        memory: Float32Array,
-        rng: np.random.Generator,
-    ) -> None:
-        self._games, self._pick, self._memory, self._rng = games, pick, memory, rng
+    _games: VectorEnv
+    _pick: Callable[[], bytes]
+    _memory: Float32Array
+    _rng: np.random.Generator
 
     def refresh(self) -> None:
         self._network = Runner(self._pick())
@@ -125,9 +104,6 @@ class PastVersion:
     def forget(self, which: Int64Array) -> None:
         self._memory[which] = 0
 
-    def close(self) -> None:
-        """It holds nothing that needs releasing."""
-
 
 @dataclass
 class _AgentSeat:
@@ -139,7 +115,7 @@ class _AgentSeat:
     """How many of the game's steps the history accounts for."""
 
 
-class AgentOpponent:
+class AgentOpponent(Opponent):
     """Any agent, with a new instance for each match, shown only what the referee would show it."""
 
     def __init__(
@@ -147,9 +123,6 @@ class AgentOpponent:
     ) -> None:
         self._game, self._games, self._rival, self._rng = game, games, rival, rng
         self._seats: list[dict[int, _AgentSeat]] = [{} for _ in games.movers]
-
-    def refresh(self) -> None:
-        """The agent never changes."""
 
     def choose(self, which: Int64Array) -> Int64Array:
         with self._rival.blamed():
@@ -160,9 +133,6 @@ class AgentOpponent:
             while self._seats[number]:
                 _, seated = self._seats[number].popitem()
                 seated.seat.finish(seated.history)
-
-    def close(self) -> None:
-        self.forget(np.arange(len(self._seats)))
 
     def _ask(self, number: int) -> int:
         game, player = self._game, int(self._games.movers[number])

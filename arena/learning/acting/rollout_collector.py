@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import fields
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,9 +14,10 @@ from arena.learning.acting.actor import Actor, ShardedActor, shard_sizes
 from arena.learning.acting.actor_pool import start_actors
 from arena.learning.acting.opponents import open_opponent
 from arena.learning.data.trajectory import Batch, Rollout, join_rollouts
+from arena.learning.networks.litert_export import Template
 from arena.learning.networks.losses import log_policy, mean_entropy, mean_kl
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import Checkpointer, Metrics, checkpointing
+from arena.learning.run.checkpointing import Checkpointer, Metrics
 from arena.learning.run.options import RolloutOptions
 from arena.learning.run.run import Run
 from arena.models.folder import NETWORK_FILE
@@ -34,7 +35,7 @@ def collect_rollouts(
     rng = np.random.default_rng([options.seed, run.steps])
     with (
         _start_play(run, options, network.memory_width, rng) as play,
-        checkpointing(run, options, network, state) as checkpointer,
+        Checkpointer(run, options, network, state) as checkpointer,
     ):
         yield RolloutCollector(run, network, checkpointer, play, rng)
 
@@ -48,10 +49,8 @@ def _start_play(
             with closing(Actor(run.game, options, opponent_source, memory_width, rng)) as actor:
                 yield lambda network, choose: actor.play(Runner(network), choose)
             return
-        # A trainer's own class would bring TensorFlow to the workers.
-        plain = RolloutOptions(**{f.name: getattr(options, f.name) for f in fields(RolloutOptions)})
         programs = [opponent_source.program] if isinstance(opponent_source, InlineAgent) else []
-        make_actor = partial(ShardedActor, plain, programs, memory_width)
+        make_actor = partial(ShardedActor, options.narrowed(RolloutOptions), programs, memory_width)
         shards = len(shard_sizes(options.games))
         with start_actors(run, 0, make_actor, options.seed, programs) as pool:
 
@@ -62,20 +61,19 @@ def _start_play(
             yield play
 
 
+@dataclass
 class RolloutCollector:
     """A trainer calls `play` for each rollout, and `record` once it has learnt from it."""
 
-    def __init__(
-        self,
-        run: Run,
-        network: Network,
-        checkpointer: Checkpointer,
-        play: Play,
-        rng: np.random.Generator,
-    ) -> None:
-        self.rng = rng
-        self.template = checkpointer.templates[NETWORK_FILE]
-        self._run, self._network, self._checkpointer, self._play = run, network, checkpointer, play
+    _run: Run
+    _network: Network
+    _checkpointer: Checkpointer
+    _play: Play
+    rng: np.random.Generator
+
+    @property
+    def template(self) -> Template:
+        return self._checkpointer.templates[NETWORK_FILE]
 
     def play(self, choose: Chooser = sample) -> Rollout:
         """A rollout by the network as it now stands, under fresh noise if it is noisy."""

@@ -1,10 +1,10 @@
 """Resuming a network's training, and writing its versions, checkpoints and summaries."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from math import isfinite
-from typing import Any, SupportsFloat
+from typing import Any, Self, SupportsFloat
 
 import numpy as np
 import tensorflow as tf
@@ -28,28 +28,20 @@ POLICY = Spec("policy")
 Metrics = Mapping[str, SupportsFloat]
 
 
-@contextmanager
-def checkpointing(
-    run: Run, options: Options, network: Trainable, state: Sequence[Any], agent: Spec = POLICY
-) -> Iterator["Checkpointer"]:
-    """Yields a training loop's checkpointer. `state` is saved with the network's weights.
-
-    `agent` is the installed agent that plays the versions, with its options for the periodic score.
-    """
-    with closing(Checkpointer(run, options, network, state, agent)) as checkpointer:
-        try:
-            yield checkpointer
-        except MachineError:
-            checkpointer.save()  # A lost worker or server has done the network no harm.
-            raise
-        checkpointer.finish()
-
-
 class Checkpointer:
-    """Restores the network when it is made. The trainer then calls `record` after each update."""
+    """The context of a training loop, which calls `record` after each update.
+
+    Making it restores the network, and `state`, which is saved with the weights. `agent` is the
+    installed agent that plays the versions, with its options for the periodic score.
+    """
 
     def __init__(
-        self, run: Run, options: Options, network: Trainable, state: Sequence[Any], agent: Spec
+        self,
+        run: Run,
+        options: Options,
+        network: Trainable,
+        state: Sequence[Any],
+        agent: Spec = POLICY,
     ) -> None:
         self._run, self._options, self._network, self._agent = run, options, network, agent
         self._variables = [*network.trainable_variables, *state]
@@ -66,6 +58,16 @@ class Checkpointer:
             self._publish()
             run.flush()  # An opponent may need it at once.
         self._summaries = tf.summary.create_file_writer(str(run.path / SUMMARIES))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with closing(self._summaries), closing(self._baselines):
+            if error is None:
+                self._finish()
+            elif isinstance(error, MachineError):
+                self._save()  # A lost worker or server has done the network no harm.
 
     def files(self) -> dict[str, bytes]:
         """The network as it now stands, as LiteRT files by name."""
@@ -96,21 +98,17 @@ class Checkpointer:
             self._publish()
         elif run.seconds - self._saved_at >= options.checkpoint_seconds:
             self._summarise()
-            self.save()
+            self._save()
         if run.seconds - self._scored_at >= options.score_seconds and run.progress < 1:
             self._score()
 
-    def finish(self) -> None:
+    def _finish(self) -> None:
         if self._run.steps > self._published_steps:
             self._publish()
         else:
-            self.save()  # The clock has moved on, and the checkpoint says if the budget is spent.
+            self._save()  # The clock has moved on, and the checkpoint says if the budget is spent.
         if not self._run.interrupted:
             self._score()
-
-    def close(self) -> None:
-        self._summaries.close()
-        self._baselines.close()
 
     def _find_on(self, server: str, version: int) -> str:
         """The address of one of this run's versions, once the server has it."""
@@ -142,18 +140,17 @@ class Checkpointer:
             with located(f"--from {run.source}"):
                 if WEIGHTS_FILE not in manifest.files:
                     raise InputError(f"{manifest.algorithm} trains no network to start from")
-                self._network.start_from(
-                    model_writer.unpack(read_file(run.source, manifest, WEIGHTS_FILE))
-                )
+                weights = read_file(run.source, manifest, WEIGHTS_FILE)
+                self._network.start_from(model_writer.unpack(weights))
 
-    def save(self) -> None:
+    def _save(self) -> None:
         self._saved_at = self._run.seconds
         arrays = enumerate(np.array(variable.numpy()) for variable in self._variables)
         self._run.save({f"variable_{index}": array for index, array in arrays})
 
     def _publish(self) -> None:
         self._summarise()
-        self.save()  # First, so that a killed run never resumes from behind its newest version.
+        self._save()  # First, so that a killed run never resumes from behind its newest version.
         named = {name: each.numpy() for name, each in self._network.named_weights().items()}
         signatures = {
             export.signature: self.templates[export.file].signature

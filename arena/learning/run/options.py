@@ -1,8 +1,8 @@
 """The hyperparameters that every network trainer has. Each trainer adds its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from dataclasses import dataclass, fields
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
@@ -11,11 +11,16 @@ from arena.core.model_server.address import is_address, parse_address
 Count = Annotated[int, Field(ge=1, lt=2**63)]
 Size = Annotated[int, Field(ge=1, le=10**12)]
 """The length of an array. NumPy refuses a much longer one without trying to allocate it."""
+BatchSize = Annotated[int, Field(ge=1, le=65_536)]
+OpeningPlies = Annotated[int, Field(ge=0, le=1000)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Schedule = Literal["constant", "linear", "cosine"]
+FeedForward = Literal["auto", "mlp", "residual_mlp", "residual"]
 OptimiserName = Literal["adam", "rmsprop", "sgd"]
+
+Base = TypeVar("Base", bound="Options")
 
 
 def _check_server(text: str) -> str:
@@ -66,6 +71,10 @@ class Options:
     score_games: Annotated[int, Field(ge=0)] = 40
     """How often the newest version is scored, and in how many games against each baseline."""
 
+    def narrowed(self, base: type[Base]) -> Base:
+        """A base class's options, to send to workers. A trainer's own would load TensorFlow."""
+        return base(**{field.name: getattr(self, field.name) for field in fields(base)})
+
 
 @dataclass(frozen=True, kw_only=True)
 class RolloutOptions(Options):
@@ -73,11 +82,11 @@ class RolloutOptions(Options):
 
     noisy: bool = False
     """Explore with NoisyNet layers, in place of the entropy bonus or epsilon."""
-    games: Annotated[int, Field(ge=1, le=65_536)] = 256
+    games: BatchSize = 256
     """How many games step at once."""
     rollout_steps: Annotated[int, Field(ge=1, le=4096)] = 32
     """Moves played in each game between updates."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] = 12
+    opening_plies: OpeningPlies = 12
     """A game that hides nothing starts with up to this many random moves."""
     opponent: str = "self"
     """`self`, `first` (version 0), `refreshed`, `pool`, or any agent spec."""

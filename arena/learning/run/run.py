@@ -26,7 +26,7 @@ from arena.core.specs import Spec
 from arena.core.training import Trainer
 from arena.learning.run import model_writer
 from arena.learning.run.model_writer import Arrays
-from arena.models.folder import FORMAT, RUN_FILE, Manifest, locate, read_manifest
+from arena.models.folder import FORMAT, RUN_FILE, Manifest, find_version
 
 WRITES_IN_FLIGHT = 4
 LARGEST_BUDGET = 2**53
@@ -44,27 +44,23 @@ class Budget:
     steps: float = inf
 
 
+@dataclass(eq=False)
 class Run:
     """The `TrainingRun` that a trainer is handed, with more that only the built-in ones use."""
 
-    def __init__(
-        self,
-        game: Game,
-        path: Path,
-        identity: Mapping[str, Any],
-        budget: Budget,
-        source: Path | None,
-        watch: Callable[[Run], None],
-        db: str | None = None,
-        scheduler: str | None = None,
-    ) -> None:
-        self.game = game
-        self.path = path
-        self.source = source
-        self.db = db
-        """What `--db` names, for a trainer that learns from stored matches."""
-        self.scheduler = scheduler
-        """What `--scheduler` names. A trainer that starts no actor pool is refused."""
+    game: Game
+    path: Path
+    _identity: Mapping[str, Any]
+    _budget: Budget
+    source: Path | None
+    _watch: Callable[[Run], None]
+    db: str | None = None
+    """What `--db` names, for a trainer that learns from stored matches."""
+    scheduler: str | None = None
+    """What `--scheduler` names. A trainer that starts no actor pool is refused."""
+
+    def __post_init__(self) -> None:
+        path, source = self.path, self.source
         self.has_actor_pool = False
         self.steps = 0
         self.status: dict[str, float] = {}
@@ -72,7 +68,6 @@ class Run:
         self.version = max((int(p.name) for p in path.glob("*/") if p.name.isdecimal()), default=-1)
         """The newest version that has been published, or -1."""
         self.checkpoint = model_writer.read_checkpoint(path)
-        self._identity, self._budget, self._watch = identity, budget, watch
         self._earlier_seconds = 0.0
         self._began: float | None = None
         self._origin = (0.0, 0)
@@ -173,9 +168,7 @@ def train(
         raise InputError("--minutes and --steps must be more than 0")
     budget = Budget(*(inf if limit > LARGEST_BUDGET else limit for limit in astuple(budget)))
     require_listed_actions(game, algorithm)
-    start = None if source is None else locate(source, game)
-    if start is not None:
-        read_manifest(start).check_game(game, source)
+    start = None if source is None else find_version(source, game)[0]
     factory, settings = installed().resolve("trainer", Spec(algorithm, options=options or {}))
     trainer: Trainer = factory(**settings)
     identity = {"algorithm": algorithm, "game": str(game), "rules_version": str(game.version)}

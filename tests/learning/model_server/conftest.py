@@ -12,7 +12,7 @@ import arena
 from arena.core.registry import installed
 from arena.core.specs import Spec
 from arena.learning.model_server import saved_model
-from arena.learning.run.checkpointing import checkpointing
+from arena.learning.run.checkpointing import Checkpointer
 from arena.learning.run.run import Budget, Run
 from arena.models.folder import SHIPPED
 
@@ -43,7 +43,7 @@ def publish_untrained(algorithm, agent, out, **options):
     out.mkdir()
     identity = {"algorithm": algorithm, "game": str(game), "rules_version": "1", **settings}
     run = Run(game, out, identity, Budget(steps=1), None, lambda run: None)
-    with checkpointing(run, trainer, network, [], agent=Spec(agent)):
+    with Checkpointer(run, trainer, network, [], agent=Spec(agent)):
         pass
     run.flush()
 

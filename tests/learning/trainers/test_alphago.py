@@ -9,7 +9,7 @@ import arena
 from arena.hosting.inline_agent import InlineAgent
 from arena.learning.run.evaluation import score
 from arena.learning.run.run import Budget, train
-from arena.learning.trainers.alphago.value_sampling import SampledGames, SamplingConfig
+from arena.learning.trainers.alphago.value_sampling import SampledGames, SamplingOptions
 from arena.models import Evaluation
 from arena.plugins.agents.mcts import Mcts
 from tests.games import Race
@@ -114,7 +114,7 @@ def test_one_position_of_each_game_is_kept_with_the_result_of_the_policy_that_fo
     monkeypatch.setattr(
         "arena.learning.trainers.alphago.value_sampling.Runner", lambda _: takes_one
     )
-    sampling = SamplingConfig(games=64, opening_plies=0, temperature=0.01, detour_temperature=100)
+    sampling = SamplingOptions(games=64, opening_plies=0, temperature=0.01, detour_temperature=100)
     worker = SampledGames(sampling, Race(counters=8), np.random.default_rng(0))
     examples = worker(b"policy")  # Eight moves: no game has time to end twice.
     left = examples.encodings.argmax(1)

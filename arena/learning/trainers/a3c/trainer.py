@@ -34,7 +34,7 @@ from arena.learning.networks.litert_export import Template, make_templates
 from arena.learning.networks.losses import log_policy, mean_entropy, taken
 from arena.learning.networks.optimisers import learning_rate
 from arena.learning.networks.policy_value import Network, Tensor, assign_flat, flatten
-from arena.learning.run.checkpointing import checkpointing
+from arena.learning.run.checkpointing import Checkpointer
 from arena.learning.run.options import Positive, RolloutOptions, Share, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.a3c.shared_rmsprop import SharedArray, SharedRmsProp
@@ -103,7 +103,7 @@ class A3c(RolloutOptions):
             make_actor = partial(_remote_actor, self, template, programs)
             with (
                 start_actors(run, 0, make_actor, self.seed, programs) as pool,
-                checkpointing(run, self, network, [shared.squares]) as checkpointer,
+                Checkpointer(run, self, network, [shared.squares]) as checkpointer,
             ):
                 shared.weights.assign(network.flat_weights().numpy())
                 published = Worker(self, network)

@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
 
 import numpy as np
-import tensorflow as tf
-from pydantic import Field
 
 from arena.core.game import Game
 from arena.learning.acting.action_selection import greedy
-from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.match_dataset import DatasetFilter, Demonstrations, read_games
-from arena.learning.networks.losses import fit
-from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Network
-from arena.learning.run.checkpointing import Checkpointer, checkpointing
-from arena.learning.run.options import Count, Options, Positive, Weight
+from arena.learning.networks.supervised import SupervisedLearner
+from arena.learning.run.checkpointing import Checkpointer
+from arena.learning.run.options import (
+    BatchSize,
+    Count,
+    FeedForward,
+    Options,
+    Positive,
+    Weight,
+)
 from arena.learning.run.run import Run
 from arena.models.folder import NETWORK_FILE
 from arena.models.inference import Runner
@@ -30,8 +32,8 @@ TEST_BATCH = 64
 class Imitate(DatasetFilter, Options):
     """Learns a policy from the matches in the database. A step is one position learnt from."""
 
-    network: Literal["auto", "mlp", "residual_mlp", "residual"] = "auto"
-    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 32
+    network: FeedForward = "auto"
+    batch_size: BatchSize = 32
     learning_rate: Positive = 1e-2
     symmetries: bool = True
     value_weight: Weight = 0.1
@@ -45,21 +47,14 @@ class Imitate(DatasetFilter, Options):
     def train(self, run: Run) -> None:
         network = self.make_network(run.game)
         games = read_games(run.game, run.db, self)
-        demonstrations, symmetries = (
-            Demonstrations(run.game, games.actions),
-            Symmetries(run.game, self.symmetries),
-        )
+        demonstrations = Demonstrations(run.game, games.actions)
         tested = np.random.default_rng(0).permutation(games.held_out)[:TESTED_POSITIONS]
-        optimiser = Optimiser("adam", self, network.trainable_variables)
-        update = tf.function(partial(fit, network, optimiser, self.value_weight), autograph=False)
-        rng = np.random.default_rng([self.seed, run.steps])
-        with checkpointing(run, self, network, optimiser.state) as checkpointer:
+        learner = SupervisedLearner(run, self, network, self.value_weight, self.symmetries)
+        with Checkpointer(run, self, network, learner.optimiser.state) as checkpointer:
             test = partial(_test, run, checkpointer, demonstrations, tested)
             while run.going():
-                batch = demonstrations.examples(rng.choice(games.training, self.batch_size))
-                optimiser.anneal(run.progress)
-                metrics = update(batch.augmented(symmetries, rng))
-                checkpointer.record(self.batch_size, metrics, test)
+                batch = demonstrations.examples(learner.rng.choice(games.training, self.batch_size))
+                checkpointer.record(self.batch_size, learner.learn([batch]), test)
 
 
 def _test(
@@ -70,8 +65,7 @@ def _test(
     for first in range(0, len(decisions), TEST_BATCH):
         part = decisions[first : first + TEST_BATCH]
         examples = demonstrations.examples(part)
-        right += np.sum(
-            greedy(network(examples.encodings).logits, examples.legal) == part["action"]
-        )
+        chosen = greedy(network(examples.encodings).logits, examples.legal)
+        right += np.sum(chosen == part["action"])
     run.status["held-out accuracy"] = accuracy = right / len(decisions)
     return {"held_out_accuracy": accuracy}

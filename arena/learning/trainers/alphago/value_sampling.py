@@ -1,27 +1,42 @@
 """Games of a policy against itself, of which `value` keeps one position each. No TensorFlow."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from arena.core.game import Game
 from arena.learning.acting.action_selection import sample
 from arena.learning.acting.vector_env import make_vector_env
 from arena.learning.data.examples import Examples
+from arena.learning.run.options import (
+    BatchSize,
+    OpeningPlies,
+    Options,
+)
 from arena.models.inference import Runner, return_scale
 
 MOVES = 8
 """Moves in each game before a worker reports."""
 
+Temperature = Annotated[float, Field(ge=0.01, le=1000)]
+
 
 @dataclass(frozen=True, kw_only=True)
-class SamplingConfig:
-    """The actor's options. The `value` trainer documents each of these."""
+class SamplingOptions(Options):
+    """The options of `value` that say where and how it plays."""
 
-    games: int
-    opening_plies: int
-    temperature: float
-    detour_temperature: float
+    workers: Annotated[int, Field(ge=0, le=256)] = 1
+    """Processes that play the games. With 0, this process plays and learns in turn."""
+    games: BatchSize = 256
+    """How many games each worker plays at once."""
+    opening_plies: OpeningPlies = 12
+    """A game that hides nothing starts with up to this many random moves."""
+    temperature: Temperature = 0.5
+    """How loosely the policy plays: 1 is as it was trained, and less is nearer its best move."""
+    detour_temperature: Temperature = 2.0
+    """The same, for the move that leads to the position kept."""
 
 
 class SampledGames:
@@ -33,7 +48,7 @@ class SampledGames:
     the policy's usual one, so the result is a fair sample of the position's value.
     """
 
-    def __init__(self, sampling: SamplingConfig, game: Game, rng: np.random.Generator) -> None:
+    def __init__(self, sampling: SamplingOptions, game: Game, rng: np.random.Generator) -> None:
         self._sampling, self._rng, self._scale = sampling, rng, return_scale(game)
         self._games = games = make_vector_env(game, sampling.games, sampling.opening_plies, rng)
         self._policy = b""
@@ -47,9 +62,8 @@ class SampledGames:
     def __call__(self, policy: bytes) -> Examples:
         if policy != self._policy:
             self._policy, self._network = policy, Runner(policy)
-        return Examples(
-            *map(np.concatenate, zip(*(self._move() for _ in range(MOVES)), strict=True))
-        )
+        parts = [self._move() for _ in range(MOVES)]
+        return Examples._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def _move(self) -> Examples:
         games, sampling, chosen = self._games, self._sampling, self._chosen

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from math import inf
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from arena.core.agent import Turn
 from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
@@ -14,6 +15,14 @@ from arena.core.game_properties import team_by_seat
 from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import CompiledEnv, make_vector_env
 from arena.learning.data.examples import Examples
+from arena.learning.run.options import (
+    BatchSize,
+    OpeningPlies,
+    Options,
+    Positive,
+    Server,
+    Share,
+)
 from arena.models.folder import DEFAULT_SIGNATURE
 from arena.models.inference import return_scale
 from arena.search.jit.decorators import kernel
@@ -28,16 +37,24 @@ SIMULATIONS_A_BATCHED_LEAF = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelfPlayConfig:
-    """Self-play's options. The `alphazero` trainer documents each of these."""
+class SelfPlayOptions(Options):
+    """The options of `alphazero` that say where and how it plays."""
 
-    games: int
-    moves: int
-    simulations: int
-    exploration: float
-    gumbel: bool
-    opening_plies: int
-    outcome_share: float
+    workers: Annotated[int, Field(ge=0, le=256)] = 1
+    """Self-play processes. With 0, this process plays and learns in turn."""
+    server: Server | None = None
+    """A server of this run's folder, on which workers evaluate in place of their own copies."""
+    games: BatchSize = 512
+    """How many games each worker plays at once."""
+    moves: Annotated[int, Field(ge=1, le=4096)] = 8
+    """Moves in each game before a worker reports, and takes the newest network."""
+    simulations: Annotated[int, Field(ge=2, le=100_000)] = 48
+    exploration: Positive = 1.5
+    noise: Literal["gumbel", "dirichlet"] = "gumbel"
+    opening_plies: OpeningPlies = 16
+    """A game starts with up to this many random moves."""
+    outcome_share: Share = 0.7
+    """The λ of the value's target: 1 is the game's outcome, and 0 the search's value."""
 
 
 class Moves(NamedTuple):
@@ -57,16 +74,16 @@ class Moves(NamedTuple):
 class SelfPlay:
     """An actor. It is sent a network, and answers with the games that it could finish."""
 
-    def __init__(self, config: SelfPlayConfig, game: Game, rng: np.random.Generator) -> None:
-        self._regime, self._game, self._scale = config, game, np.float32(return_scale(game))
-        self._games = make_vector_env(game, config.games, config.opening_plies, rng)
+    def __init__(self, options: SelfPlayOptions, game: Game, rng: np.random.Generator) -> None:
+        self._options, self._game, self._scale = options, game, np.float32(return_scale(game))
+        self._games = make_vector_env(game, options.games, options.opening_plies, rng)
         self._unfinished: list[Moves] = []
         self.search: BatchedSearch | _PythonSearches
         if isinstance(self._games, CompiledEnv):
-            sizes = config.games, config.simulations
-            self.search = BatchedSearch(game, *sizes, config.exploration, config.gumbel, rng)
+            settings = options.simulations, options.exploration, options.noise == "gumbel"
+            self.search = BatchedSearch(game, options.games, *settings, rng)
         else:
-            self.search = _PythonSearches(game, config, rng)
+            self.search = _PythonSearches(game, options, rng)
 
     def __call__(self, exported: ExportedNetwork) -> Examples:
         network = load_network(exported, self._game)[DEFAULT_SIGNATURE]
@@ -76,18 +93,18 @@ class SelfPlay:
             return found["logits"], found["value"] * self._scale
 
         self.search.use(evaluate)
-        played = [*self._unfinished, *(self._move() for _ in range(self._regime.moves))]
+        played = [*self._unfinished, *(self._move() for _ in range(self._options.moves))]
         moves = Moves(*map(np.concatenate, zip(*played, strict=True)))
         worst, best = map(float, self._game.return_bounds)
-        teams, share = np.array(team_by_seat(self._game)), self._regime.outcome_share
-        values = value_targets(moves, self._regime.games, share, worst, best, teams)
+        teams, share = np.array(team_by_seat(self._game)), self._options.outcome_share
+        values = value_targets(moves, self._options.games, share, worst, best, teams)
         known = ~np.isnan(values)
         self._unfinished = [Moves._make(field[~known] for field in moves)]
         fields = moves.encodings, moves.legal, moves.policies, values / self._scale
         return Examples._make(field[known] for field in fields)
 
     def _move(self) -> Moves:
-        games, numbers = self._games, np.arange(self._regime.games)
+        games, numbers = self._games, np.arange(self._options.games)
         encodings, legal, movers = games.encodings.copy(), games.legal.copy(), games.movers.copy()
         with running_rules(self._game):
             actions, policies, values, solved = self.search.run(games.positions, movers)
@@ -121,11 +138,11 @@ def value_targets(
 class _PythonSearches:
     """For games without kernels: one search after another, with Dirichlet exploration."""
 
-    def __init__(self, game: Game, config: SelfPlayConfig, rng: np.random.Generator) -> None:
-        self._game, self._simulations, self._rng = game, config.simulations, rng
-        batch = max(1, config.simulations // SIMULATIONS_A_BATCHED_LEAF)
+    def __init__(self, game: Game, options: SelfPlayOptions, rng: np.random.Generator) -> None:
+        self._game, self._simulations, self._rng = game, options.simulations, rng
+        batch = max(1, options.simulations // SIMULATIONS_A_BATCHED_LEAF)
         settings = MctsConfig(
-            exploration=config.exploration, reuse=False, evaluator=self._evaluate, batch=batch
+            exploration=options.exploration, reuse=False, evaluator=self._evaluate, batch=batch
         )
         self._search = PythonSearch(game, settings)
         self._root_actions: list[int] = []
@@ -143,15 +160,15 @@ class _PythonSearches:
         game, legal = self._game, state.legal_actions(mover)
         turn = Turn(game, mover, state, state.observe(mover), legal, (), lambda: self._rng, inf)
         self._root_actions = list(legal)
-        findings = self._search.run(turn, self._simulations + 1, inf)
-        best, policy = findings.best(game.return_bounds), np.zeros(game.action_count)
-        for branch in findings.actions:
+        result = self._search.run(turn, self._simulations + 1, inf)
+        best, policy = result.best(game.return_bounds), np.zeros(game.action_count)
+        for branch in result.actions:
             refuted = branch.proven and branch.value < best.value
             policy[branch.action] = 0 if refuted or best.proven else branch.visits
         policy[best.action] = max(best.visits, 1)
         policy /= policy.sum()
         action = int(self._rng.choice(len(policy), p=policy))
-        return action, policy.astype(np.float32), float(best.value), findings.solved
+        return action, policy.astype(np.float32), float(best.value), result.solved
 
     def _evaluate(self, encodings: Float32Array) -> tuple[Float32Array, Float32Array]:
         logits, values = self._evaluator(encodings)

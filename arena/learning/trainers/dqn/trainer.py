@@ -65,21 +65,18 @@ class Dqn(RolloutOptions):
         replay = TransitionReplay(self.replay_size, self.games, self.priority_exponent)
         state, updates = optimiser.state + target.trainable_variables, 0
         with collect_rollouts(run, self, network, state) as collector:
+            rng = collector.rng
             if run.checkpoint is None:
                 sync(1.0)
             while run.going():
                 rollout = collector.play(partial(epsilon_greedy, epsilon=self._epsilon(run)))
                 replay.add(rollout)
                 optimiser.anneal(run.progress)
-                target.resample_noise(collector.rng)
+                target.resample_noise(rng)
                 correction = 1 - (1 - self.importance_exponent) * (1 - run.progress)
                 for _ in range(self.updates):
                     sampled = replay.sample(
-                        self.batch_size,
-                        self.return_steps,
-                        self.discount,
-                        correction,
-                        collector.rng,
+                        self.batch_size, self.return_steps, self.discount, correction, rng
                     )
                     errors, metrics = update(sampled)
                     known = sampled.weights > 0  # The others' errors have no target behind them.

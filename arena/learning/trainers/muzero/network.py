@@ -1,11 +1,13 @@
 """MuZero's three networks: representation, recurrent dynamics and prediction."""
 
+from dataclasses import dataclass
 from math import prod, sqrt
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
+from pydantic import Field
 
 from arena.core.game import Game
 from arena.learning.networks.policy_value import POLICY_VARIANCE, Export, Tensor, Trainable
@@ -21,6 +23,19 @@ ACTION_GAIN = 4.0
 """The length of an action's vector, which must not be swamped by the hidden state."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class NetworkOptions(Options):
+    """The options of `muzero` that shape its dynamics and its heads."""
+
+    cell: Literal["gru", "lstm"] = "gru"
+    hidden_size: Annotated[int, Field(ge=2, le=1024)] = 96
+    """The cell's units. The layers before and after it have twice as many."""
+    action_embedding: Annotated[int, Field(ge=0, le=1024)] = 0
+    """The length of an action's learned vector. With 0, actions stay one-hot."""
+    support_size: Annotated[int, Field(ge=1, le=300)] = 2
+    """Atoms on each side of zero, in a distribution of values or rewards."""
+
+
 class Transition(NamedTuple):
     """The dynamics network's output for a move. Seats count on from the player who made it."""
 
@@ -34,19 +49,11 @@ class Transition(NamedTuple):
 class MuZeroNetwork(Trainable):
     """A hidden state stands for a position as its mover sees it. An LSTM's is both its vectors."""
 
-    def __init__(
-        self,
-        game: Game,
-        options: Options,
-        *,
-        cell: Literal["gru", "lstm"],
-        hidden_size: int,
-        action_embedding: int,
-        support_size: int,
-    ) -> None:
+    def __init__(self, game: Game, options: NetworkOptions) -> None:
         super().__init__(game, options)
+        cell, hidden_size, embedded = options.cell, options.hidden_size, options.action_embedding
         self.action_count = game.action_count
-        self.atoms = make_atoms(return_scale(game), support_size)
+        self.atoms = make_atoms(return_scale(game), options.support_size)
         self.vectors = 2 if cell == "lstm" else 1
         self.state_size = self.vectors * hidden_size
         dense, make_cell = keras.layers.Dense, getattr(keras.layers, f"{cell.upper()}Cell")
@@ -61,10 +68,10 @@ class MuZeroNetwork(Trainable):
         self.torso = make_torso("trunk", game, options)
         self.representation = dense(self.state_size, name="representation")
         self.embedding = None
-        if action_embedding:
-            start = keras.initializers.RandomNormal(stddev=ACTION_GAIN / sqrt(action_embedding))
+        if embedded:
+            start = keras.initializers.RandomNormal(stddev=ACTION_GAIN / sqrt(embedded))
             self.embedding = dense(
-                action_embedding, use_bias=False, kernel_initializer=start, name="embedding"
+                embedded, use_bias=False, kernel_initializer=start, name="embedding"
             )
         self.dynamics = layer("dynamics")
         self.cell = make_cell(hidden_size, name=cell)

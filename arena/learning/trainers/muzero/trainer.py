@@ -1,9 +1,9 @@
 """MuZero (Schrittwieser et al., 2020): learn a model of the game, and improve by searching it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 import tensorflow as tf
@@ -16,21 +16,20 @@ from arena.learning.acting.actor_pool import start_actors
 from arena.learning.data.augmentation import Symmetries
 from arena.learning.networks.optimisers import Optimiser
 from arena.learning.networks.policy_value import Tensor
-from arena.learning.run.checkpointing import checkpointing
+from arena.learning.run.checkpointing import Checkpointer
 from arena.learning.run.options import (
-    Count,
+    BatchSize,
+    FeedForward,
     OptimiserName,
-    Options,
     Positive,
-    Server,
     Share,
     Size,
     Weight,
 )
 from arena.learning.run.run import Run
-from arena.learning.trainers.muzero.network import MuZeroNetwork
+from arena.learning.trainers.muzero.network import MuZeroNetwork, NetworkOptions
 from arena.learning.trainers.muzero.replay import GameReplay, Unrolls
-from arena.learning.trainers.muzero.self_play import SelfPlay, SelfPlayConfig
+from arena.learning.trainers.muzero.self_play import SelfPlay, SelfPlayOptions
 from arena.learning.trainers.muzero.support import from_logits, to_distribution
 
 AGENT = Spec("muzero", options={"simulations": 32})
@@ -40,48 +39,21 @@ LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
-class MuZero(Options):
+class MuZero(SelfPlayOptions, NetworkOptions):
     """`network`, `width` and `depth` describe the representation. A step is one self-play move.
 
     The replay is not in a checkpoint: a resumed run fills it again.
     """
 
-    network: Literal["auto", "mlp", "residual_mlp", "residual"] = "auto"
+    network: FeedForward = "auto"
     """`auto` is `residual` for any board, with 16 filters unless `width` says, or else `mlp`."""
-    cell: Literal["gru", "lstm"] = "gru"
-    hidden_size: Annotated[int, Field(ge=2, le=1024)] = 96
-    """The cell's units. The layers before and after it have twice as many."""
-    action_embedding: Annotated[int, Field(ge=0, le=1024)] = 0
-    """The length of an action's learned vector. With 0, actions stay one-hot."""
-    support_size: Annotated[int, Field(ge=1, le=300)] = 2
-    """Atoms on each side of zero, in a distribution of values or rewards."""
-
-    workers: Annotated[int, Field(ge=0, le=1024)] = 0
-    """Self-play processes. With 0, the learner takes turns to play and to learn."""
-    server: Server | None = None
-    """A server of this run's folder, on which workers evaluate in place of their own copies."""
-    games: Annotated[int, Field(ge=1, le=65_536)] = 128
-    """How many games a worker plays at once."""
-    opening_plies: Annotated[int, Field(ge=0, le=1000)] = 12
-    """A game starts with up to this many random moves."""
-    simulations: Annotated[int, Field(ge=1, le=10_000)] = 8
-    considered_actions: Count = 8
-    """How many of the root's actions enter sequential halving."""
-    value_scale: Positive = 0.2
-    """How far the search's values count against its prior."""
-    epsilon: Share = 0.1
-    """The share of moves that are played at random."""
-
-    discount: Share = 0.99
     unroll_steps: Annotated[int, Field(ge=1, le=50)] = 3
-    return_steps: Annotated[int, Field(ge=1, le=10_000)] = 4
-    """How many moves a value target follows before it takes the search's value."""
     replay_size: Size = 32_768
     priority_exponent: Share = 0.5
     """0 samples the replay uniformly."""
     importance_exponent: Share = 0.5
     """How much of the priorities' bias is undone at first. It rises to 1 over the budget."""
-    batch_size: Annotated[int, Field(ge=1, le=65_536)] = 128
+    batch_size: BatchSize = 128
     reuse: Annotated[float, Field(gt=0, le=1000)] = 1.0
     """How many unrolls are learnt from, for each move that is played."""
     optimiser: OptimiserName = "adam"
@@ -93,18 +65,11 @@ class MuZero(Options):
     """Of decoding each hidden state to its position's encoding. The search never decodes."""
 
     def make_network(self, game: Game) -> MuZeroNetwork:
-        torso = self
+        options = self
         if self.network == "auto" and game.offers("encode") and len(game.encoding_shape) == 3:
             # Rewards are rare, and a convolution learns to see one in all places at once.
-            torso = replace(self, network="residual", width=self.width or BOARD_FILTERS)
-        return MuZeroNetwork(
-            game,
-            torso,
-            cell=self.cell,
-            hidden_size=self.hidden_size,
-            action_embedding=self.action_embedding,
-            support_size=self.support_size,
-        )
+            options = replace(self, network="residual", width=self.width or BOARD_FILTERS)
+        return MuZeroNetwork(game, options)
 
     def train(self, run: Run) -> None:
         game, rng = run.game, np.random.default_rng([self.seed, run.steps])
@@ -116,12 +81,10 @@ class MuZero(Options):
         optimiser = Optimiser(self.optimiser, self, network.trainable_variables)
         update = tf.function(partial(self.update, network, optimiser), autograph=False)
         replay = GameReplay(self.replay_size, self.priority_exponent, Symmetries(game))
-        config = SelfPlayConfig(
-            **{each.name: getattr(self, each.name) for each in fields(SelfPlayConfig)}
-        )
+        make_actor = partial(SelfPlay, self.narrowed(SelfPlayOptions))
         with (
-            checkpointing(run, self, network, optimiser.state, AGENT) as checkpointer,
-            start_actors(run, self.workers, partial(SelfPlay, config), self.seed) as pool,
+            Checkpointer(run, self, network, optimiser.state, AGENT) as checkpointer,
+            start_actors(run, self.workers, make_actor, self.seed) as pool,
         ):
             while run.going():
                 for decisions in pool.exchange(checkpointer.exported(self.server)):
