@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from arena.core.agent import Turn
 from arena.core.game import Game, State
-from arena.core.teams import teams_of, with_partners
+from arena.core.teams import team_returns, teams_of, with_partners
 from arena.search.alphabeta import GUESS_MARGIN, PROVEN_DEPTH, Iteration, SearchLimit, deepen
 
 TABLE_ENTRIES = 100_000
@@ -28,13 +28,13 @@ class _OutOfTime(Exception):
 
 class PythonAlphaBeta:
     def __init__(self, game: Game) -> None:
-        self.game = game
+        self.game, self.teams = game, teams_of(game)
         self.evaluates = game.offers("evaluate")
         self.worst, self.best = game.return_bounds
 
     def run(self, turn: Turn, limit: SearchLimit, deadline: float) -> Iteration | None:
         self.root, self.deadline = turn.state, deadline
-        self.team = sorted(with_partners([turn.player], teams_of(self.game)))
+        self.team = sorted(with_partners([turn.player], self.teams))
         self.table: dict[State, Entry] = {}
         self.cutoffs = [Counter[int]() for _ in range(self.game.players)]
         self.nodes = self.guesses = 0
@@ -54,7 +54,7 @@ class PythonAlphaBeta:
         if perf_counter() > self.deadline:
             raise _OutOfTime
         if not state.actors:
-            return sum(state.returns[seat] for seat in self.team) / len(self.team)
+            return team_returns(state.returns, self.teams)[self.team[0]]
         if not depth:
             return self.guess(state)
         entry = self.table.get(state)
