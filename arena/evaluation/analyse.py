@@ -5,7 +5,7 @@ Any agent gives its move and its `Decision.info`. One that defines `search_summa
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,12 +15,11 @@ from arena.core.game import CHANCE, Game, State
 from arena.core.limits import Limits
 from arena.core.notation import Line
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Info, InlineSeat, Refusal, Seat, blame, check_reply, make_turn
+from arena.core.seat import Fault, Info, InlineSeat, Refusal, blame, check_reply, make_turn
 from arena.core.snapshots import snapshot_folder
-from arena.evaluation.analysis_probe import AnalysisProbe, summarise
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one
-from arena.hosting.packaging.program import Program
+from arena.solvers.probe import probed, read_answer, summarise
 
 MAX_BOARD_CHARACTERS = 20_000
 
@@ -103,7 +102,7 @@ def analyse(
         # Only in this process can an agent be given a position without moves.
         is_inline = (program.is_built_in and not is_engine) or not has_moves
         is_probed = not (is_inline or is_engine or program.python)
-        hosted = _probe(program) if is_probed else program
+        hosted = probed(program, "summary") if is_probed else program
         with Host(game, Limits(seconds), "inline" if is_inline else "process", 1) as host:
             seat, request = host.seat(hosted, None), line.request(game, player, seconds)
             try:
@@ -113,7 +112,7 @@ def analyse(
                 if isinstance(seat, InlineSeat):
                     text = _summary_here(game, seat, player, request)
                 elif is_probed:
-                    text = _summary_from_probe(seat, request)
+                    text = read_answer(seat, request)
                 summary = _Summary.model_validate_json(text)
                 return _report(game, state, player, summary, action, info or {})
             except ValidationError as error:
@@ -138,18 +137,6 @@ def _choose_player(state: State, player: int | None) -> int:
         movers = " or ".join(map(str, state.actors))
         raise InputError(f"--player: it is the turn of player {movers}, not of {player}")
     return state.actors[0] if player is None else player
-
-
-def _probe(program: Program) -> Program:
-    factory = f"{AnalysisProbe.__module__}:{AnalysisProbe.__name__}"
-    return replace(program, entry=None, factory=factory, options={"program": program})
-
-
-def _summary_from_probe(seat: Seat, request: Request) -> str:
-    parts: list[str] = []
-    while page := seat.act(request)[1]:
-        parts += page.values()
-    return "".join(parts)
 
 
 def _summary_here(game: Game, seat: InlineSeat, player: int, request: Request) -> str:

@@ -1,13 +1,12 @@
 """Finding out an agent's policy: by asking for its probabilities, or by sampling its actions."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
 from functools import cache, partial
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from arena.hosting.host import Host
 from arena.hosting.packaging.program import Program
 from arena.hosting.runtime.loader import Loader
 from arena.solvers.exploitability import tabulate
-from arena.solvers.policy_probe import PolicyProbe, ask_exact_policy
+from arena.solvers.probe import ask_exact_policy, probed, read_answer
 from arena.solvers.sequence_form import GameTree, InfoSet
 
 LIMITS = Limits(move_seconds=10.0)
@@ -55,7 +54,8 @@ def find_policy(
     """The policy that `program` plays. `advance` is called after each information set."""
     game, seeds = tree.game, (derive_seed(seed, f"exploitability/{number}") for number in count())
     with Host(game, LIMITS, "inline" if program.is_built_in else "process", 1) as host:
-        ask = _ask_here(game, program) if program.is_built_in else _ask_hosted(host, game, program)
+        hosted = partial(_ask_hosted, host, game, program)
+        ask = _ask_here(game, program) if program.is_built_in else hosted
         try:
             return AgentPolicy(tabulate(tree, partial(_checked, ask), advance=advance), None)
         except _NotExact as problem:
@@ -98,28 +98,21 @@ def _ask_here(game: Game, program: Program) -> Ask:
     return ask
 
 
-def _ask_hosted(host: Host, game: Game, program: Program) -> Ask:
-    """Asks a new instance each time, in the agent's own process and on the clock."""
-    factory = f"{PolicyProbe.__module__}:{PolicyProbe.__name__}"
-    probe = replace(program, entry=None, factory=factory, options={"program": program})
-
-    def ask(seen: InfoSet) -> list[float] | None:
-        seat, policy = host.seat(probe, None), list[float]()
-        request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
-        with ExitStack() as cleanup:
-            cleanup.callback(seat.finish, seen.history)
-            try:
-                seat.start(game, seen.player, 0)
-            except Fault:
-                return None  # Sampling meets the same fault, and reports it.
-            try:
-                while len(policy) <= len(seen.actions) and (page := seat.act(request).info):
-                    policy += page.values()
-            except Fault as fault:
-                raise _NotExact(f"{fault} {_where(seen)}") from fault
-        return policy
-
-    return ask
+def _ask_hosted(host: Host, game: Game, program: Program, seen: InfoSet) -> Any:
+    """Asks a new instance, in the agent's own process and on the clock."""
+    seat = host.seat(probed(program, "exact_policy"), None)
+    request = make_request(game, seen.state, seen.player, seen.history, LIMITS.move_seconds)
+    has_started = False
+    try:
+        seat.start(game, seen.player, 0)
+        has_started = True
+        return json.loads(read_answer(seat, request))
+    except (Fault, ValueError) as fault:
+        if not has_started:
+            return None  # Sampling meets the same fault, and reports it.
+        raise _NotExact(f"{fault} {_where(seen)}") from fault
+    finally:
+        seat.finish(seen.history)
 
 
 def _act(host: Host, game: Game, program: Program, seen: InfoSet, seed: int) -> int:
