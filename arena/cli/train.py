@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -99,8 +99,5 @@ def _progress_bar(algorithm: str) -> Iterator[Callable[[Run], None]]:
             logged = int(run.progress * LOGGED_LINES)
             note(f"{run.progress:.0%}: {_describe(run)}")
 
-    if console.is_terminal:
-        with bar:
-            yield watch
-    else:
+    with bar if console.is_terminal else nullcontext():
         yield watch

@@ -83,7 +83,7 @@ def versions(address: Address) -> list[int]:
     request = wire.StatusRequest(model_spec={"name": address.name})
     deadline, wanted, announced = perf_counter() + retry_seconds(), address.version, False
     while True:
-        listed = _call(address, _Methods.of(address.server).statuses, request)
+        listed = _call(address, _Connection(address.server).statuses, request)
         ready = sorted(each.version for each in listed if each.state == wire.AVAILABLE)
         if found := [number for number in ready if wanted in (None, number)]:
             return found
@@ -91,11 +91,9 @@ def versions(address: Address) -> list[int]:
             if each.version == wanted and each.state == wire.END and each.status.error_message:
                 raise InputError(f"the server cannot load {address}: {each.status.error_message}")
         known = [each.version for each in listed]
-        has = (
-            f"it has {ready[0]} to {ready[-1]}"
-            if ready
-            else "it has no version yet, or no such model"
-        )
+        has = "it has no version yet, or no such model"
+        if ready:
+            has = f"it has {ready[0]} to {ready[-1]}"
         if wanted is not None and wanted not in known and wanted < max(known, default=0):
             raise InputError(f"the server has no {address}: {has}")
         if perf_counter() > deadline:
@@ -115,7 +113,7 @@ def _predict(address: Address, signature: str, inputs: Mapping[str, Float32Array
     spec.name, spec.signature_name, spec.version.value = address.name, signature, address.version
     for name, array in inputs.items():
         wire.write_floats(request.inputs.add(key=name).value, array)
-    return _call(address, _Methods.of(address.server).predict, request)
+    return _call(address, _Connection(address.server).predict, request)
 
 
 def _call(address: Address, method: Callable[..., Any], request: Any) -> Any:
@@ -146,38 +144,29 @@ def _call(address: Address, method: Callable[..., Any], request: Any) -> Any:
     )
 
 
-@dataclass(frozen=True)
-class _Methods:
-    """One connection, which is made again by itself whenever it is lost."""
+@cache
+class _Connection:
+    """The one connection to a server, which is made again by itself whenever it is lost."""
 
-    channel: Any
-    predict: Callable[..., Any]
-    status: Callable[..., Any]
+    def __init__(self, server: str) -> None:
+        # Without the scheme, a host called `unix` would be read as one.
+        self._channel = grpc.insecure_channel(f"dns:///{server}", _CHANNEL_OPTIONS)
+        self.predict = self._channel.unary_unary(
+            f"/{wire.PREDICTION_SERVICE}/Predict",
+            wire.PredictRequest.SerializeToString,
+            wire.PredictResponse.FromString,
+        )
+        self._status = self._channel.unary_unary(
+            f"/{wire.MODEL_SERVICE}/GetModelStatus",
+            wire.StatusRequest.SerializeToString,
+            wire.StatusResponse.FromString,
+        )
 
     def statuses(self, request: Any, **options: Any) -> Any:
         """Each version's status. TensorFlow Serving answers NOT_FOUND until there is one."""
         try:
-            return self.status(request, **options).model_version_status
+            return self._status(request, **options).model_version_status
         except grpc.RpcError as error:
             if error.code() != Code.NOT_FOUND or error.details().startswith(wire.UNKNOWN_MODEL):
                 raise
             return []
-
-    @staticmethod
-    @cache
-    def of(server: str) -> _Methods:
-        # Without the scheme, a host called `unix` would be read as one.
-        channel = grpc.insecure_channel(f"dns:///{server}", _CHANNEL_OPTIONS)
-        return _Methods(
-            channel,
-            channel.unary_unary(
-                f"/{wire.PREDICTION_SERVICE}/Predict",
-                wire.PredictRequest.SerializeToString,
-                wire.PredictResponse.FromString,
-            ),
-            channel.unary_unary(
-                f"/{wire.MODEL_SERVICE}/GetModelStatus",
-                wire.StatusRequest.SerializeToString,
-                wire.StatusResponse.FromString,
-            ),
-        )

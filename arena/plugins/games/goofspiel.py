@@ -10,8 +10,7 @@ from arena.core.game import CHANCE, Game, State
 from arena.plugins.games.render.cards import Card, Row, table_svg, table_text
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from arena.core.arrays import Float32Array
 
 MAX_PLAYERS = 4
 MAX_CARDS = 13
@@ -87,7 +86,7 @@ class Goofspiel(Game):
     ) -> str:
         return str(action + 1)
 
-    def encode(self, observation: GoofspielState, player: int) -> NDArray[np.float32]:
+    def encode(self, observation: GoofspielState, player: int) -> Float32Array:
         """The prize, the deck and each hand as sets of cards, then the points; `player` first."""
         import numpy as np
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from arena.core.game import Game, State
+from arena.core.kernels import Kernels
 from arena.plugins.games.connect_four.board import (
     BITS,
     BOTTOM,
@@ -23,10 +23,7 @@ from arena.plugins.games.grid import grid
 from arena.plugins.games.render import svg
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from arena.core.kernels import Kernels
+    from arena.core.arrays import Float32Array, IntpArray
 
 
 class ConnectFour(Game):
@@ -53,7 +50,7 @@ class ConnectFour(Game):
     def parse_board(self, text: str, player: int | None = None) -> list[int]:
         return read_moves(text)
 
-    def encode(self, observation: ConnectFourState, player: int) -> NDArray[np.float32]:
+    def encode(self, observation: ConnectFourState, player: int) -> Float32Array:
         """Each side's discs, the empty cells that would give each a four, and the playable cells.
 
         A small network takes minutes to learn the last three from the first two.
@@ -63,7 +60,7 @@ class ConnectFour(Game):
         threats = [winning_cells(discs) & ~taken for discs in sides]
         return grid.planes([*sides, *threats, taken + BOTTOM & FULL], BITS)
 
-    def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def symmetries(self) -> list[tuple[IntpArray, IntpArray]]:
         import numpy as np
 
         cells = np.arange(np.prod(self.encoding_shape)).reshape(self.encoding_shape)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from math import tanh
 from string import ascii_lowercase
@@ -30,8 +29,7 @@ from arena.plugins.games.grid.parse import game_over, read_grid
 from arena.plugins.games.render import svg
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from arena.core.arrays import Float32Array, IntpArray
 
 CELL = 28
 """The distance between the lines of a drawing."""
@@ -89,13 +87,13 @@ class BoardGame(Game):
                 raise game_over(stone)
         return find_move_order(start, board)
 
-    def encode(self, observation: BoardState, player: int) -> NDArray[np.float32]:
+    def encode(self, observation: BoardState, player: int) -> Float32Array:
         """The stones, and what a stone on each gap would make for either side."""
         from arena.plugins.games.five_in_a_row.encoding import encode
 
         return encode(observation, player)
 
-    def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def symmetries(self) -> list[tuple[IntpArray, IntpArray]]:
         return grid.square_symmetries(self.size, PLANES)
 
     def evaluate(self, state: BoardState, player: int) -> float:

@@ -10,8 +10,7 @@ from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from arena.core.arrays import Float32Array, IntpArray
 
 
 def point_name(point: int, size: int) -> str:
@@ -19,7 +18,7 @@ def point_name(point: int, size: int) -> str:
     return f"{ascii_lowercase[column]}{row + 1}"
 
 
-def planes(bitboards: Sequence[int], bits: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+def planes(bitboards: Sequence[int], bits: Sequence[Sequence[int]]) -> Float32Array:
     """A (rows, columns, bitboards) tensor, where `bits[row][column]` is each cell's bit."""
     import numpy as np
 
@@ -27,7 +26,7 @@ def planes(bitboards: Sequence[int], bits: Sequence[Sequence[int]]) -> NDArray[n
     return np.array(cells, np.float32)
 
 
-def square_symmetries(size: int, depth: int) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+def square_symmetries(size: int, depth: int) -> list[tuple[IntpArray, IntpArray]]:
     """The eight symmetries of a (size, size, depth) encoding whose actions are its points."""
     import numpy as np
 

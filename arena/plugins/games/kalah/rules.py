@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING
 
 from arena.core.errors import InputError
 from arena.core.game import Game, State
+from arena.core.kernels import Kernels
 from arena.plugins.games.kalah.board import KalahState, Pie
 from arena.plugins.games.kalah.parse_board import read_board
 from arena.plugins.games.render import svg
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from arena.core.kernels import Kernels
+    from arena.core.arrays import Float32Array
 
 MAX_HOLES = 15
 MAX_SEEDS = 50
@@ -48,7 +46,7 @@ class Kalah(Game):
     def parse_board(self, text: str, player: int | None = None) -> KalahState | list[int]:
         return read_board(self.start(), text, player)
 
-    def encode(self, observation: KalahState, player: int) -> NDArray[np.float32]:
+    def encode(self, observation: KalahState, player: int) -> Float32Array:
         """Each hole's count one-hot; each pit's count; the lead in stores; the pie's stage."""
         import numpy as np
 

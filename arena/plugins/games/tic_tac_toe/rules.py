@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from arena.core.game import Game, State
+from arena.core.kernels import Kernels
 from arena.plugins.games.grid import grid
 from arena.plugins.games.grid.move_order import find_move_order
 from arena.plugins.games.grid.parse import game_over, read_grid
@@ -13,10 +13,7 @@ from arena.plugins.games.render import svg
 from arena.plugins.games.tic_tac_toe.board import BITS, LINES, SIZE, TicTacToeState, has_line
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from arena.core.kernels import Kernels
+    from arena.core.arrays import Float32Array, IntpArray
 
 
 class TicTacToe(Game):
@@ -42,10 +39,10 @@ class TicTacToe(Game):
                 raise game_over(mark)
         return find_move_order(self.start(), board)
 
-    def encode(self, observation: TicTacToeState, player: int) -> NDArray[np.float32]:
+    def encode(self, observation: TicTacToeState, player: int) -> Float32Array:
         return grid.planes([observation.marks[player], observation.marks[1 - player]], BITS)
 
-    def symmetries(self) -> Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def symmetries(self) -> list[tuple[IntpArray, IntpArray]]:
         return grid.square_symmetries(SIZE, 2)
 
     def evaluate(self, state: TicTacToeState, player: int) -> float:
