@@ -1,24 +1,16 @@
 """The actor, which plays many games with the network under training to make rollouts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from arena.core.arrays import BoolArray, Float32Array, Int64Array
 from arena.core.game import Game
-from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import Chooser, sample
 from arena.learning.acting.actor_pool import ShardRequest
-from arena.learning.acting.opponents import (
-    AgentOpponent,
-    Opponent,
-    OpponentSource,
-    PastVersion,
-    RemoteOpponent,
-)
-from arena.learning.acting.vector_env import PythonEnv, VectorEnv, make_vector_env
+from arena.learning.acting.opponents import OpponentSource, RemoteOpponent, make_env_and_opponent
 from arena.learning.data.trajectory import Batch, Rollout
 from arena.learning.run.options import RolloutOptions
 from arena.models.inference import Runner, return_scale
@@ -42,20 +34,13 @@ class Actor:
         memory_width: int,
         rng: np.random.Generator,
     ) -> None:
-        self._memory = np.zeros((options.games, game.players, memory_width), np.float32)
-        setting = game, options.games, options.opening_plies, rng
-        self._opponent, self._is_self_play = Opponent(), opponent_source is None
-        if isinstance(opponent_source, InlineAgent):
-            in_python = PythonEnv(*setting)  # An agent is shown states, which kernels do not keep.
-            self._games: VectorEnv = in_python
-            self._opponent = AgentOpponent(game, in_python, opponent_source, rng)
-        else:
-            self._games = make_vector_env(*setting)
-        if callable(opponent_source):
-            self._opponent = PastVersion(self._games, opponent_source, self._memory.copy(), rng)
+        self._games, self._opponent = make_env_and_opponent(
+            game, options, opponent_source, memory_width, rng
+        )
         self._steps, self._rng, self._scale = options.rollout_steps, rng, return_scale(game)
         self._all = np.arange(options.games)
         self._players, self._seats = game.players, self._all % game.players
+        self._memory = np.zeros((options.games, game.players, memory_width), np.float32)
         is_open_duel = game.players == 2 and game.perfect_information and not game.simultaneous
         self._zero_sum = is_open_duel and game.zero_sum is not False
         self._fresh = True
@@ -73,8 +58,9 @@ class Actor:
         )
         returns = np.zeros((*shape, self._players), np.float32)
         values = np.empty((self._steps + 1, len(self._all)), np.float32)
-        self._opponent.refresh()
-        self._play_opponent(batch.over[0].copy(), returns[0].copy())
+        if self._opponent is not None:
+            self._opponent.refresh()
+            self._play_opponent(batch.over[0].copy(), returns[0].copy())
         for step in range(self._steps):
             batch.encodings[step], batch.legal[step] = games.encodings, games.legal
             batch.movers[step] = games.movers
@@ -94,7 +80,8 @@ class Actor:
         return Rollout(batch, returns, values, movers, self._zero_sum, fresh)
 
     def close(self) -> None:
-        self._opponent.forget(self._all)
+        if self._opponent is not None:
+            self._opponent.forget(self._all)
 
     def _mover_memory(self) -> Float32Array | None:
         return self._memory[self._all, self._games.movers] if self._memory.size else None
@@ -103,14 +90,14 @@ class Actor:
         ended, returns = self._games.advance(which, actions)
         if self._memory.size:
             self._memory[which[ended]] = 0
-        if not self._is_self_play:
+        if self._opponent is not None:
             self._opponent.forget(which[ended])
             self._seats[which] = (self._seats[which] + ended) % self._players
         return ended, returns
 
     def _play_opponent(self, over: BoolArray, returns: Float32Array) -> None:
         """Let the opponent move until every game waits on the learner, noting those that end."""
-        if self._is_self_play:
+        if self._opponent is None:
             return
         while len(waiting := np.flatnonzero(self._games.movers != self._seats)):
             ended, results = self._advance(waiting, self._opponent.choose(waiting))
@@ -137,19 +124,21 @@ class ShardedActor:
         game: Game,
         rng: np.random.Generator,
     ) -> None:
-        self._remote = RemoteOpponent(game, options, programs)
+        self._remote, sizes = RemoteOpponent(game, options, programs), shard_sizes(options.games)
         self._actors: dict[int, Actor] = {}
-        self._options = [replace(options, games=size) for size in shard_sizes(options.games)]
-        self._game, self._memory_width, self._rng = game, memory_width, rng
+        self._make_actor: Callable[[int], Actor] = lambda shard: Actor(
+            game,
+            replace(options, games=sizes[shard]),
+            self._remote.opponent_source,
+            memory_width,
+            rng,
+        )
 
     def __call__(self, asked: ShardRequest) -> dict[int, Rollout]:
         for shard in self._actors.keys() - asked.kept:
             self._actors.pop(shard).close()
         for shard in sorted(set(asked.shards) - self._actors.keys()):
-            options, opponent = self._options[shard], self._remote.opponent_source
-            self._actors[shard] = Actor(
-                self._game, options, opponent, self._memory_width, self._rng
-            )
+            self._actors[shard] = self._make_actor(shard)
         content, choose, self._remote.past = asked.request
         network = Runner(content)
         return {shard: self._actors[shard].play(network, choose) for shard in asked.shards}

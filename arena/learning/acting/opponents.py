@@ -17,7 +17,7 @@ from arena.core.seat import Seat, check_reply
 from arena.hosting.inline_agent import InlineAgent
 from arena.hosting.packaging.program import Program
 from arena.learning.acting.action_selection import sample
-from arena.learning.acting.vector_env import PythonEnv, VectorEnv
+from arena.learning.acting.vector_env import PythonEnv, VectorEnv, make_vector_env
 from arena.learning.run.options import RolloutOptions
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, versions
 from arena.models.inference import Runner
@@ -27,7 +27,7 @@ OpponentSource: TypeAlias = InlineAgent | Callable[[], bytes] | None
 
 
 class Opponent:
-    """Plays the seats that are not the learner's. This one has none, as in self-play."""
+    """Plays the seats that are not the learner's. A subclass must define `choose`."""
 
     def refresh(self) -> None:
         """Called before each rollout."""
@@ -79,6 +79,25 @@ class RemoteOpponent:
             self.opponent_source = InlineAgent(game, programs[0])
         elif options.opponent != "self":
             self.opponent_source = lambda: self.past
+
+
+def make_env_and_opponent(
+    game: Game,
+    options: RolloutOptions,
+    opponent_source: OpponentSource,
+    memory_width: int,
+    rng: np.random.Generator,
+) -> tuple[VectorEnv, Opponent | None]:
+    """The games that a learner plays, and its opponent in them: none in self-play."""
+    setting = game, options.games, options.opening_plies, rng
+    if isinstance(opponent_source, InlineAgent):
+        in_python = PythonEnv(*setting)  # An agent is shown states, which kernels do not keep.
+        return in_python, AgentOpponent(game, in_python, opponent_source, rng)
+    games = make_vector_env(*setting)
+    if opponent_source is None:
+        return games, None
+    memory = np.zeros((options.games, game.players, memory_width), np.float32)
+    return games, PastVersion(games, opponent_source, memory, rng)
 
 
 @dataclass

@@ -43,36 +43,33 @@ def claim(path: Path, identity: Mapping[str, Any]) -> Iterator[None]:
         try:  # The kernel frees the lock however the process ends, so it is never stale.
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            message = (
+            raise InputError(
                 f"{path} is in use by another `arena train`. Stop it, or choose another --out."
-            )
-            raise InputError(message) from None
+            ) from None
         _check_identity(path, identity)
         for leftover in path.glob(f"{DRAFT_PREFIX}*"):
-            _remove(leftover)
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink(missing_ok=True)
         yield
     finally:
         os.close(descriptor)
 
 
-def write_identity(path: Path, identity: Mapping[str, Any]) -> None:
-    with _atomically(path / RUN_FILE) as draft:
-        draft.write_bytes(_to_json(identity))
+def write_file(target: Path, content: bytes) -> None:
+    with _atomically(target) as draft:
+        draft.write_bytes(content)
 
 
 def write_version(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    described = {MANIFEST_FILE: _to_json(asdict(replace(manifest, files=digests)))}
+    described = {MANIFEST_FILE: to_json(asdict(replace(manifest, files=digests)))}
     with _atomically(path / str(manifest.version)) as draft:
         draft.mkdir()
         for name, content in {**files, **described}.items():
             with replacing(draft / name) as file:  # Which also puts it on the disk.
                 file.write_bytes(content)
-
-
-def write_checkpoint(path: Path, arrays: Arrays) -> None:
-    with _atomically(path / CHECKPOINT_FILE) as draft:
-        draft.write_bytes(pack(arrays))
 
 
 def read_checkpoint(path: Path) -> Arrays | None:
@@ -107,7 +104,7 @@ def _check_identity(path: Path, identity: Mapping[str, Any]) -> None:
         held = dict(json.loads(read_text(path / RUN_FILE)))
     except (ValueError, TypeError) as error:
         raise InputError(f"{path / RUN_FILE} is damaged. Choose another --out.") from error
-    for key, wanted in json.loads(_to_json(identity)).items():
+    for key, wanted in json.loads(to_json(identity)).items():
         # An option that a later Arena adds is not in the file, and does not end the run.
         if held.get(key, wanted) != wanted:
             raise InputError(
@@ -125,12 +122,5 @@ def _atomically(target: Path) -> Iterator[Path]:
         raise MachineError(f"cannot write {target}: {error.strerror}") from error
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _to_json(record: Mapping[str, Any]) -> bytes:
+def to_json(record: Mapping[str, Any]) -> bytes:
     return json.dumps(record, indent=2, default=str).encode() + b"\n"

@@ -25,7 +25,7 @@ from arena.core.registry import installed
 from arena.core.specs import Spec
 from arena.core.training import Trainer
 from arena.learning.run import model_writer
-from arena.learning.run.model_writer import Arrays
+from arena.learning.run.model_writer import CHECKPOINT_FILE, Arrays, pack, to_json, write_file
 from arena.models.folder import FORMAT, RUN_FILE, Manifest, find_version
 
 WRITES_IN_FLIGHT = 4
@@ -130,7 +130,7 @@ class Run:
     def save(self, arrays: Arrays) -> None:
         progress = np.array([self.seconds, self.steps, *self._origin, *astuple(self._budget)])
         own = {_PROGRESS_KEY: progress, _SOURCE_KEY: np.array(self._started_from)}
-        self._write(lambda: model_writer.write_checkpoint(self.path, {**arrays, **own}))
+        self._write(lambda: write_file(self.path / CHECKPOINT_FILE, pack({**arrays, **own})))
 
     def flush(self, leaving: int = 0) -> None:
         """Wait for what is being written, and raise its failure if it failed."""
@@ -140,7 +140,7 @@ class Run:
     def _write(self, write: Callable[[], None]) -> None:
         # The folder is marked only now, so that a refused command leaves it free for the next.
         if not (self.path / RUN_FILE).exists():
-            model_writer.write_identity(self.path, self._identity)
+            write_file(self.path / RUN_FILE, to_json(self._identity))
         self.flush(leaving=WRITES_IN_FLIGHT - 1)
         self._writing.append(self._writer.submit(write))
 

@@ -71,17 +71,15 @@ class MuZeroSearch:
         simulations: int,
         exploration: float = EXPLORATION,
     ) -> None:
-        self._model, self._exploration = model, exploration
+        self._model = model
         self._roots = roots = model.initial_inference(encoding=encodings)
         self._logits = np.where(legal, roots["policy_logits"], np.float32(-np.inf))
-        self._hidden_states = np.empty_like(roots["hidden_state"])
-        self._actions = np.empty(legal.shape, np.float32)
         self._by_puct = np.full(len(legal), BY_PUCT, np.int32)
         self._capacity = simulations
         self.simulations = 0
         nodes, seats = (len(legal), 1 + simulations), roots["value"].shape[1]
         self.trees = Trees(
-            hidden_states=np.zeros((*nodes, self._hidden_states.shape[1]), np.float32),
+            hidden_states=np.zeros((*nodes, roots["hidden_state"].shape[1]), np.float32),
             priors=np.zeros((*nodes, legal.shape[1]), np.float32),
             children=np.zeros((*nodes, legal.shape[1]), np.int32),
             parents=np.zeros(nodes, np.int32),
@@ -91,6 +89,9 @@ class MuZeroSearch:
             totals=np.zeros((*nodes, seats), np.float32),
             bounds=np.tile(np.array([np.inf, -np.inf], np.float32), (len(legal), seats, 1)),
             depths=np.zeros(len(legal), np.int32),
+            next_states=np.empty_like(roots["hidden_state"]),
+            next_actions=np.empty(legal.shape, np.float32),
+            exploration=exploration,
             discount=model.discount,
             least_spread=model.least_spread,
         )
@@ -163,11 +164,9 @@ class MuZeroSearch:
         if self.simulations == self._capacity:  # Compiled code would write past the arrays.
             raise IndexError(f"the trees have room for {self._capacity} simulations")
         self.simulations += 1
-        hidden_states, actions = self._hidden_states, self._actions
-        descend(
-            self.trees, self.simulations, self._exploration, root_actions, hidden_states, actions
-        )
-        self._expand(self._model.recurrent_inference(hidden_state=hidden_states, action=actions))
+        descend(self.trees, self.simulations, root_actions)
+        states, actions = self.trees.next_states, self.trees.next_actions
+        self._expand(self._model.recurrent_inference(hidden_state=states, action=actions))
 
     def _expand(self, outputs: Mapping[str, Float32Array]) -> None:
         expand(

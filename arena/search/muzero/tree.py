@@ -44,6 +44,10 @@ class Trees(NamedTuple):
     """(games, seats, 2): the lowest and highest value that an action has had for its mover."""
     depths: Int32Array
     """(games,): of the deepest node."""
+    next_states: Float32Array
+    next_actions: Float32Array
+    """(games, units) and (games, actions), one-hot: the model's inputs, which `descend` writes."""
+    exploration: float
     discount: float
     least_spread: float
     """Bounds that are closer than this are not stretched, as that would only magnify noise."""
@@ -63,11 +67,11 @@ def spread(trees: Trees, game: int, seat: int) -> float:
 
 
 @inner_kernel
-def choose_by_puct(trees: Trees, game: int, node: int, exploration: float) -> int:
+def choose_by_puct(trees: Trees, game: int, node: int) -> int:
     seat, visits = trees.movers[game, node], trees.visits[game, node]
     scale = 1 / spread(trees, game, seat)
     untried = scale * trees.totals[game, node, seat] / visits - FIRST_PLAY_PENALTY
-    weight = np.sqrt(visits) * (exploration + np.log1p((visits + 1) / EXPLORATION_BASE))
+    weight = np.sqrt(visits) * (trees.exploration + np.log1p((visits + 1) / EXPLORATION_BASE))
     best, best_score = 0, -np.inf
     for action in range(trees.priors.shape[2]):
         child, prior = trees.children[game, node, action], trees.priors[game, node, action]
@@ -104,27 +108,20 @@ def choose_by_halving(
 
 
 @lean_kernel
-def descend(
-    trees: Trees,
-    leaf: int,
-    exploration: float,
-    root_actions: Int32Array,
-    hidden_states: Float32Array,
-    actions: Float32Array,
-) -> None:
+def descend(trees: Trees, leaf: int, root_actions: Int32Array) -> None:
     """Attach the node `leaf` to an untried action of each tree, and write the model's inputs."""
     for game, action in enumerate(root_actions):
         if action == BY_PUCT:
-            action = choose_by_puct(trees, game, ROOT, exploration)
+            action = choose_by_puct(trees, game, ROOT)
         node, depth = ROOT, 1
         while trees.children[game, node, action] != UNTRIED:
             node, depth = trees.children[game, node, action], depth + 1
-            action = choose_by_puct(trees, game, node, exploration)
+            action = choose_by_puct(trees, game, node)
         trees.children[game, node, action], trees.parents[game, leaf] = leaf, node
         trees.depths[game] = max(trees.depths[game], depth)
-        copy_array(trees.hidden_states[game, node], hidden_states[game])
-        for each in range(actions.shape[1]):
-            actions[game, each] = each == action
+        copy_array(trees.hidden_states[game, node], trees.next_states[game])
+        for each in range(trees.next_actions.shape[1]):
+            trees.next_actions[game, each] = each == action
 
 
 @inner_kernel

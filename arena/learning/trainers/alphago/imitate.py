@@ -11,14 +11,7 @@ from arena.learning.data.match_dataset import DatasetFilter, Demonstrations, rea
 from arena.learning.networks.policy_value import Network
 from arena.learning.networks.supervised import SupervisedLearner
 from arena.learning.run.checkpointing import Checkpointer
-from arena.learning.run.options import (
-    BatchSize,
-    Count,
-    FeedForward,
-    Options,
-    Positive,
-    Weight,
-)
+from arena.learning.run.options import BatchSize, Count, FeedForward, Options, Positive, Weight
 from arena.learning.run.run import Run
 from arena.models.folder import NETWORK_FILE
 from arena.models.inference import Runner

@@ -18,7 +18,7 @@ from arena.learning.run.options import Count, Share
 from arena.learning.run.run import Run
 from arena.models.folder import PATTERNS_FILE
 from arena.search.jit import game_calls
-from arena.search.jit.decorators import inner_kernel, kernel
+from arena.search.jit.decorators import kernel
 from arena.search.mcts import rollout_policy
 from arena.search.mcts.rollout_policy import NO_MOVE, PatternPolicy, features, fill_probabilities
 
@@ -114,20 +114,8 @@ def _fit_batch(
             for index in range(count):
                 error = policy.odds[index] - (policy.actions[index] == decision.action)
                 found = features(policy, decision.mover, policy.actions[index], last, before)
-                _descend(policy.weights, squares, policy.slots[:found], error, rate, decay / count)
+                for slot in policy.slots[:found]:
+                    gradient = error + decay / count * policy.weights[slot]
+                    squares[slot] += gradient * gradient
+                    policy.weights[slot] -= rate * gradient / np.sqrt(squares[slot])
     return right
-
-
-@inner_kernel
-def _descend(
-    weights: Float32Array,
-    squares: Float32Array,
-    slots: Int64Array,
-    error: float,
-    rate: float,
-    decay: float,
-) -> None:
-    for slot in slots:
-        gradient = error + decay * weights[slot]
-        squares[slot] += gradient * gradient
-        weights[slot] -= rate * gradient / np.sqrt(squares[slot])

@@ -17,14 +17,7 @@ from arena.learning.data.examples import ExampleReplay
 from arena.learning.networks.policy_value import Network
 from arena.learning.networks.supervised import SupervisedLearner
 from arena.learning.run.checkpointing import Checkpointer
-from arena.learning.run.options import (
-    BatchSize,
-    Count,
-    FeedForward,
-    Positive,
-    Size,
-    Weight,
-)
+from arena.learning.run.options import BatchSize, Count, FeedForward, Positive, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphago.value_sampling import SampledGames, SamplingOptions
 from arena.models.folder import NETWORK_FILE, read_file, read_manifest, version_path

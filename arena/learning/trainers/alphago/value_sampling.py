@@ -10,11 +10,7 @@ from arena.core.game import Game
 from arena.learning.acting.action_selection import sample
 from arena.learning.acting.vector_env import make_vector_env
 from arena.learning.data.examples import Examples
-from arena.learning.run.options import (
-    BatchSize,
-    OpeningPlies,
-    Options,
-)
+from arena.learning.run.options import BatchSize, OpeningPlies, Options
 from arena.models.inference import Runner, return_scale
 
 MOVES = 8

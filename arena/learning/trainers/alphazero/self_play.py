@@ -15,14 +15,7 @@ from arena.core.game_properties import team_by_seat
 from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import CompiledEnv, make_vector_env
 from arena.learning.data.examples import Examples
-from arena.learning.run.options import (
-    BatchSize,
-    OpeningPlies,
-    Options,
-    Positive,
-    Server,
-    Share,
-)
+from arena.learning.run.options import BatchSize, OpeningPlies, Options, Positive, Server, Share
 from arena.models.folder import DEFAULT_SIGNATURE
 from arena.models.inference import return_scale
 from arena.search.jit.decorators import kernel

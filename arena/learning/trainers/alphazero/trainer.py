@@ -15,12 +15,7 @@ from arena.learning.networks.policy_value import Network
 from arena.learning.networks.supervised import SupervisedLearner
 from arena.learning.run.checkpointing import Checkpointer, Metrics
 from arena.learning.run.evaluation import Gate
-from arena.learning.run.options import (
-    Count,
-    Positive,
-    Size,
-    Weight,
-)
+from arena.learning.run.options import Count, Positive, Size, Weight
 from arena.learning.run.run import Run
 from arena.learning.trainers.alphazero.self_play import SelfPlay, SelfPlayOptions
 
@@ -57,12 +52,11 @@ class AlphaZero(SelfPlayOptions):
         replay = ExampleReplay(self.window, self.batch_size, self.reuse)
         agent = Spec("alphazero", options={"simulations": self.simulations})
         gate = Gate(run, agent, self.gate_games)
+        state = [*learner.optimiser.state, gate]
         make_actor = partial(SelfPlay, self.narrowed(SelfPlayOptions))
         with (
             start_actors(run, self.workers, make_actor, self.seed) as pool,
-            Checkpointer(
-                run, self, network, [*learner.optimiser.state, gate], agent
-            ) as checkpointer,
+            Checkpointer(run, self, network, state, agent) as checkpointer,
         ):
             metrics: Metrics = {}
             while run.going():
