@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from arena.evaluation.analyse import Analysis
 
 ROWS_SHOWN = 10
-"""In a table. JSON and CSV have every move."""
+"""The most moves in a table. JSON and CSV have every move."""
 COLUMNS = ("move", "visits", "value", "proven", "probability", "line")
 
 commands = typer.Typer()

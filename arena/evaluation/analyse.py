@@ -177,7 +177,7 @@ def _report(
 
 
 def _name_line(game: Game, state: State, actions: Sequence[int]) -> list[str]:
-    """As far as it is legal, since a learned model or a sampled deal may stray from the game."""
+    """The names of a line's moves while they are legal: a learned model or a sample may stray."""
     names = []
     for action in actions:
         if len(state.actors) != 1 or state.actors == (CHANCE,):

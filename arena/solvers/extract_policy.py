@@ -26,7 +26,7 @@ from arena.solvers.probe import ask_exact_policy, probed, read_answer
 from arena.solvers.sequence_form import GameTree, InfoSet
 
 LIMITS = Limits(move_seconds=10.0)
-"""So that an agent that hangs is reported."""
+"""The clock for each question, so that an agent that hangs is reported."""
 SUM_TOLERANCE = 1e-5
 
 Ask = Callable[[InfoSet], Sequence[float] | None]

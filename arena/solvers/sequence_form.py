@@ -2,9 +2,10 @@
 
 An *information set* is what a player knows on its turn, and a *sequence* is one action in one of
 them. Sequence 0 is the empty one, with which every player starts.
-A policy is an array of one probability a
-sequence. Only the leaves of the tree are kept, each with the last sequence of every player, so a
-pass over the game is a few array operations for each level of a player's own decisions.
+A policy is an array of one probability for each sequence.
+
+Only the leaves of the tree are kept, each with the last sequence of every player, so a pass over
+the game is a few array operations for each level of a player's own decisions.
 """
 
 from collections.abc import Hashable, Sequence
@@ -54,7 +55,7 @@ class Level(NamedTuple):
 
 
 class GameTree:
-    """Raises `InputError` for a game of over `MAX_NODES` positions, or whose players forget."""
+    """A game in sequence form. Raises `InputError` past `MAX_NODES` or without perfect recall."""
 
     def __init__(self, game: Game) -> None:
         require_listed_actions(game, "exploitability")
@@ -112,8 +113,8 @@ class GameTree:
         return values
 
 
-class _Trail(NamedTuple):
-    """A node, with how each player came to it."""
+class _Visit(NamedTuple):
+    """A node of the tree, with each player's history and last sequence."""
 
     state: State
     moves: tuple[Move, ...]
@@ -131,22 +132,22 @@ class _Builder:
         self.leaf_sequences: list[tuple[int, ...]] = []
         self.leaf_returns: list[Sequence[float]] = []
         self.leaf_probabilities: list[float] = []
-        trails: list[_Trail] = []
+        visits: list[_Visit] = []
         for state, probability, path in walk(game, MAX_NODES):
-            del trails[len(path) :]
+            del visits[len(path) :]
             if path:
-                trail = self.follow(trails[-1], path[-1], state)
+                visit = self.follow(visits[-1], path[-1], state)
             else:
-                trail = _Trail(state, (), ((),) * game.players, (0,) * game.players, [])
-            trails.append(trail)
+                visit = _Visit(state, (), ((),) * game.players, (0,) * game.players, [])
+            visits.append(visit)
             if not state.actors:
-                self.leaf_sequences.append(trail.sequences)
+                self.leaf_sequences.append(visit.sequences)
                 self.leaf_returns.append(state.returns)
                 self.leaf_probabilities.append(probability)
             elif state.actors != (CHANCE,):
-                trail.info_sets.extend(self.info_set(trail, player) for player in state.actors)
+                visit.info_sets.extend(self.info_set(visit, player) for player in state.actors)
 
-    def follow(self, parent: _Trail, actions: tuple[int, ...], state: State) -> _Trail:
+    def follow(self, parent: _Visit, actions: tuple[int, ...], state: State) -> _Visit:
         before, game = parent.state, self.game
         sequences = list(parent.sequences)
         for info_set, action in zip(parent.info_sets, actions, strict=False):
@@ -160,13 +161,13 @@ class _Builder:
             )
         names = tuple(map(game.format_action, actions, [before] * len(actions), before.actors))
         moves = (*parent.moves, names if len(names) > 1 else names[0])
-        return _Trail(state, moves, histories, tuple(sequences), [])
+        return _Visit(state, moves, histories, tuple(sequences), [])
 
-    def info_set(self, trail: _Trail, player: int) -> InfoSet:
-        state, parent = trail.state, trail.sequences[player]
-        known = (player, state.observe(player), trail.histories[player])
+    def info_set(self, visit: _Visit, player: int) -> InfoSet:
+        state, parent = visit.state, visit.sequences[player]
+        known = (player, state.observe(player), visit.histories[player])
         actions = tuple(state.legal_actions(player))
-        new = InfoSet(*known, actions, state, trail.moves, parent, self.size)
+        new = InfoSet(*known, actions, state, visit.moves, parent, self.size)
         info_set = self.info_sets.setdefault(known, new)
         if info_set is new:
             self.size += len(actions)

@@ -1,4 +1,4 @@
-"""Choosing one legal action a row from a network's logits."""
+"""Choosing one legal action for each row of a network's logits."""
 
 from collections.abc import Callable
 

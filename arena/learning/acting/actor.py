@@ -17,7 +17,7 @@ from arena.models.inference import Runner, return_scale
 
 ZERO_SUM_TOLERANCE = 1e-6
 SHARD_GAMES = 64
-"""Fewer at once would slow the network's evaluation."""
+"""The fewest games in a shard. Smaller batches would slow the network's evaluation."""
 
 
 class Actor:

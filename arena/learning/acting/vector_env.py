@@ -76,7 +76,7 @@ def _advance(
     which: Int64Array,
     actions: Int64Array,
 ) -> tuple[BoolArray, Float32Array]:
-    """The action `OVER` only starts a new game."""
+    """`VectorEnv.advance`, compiled. The action `OVER` only starts a new game."""
     ended = np.zeros(len(which), np.bool_)
     returns = np.zeros((len(which), game.players), np.float32)
     outcome, choices = np.zeros(game.players), np.zeros(game.action_count, np.int64)

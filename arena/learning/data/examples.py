@@ -10,7 +10,7 @@ from arena.learning.data.augmentation import Symmetries
 from arena.learning.data.ring_buffer import RingBuffer
 
 NEWEST_SHARE = 1 / 3
-"""Early games are soon outgrown, so the sampled window widens with the run, as KataGo's does."""
+"""The newest share of all examples that is sampled, as in KataGo: early games are weak."""
 
 
 class Examples(NamedTuple):

@@ -146,7 +146,7 @@ def _distinct_games(
 
 
 def _decisions(match: Match, steps: Steps, teacher: str | None) -> np.ndarray:
-    """The opening was given, so nobody decided it."""
+    """A match's `DECISION` rows. The opening is left out, as no player chose it."""
     rows, end, returns = [], 0, team_returns(match.returns, match.pool.teams)
     wanted = [teacher in (None, name) for name in match.agents]
     for number, (actors, actions) in enumerate(steps):
@@ -166,7 +166,7 @@ def _plain_reader(game: Game) -> Callable[[list[Move]], Steps]:
 
 
 def _compiled_reader(game: Game) -> Callable[[list[Move]], Steps]:
-    """Listing legal moves is most of a replay's cost, and is far quicker compiled."""
+    """A reader that checks legality in kernels, as that is most of a replay's cost."""
     linked, start = game_calls.link(game), game.kernels().pack(game.start())
     scratch = np.zeros(game.action_count, np.int64)
 

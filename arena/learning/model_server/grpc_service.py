@@ -129,7 +129,7 @@ def _handler(answer: Callable[[Any, Any], Awaitable[Any]], request_type: Any) ->
 
 
 def _read_inputs(request: Any, shapes: Mapping[str, Sequence[int]]) -> Arrays:
-    """Checked here, so that a bad request cannot fail the batch that it would have joined."""
+    """A request's arrays, checked so that a bad one cannot fail the batch that it would join."""
     if set(request.inputs) != set(shapes):
         raise Refused(f"the inputs should be {sorted(shapes)}, not {sorted(request.inputs)}")
     inputs = {name: _read_tensor(name, request.inputs[name], row) for name, row in shapes.items()}
@@ -161,7 +161,7 @@ def _read_tensor(name: str, tensor: Any, row: Sequence[int]) -> Float32Array:
 
 
 def _write_tensor(tensor: Any, array: NDArray[Any]) -> None:
-    """In the repeated fields, as TensorFlow Serving answers: many clients read only those."""
+    """Write to the repeated fields, as TensorFlow Serving does: many clients read only those."""
     for size in array.shape:
         tensor.tensor_shape.dim.add(size=size)
     is_text = array.dtype == object

@@ -30,7 +30,7 @@ from arena.models.wire import MANIFEST_SIGNATURE
 
 PROBES = 2
 TOLERANCE = 0.01
-"""Of the largest output. It allows for a GPU's short floats, and not for another network."""
+"""The error allowed, as a share of the largest output. It covers a GPU's lower precision."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _make_network(manifest: folder.Manifest) -> Trainable:
 
 
 def _trace(export: Export) -> Any:
-    """With no parameters but its inputs: a traced function demands even those with defaults."""
+    """Trace an export on its inputs alone: a traced function demands even optional parameters."""
     return trace(export._replace(function=lambda **inputs: export.function(**inputs)))
 
 

@@ -16,7 +16,7 @@ from arena.models.selection import ServedModel
 from arena.models.wire import MAX_MESSAGE_BYTES
 
 GRACE_SECONDS = 5.0
-"""For the requests that are under way when the server is stopped."""
+"""How long requests that are under way may take to finish, once the server is stopped."""
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Or a second server would share the port, and half the requests.

@@ -21,7 +21,7 @@ from arena.models.wire import MANIFEST_SIGNATURE
 
 POLL_SECONDS = 0.5
 LOADED_VERSIONS = 64
-"""Of each model. Beyond it, the one that was used longest ago is dropped until it is wanted."""
+"""The most versions of one model that stay loaded. The least recently used is dropped first."""
 
 Stamp = tuple[tuple[int, int, int], ...]
 

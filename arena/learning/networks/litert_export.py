@@ -99,7 +99,7 @@ def _in_tensors(words: NDArray[np.uint32]) -> BoolArray:
 
 
 def _verify(template: Template, network: Trainable, export: Export, count: int) -> None:
-    """A converter that did arithmetic on the weights would make the template wrong."""
+    """Check a template against the network. It is wrong if the converter changed any weight."""
     rng = np.random.default_rng(0)
     weights = rng.normal(0, 0.05, count).astype(np.float32)
     inputs = {name: rng.random((PROBES, *each), np.float32) for name, each in export.inputs.items()}

@@ -23,7 +23,7 @@ Tensor: TypeAlias = Any
 VALUE_UNITS = 32
 INITIAL_SIGMA = 0.5
 POLICY_VARIANCE = 1e-4
-"""So that the first policy is all but uniform."""
+"""Of the heads' initial weights. It is small, so that the first policy is nearly uniform."""
 
 
 class NoisyDense(keras.layers.Dense):  # type: ignore[misc]

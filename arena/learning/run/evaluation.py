@@ -27,6 +27,8 @@ GATE_SHARE = 0.55
 
 
 class Baselines:
+    """The fixed agents against which a run's versions are scored."""
+
     def __init__(self, game: Game, options: Options) -> None:
         self._game, self._games = game, options.score_games
         usual = [RANDOM, PLAIN_UCT] if can_run_compiled(game) else [RANDOM]
@@ -138,7 +140,7 @@ def _play(
 
 
 def _opening(game: Game, rng: Random) -> list[list[int]]:
-    """Without one, two deterministic agents would play the same game every time."""
+    """A few random steps, without which two deterministic agents would repeat one game."""
     if game.has_chance or not game.perfect_information:
         return []
     state, steps = game.start(), []

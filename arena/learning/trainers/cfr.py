@@ -20,7 +20,7 @@ from arena.solvers.tabular_policy import AGENT, POLICY_FILE, write_table
 SCORE_EVERY = 50
 """Iterations between two measurements of exploitability, each of which costs about one."""
 VERSION_GROWTH = 4
-"""Each version has this many times the iterations of the last, so together they are a ladder."""
+"""Each version has this many times the iterations of the last, so the versions rise in strength."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Cfr:
                 regrets[own] = np.maximum(regrets[own] + regret[own], 0)
                 average[own] += run.steps * reach[own]
             if run.steps >= VERSION_GROWTH * published:
-                _keep(run, tree, regrets, average)
+                _publish(run, tree, regrets, average)
                 published = run.steps
             if run.steps % SCORE_EVERY == 0 and _measure(run, tree, average) <= self.target:
                 break
         if run.steps > published:
-            _keep(run, tree, regrets, average)
+            _publish(run, tree, regrets, average)
 
 
 def _measure(run: TrainingRun, tree: GameTree, average: Float64Array) -> float:
@@ -63,7 +63,9 @@ def _measure(run: TrainingRun, tree: GameTree, average: Float64Array) -> float:
     return run.status["exploitability"]
 
 
-def _keep(run: TrainingRun, tree: GameTree, regrets: Float64Array, average: Float64Array) -> None:
+def _publish(
+    run: TrainingRun, tree: GameTree, regrets: Float64Array, average: Float64Array
+) -> None:
     _measure(run, tree, average)
     run.publish(AGENT, {POLICY_FILE: write_table(tree, tree.normalise(average))})
     run.save({"regrets": regrets.copy(), "average": average.copy()})

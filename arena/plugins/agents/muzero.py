@@ -16,7 +16,7 @@ from arena.search.time_control import Clock
 SHIPPED_NAME = "muzero"
 DEFAULT_SIMULATIONS = 100
 MAX_SIMULATIONS = 100_000
-"""Each one keeps a hidden state."""
+"""A limit on memory, as each simulation keeps a hidden state."""
 
 
 class MuZero(Agent):

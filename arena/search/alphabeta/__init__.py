@@ -17,7 +17,7 @@ PROVEN_DEPTH = MAX_DEPTH + 1
 """The depth stored with a value that no deeper search could change."""
 
 GUESS_MARGIN = 1e-6
-"""Guesses are kept this far inside the bounds of a return, so that none passes for a proof."""
+"""Heuristic values stay this far inside the return's bounds, so that none passes for a proof."""
 
 
 @dataclass(frozen=True, slots=True)

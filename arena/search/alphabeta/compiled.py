@@ -30,6 +30,7 @@ MAX_TABLE_BITS = 19
 HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 
 PLAYER, SALT, NODES, GUESSES, ROOT_ACTION, STOP = range(6)
+"""Indices of `SearchArrays.registers`. GUESSES counts heuristic values: a proof uses none."""
 
 
 class SearchArrays(NamedTuple):
@@ -38,7 +39,7 @@ class SearchArrays(NamedTuple):
     positions: Int64Array
     actions: Int64Array
     cutoffs: Int64Array
-    """(players, actions): how useful each action has been."""
+    """(players, actions): the history heuristic's score for each action."""
     table: NDArray[Any]
     returns: Float64Array
     registers: Int64Array

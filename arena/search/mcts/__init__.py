@@ -84,22 +84,22 @@ class SearchResult:
     simulations: int
     depth: int
     solved: bool
-    """Whether the root's value is proven, and the best proven action attains it."""
+    """Whether the root's value is proven. The best proven action then attains it."""
     principal_variation: tuple[int, ...] = ()
     """The expected play, from the best action on. It stops at chance or a simultaneous step."""
 
     def best(self, return_bounds: tuple[float, float]) -> RootAction:
-        """The most visited action, unless a proof says better."""
-        proofs = [choice for choice in self.actions if choice.proven]
-        guesses = [choice for choice in self.actions if not choice.proven]
-        surest = max(proofs, key=lambda choice: (choice.value, choice.visits), default=None)
-        likeliest = max(guesses, key=lambda choice: (choice.visits, choice.value), default=None)
-        if surest is None or likeliest is None or self.solved:
-            return surest or likeliest or self.actions[0]
+        """The most visited action, unless a proven action is known to be better."""
+        proven = [choice for choice in self.actions if choice.proven]
+        unproven = [choice for choice in self.actions if not choice.proven]
+        best_proven = max(proven, key=lambda choice: (choice.value, choice.visits), default=None)
+        most_visited = max(unproven, key=lambda choice: (choice.visits, choice.value), default=None)
+        if best_proven is None or most_visited is None or self.solved:
+            return best_proven or most_visited or self.actions[0]
         # Anything is better than a proven loss, which may have had most visits before its proof.
-        if surest.value > return_bounds[0] and surest.value >= likeliest.value:
-            return surest
-        return likeliest
+        if best_proven.value > return_bounds[0] and best_proven.value >= most_visited.value:
+            return best_proven
+        return most_visited
 
     def decision(self, return_bounds: tuple[float, float]) -> Decision:
         """The best action, with the notes that a match stores."""

@@ -75,7 +75,7 @@ class TreeBatch(NamedTuple):
     paths: Int64Array
     leaves: Int64Array
     """The ACTOR, DEPTH and cache KEY of the leaf that waits."""
-    guesses: Float64Array
+    root_values: Float64Array
     """The network's value for the root."""
     gumbels: Float64Array
     gammas: Float64Array
@@ -113,7 +113,7 @@ class BatchedSearch:
             movers=np.zeros(count, np.int64),
             paths=np.zeros((count, MAX_DEPTH + 1), np.int64),
             leaves=np.zeros((count, 3), np.int64),
-            guesses=np.zeros(count),
+            root_values=np.zeros(count),
             gumbels=np.zeros((count, actions)),
             gammas=np.zeros((count, actions)),
             dropped=np.zeros((count, actions), np.bool_),
@@ -140,14 +140,14 @@ class BatchedSearch:
                 chunk = slice(first, min(first + CHUNK, rows))
                 answers[chunk, :-1], answers[chunk, -1] = self._evaluator(self._encodings[chunk])
         self.simulations_run += int(trees.nodes["visits"][:, 0].sum())
-        choices = BatchResult(
+        result = BatchResult(
             np.zeros(count, np.int64),
             np.zeros((count, actions), np.float32),
             np.zeros(count),
             np.zeros(count, np.bool_),
         )
-        _read_roots(trees, choices)
-        return choices
+        _read_roots(trees, result)
+        return result
 
 
 @lean_kernel
@@ -194,7 +194,7 @@ def _start_simulation(trees: TreeBatch, tree: Tree, number: int) -> bool:
     copy_array(trees.positions[number], work.position)
     path, root, choice = trees.paths[number], tree.nodes[0], 0
     if trees.gumbel and root.count:
-        children, guess = tree.nodes[1 : 1 + root.count], trees.guesses[number]
+        children, guess = tree.nodes[1 : 1 + root.count], trees.root_values[number]
         root_policy.improve(work.rules, children, guess, scores)
         for index, child in enumerate(children):
             scores[index] += -np.inf if child.flags & SOLVED else trees.gumbels[number, index]
@@ -218,7 +218,7 @@ def _back_up_leaf(trees: TreeBatch, tree: Tree, number: int, answer: Float32Arra
     path, leaf, value = trees.paths[number], trees.leaves[number], answer[-1]
     set_priors(tree, path[leaf[DEPTH]], answer)
     if not leaf[DEPTH]:
-        trees.guesses[number] = value
+        trees.root_values[number] = value
         if not trees.gumbel:
             root_policy.add_noise(tree.nodes[1 : 1 + tree.nodes[0].count], trees.gammas[number])
     fill_returns(rules.worst_return, rules.best_return, rules.teams, leaf[ACTOR], value, returns)
@@ -238,13 +238,13 @@ def _hash(position: Int64Array) -> int:
 
 
 @lean_kernel
-def _read_roots(trees: TreeBatch, choices: BatchResult) -> None:
+def _read_roots(trees: TreeBatch, result: BatchResult) -> None:
     """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
     rules, logits = trees.work.rules, trees.scores
     for number, mover in enumerate(trees.movers):
-        root, guess = trees.nodes[number, 0], trees.guesses[number]
+        root, guess = trees.nodes[number, 0], trees.root_values[number]
         children = trees.nodes[number, 1 : 1 + root.count]
-        solved = choices.solved[number] = root.flags & SOLVED != 0
+        solved = result.solved[number] = root.flags & SOLVED != 0
         if solved:
             root_policy.follow_proof(children, trees.outcomes[number, 0, mover], logits)
         elif trees.gumbel:
@@ -258,12 +258,12 @@ def _read_roots(trees: TreeBatch, choices: BatchResult) -> None:
             if trees.dropped[number, index] and not child.flags & SOLVED:
                 score += root_policy.HOPELESS / 2
             if score > best:
-                best, choices.actions[number] = score, child.action
+                best, result.actions[number] = score, child.action
         total, value, default = 0.0, 0.0, root_policy.mixed_value(children, guess)
         for index, child in enumerate(children):
             logits[index] = np.exp(logits[index] - highest)
             total += logits[index]
             value += logits[index] * root_policy.value_of(child, default)
         for index, child in enumerate(children):
-            choices.policies[number, child.action] = logits[index] / total
-        choices.values[number] = value / total
+            result.policies[number, child.action] = logits[index] / total
+        result.values[number] = value / total

@@ -9,14 +9,18 @@ from arena.search.mcts.tree import SOLVED, Tree, best_solved_child, find_node
 def best_child(tree: Tree, index: int, worst_return: float) -> int:
     """The child that `SearchResult.best` would choose, or 0 if none has been visited."""
     node = tree.nodes[index]
-    surest, likeliest, most = best_solved_child(tree, index)[0], 0, 0
+    solved, most_visited, most = best_solved_child(tree, index)[0], 0, 0
     for child in range(node.first, node.first + node.count):
         if not tree.nodes[child].flags & SOLVED and tree.nodes[child].visits > most:
-            likeliest, most = child, tree.nodes[child].visits
-    if not surest or not likeliest or node.flags & SOLVED:
-        return surest or likeliest
-    proven = tree.nodes[surest].mean
-    return surest if proven > worst_return and proven >= tree.nodes[likeliest].mean else likeliest
+            most_visited, most = child, tree.nodes[child].visits
+    if not solved or not most_visited or node.flags & SOLVED:
+        return solved or most_visited
+    proven = tree.nodes[solved].mean
+    return (
+        solved
+        if proven > worst_return and proven >= tree.nodes[most_visited].mean
+        else most_visited
+    )
 
 
 @lean_kernel

@@ -112,7 +112,7 @@ class PythonSearch:
         return replace(found, principal_variation=self.principal_variation(best, turn))
 
     def principal_variation(self, best: RootAction, turn: Turn) -> tuple[int, ...]:
-        """Under hidden information, what follows the first action depends on the sample."""
+        """The expected line of play. Under hidden information it is the first action alone."""
         line = [best.action]
         if self.game.perfect_information and len(turn.state.actors) == 1:
             state = turn.state.apply(best.action)

@@ -25,6 +25,7 @@ PRIOR_TEMPERATURE = 1.25
 NOISE_SHARE = 0.25
 LEAST_PRIOR = 1e-12
 HOPELESS = -1e4
+"""The logit of an action that is proven to be worse than another."""
 
 
 @inner_kernel

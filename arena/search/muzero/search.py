@@ -33,7 +33,7 @@ INITIAL, RECURRENT = "initial_inference", "recurrent_inference"
 
 EXPLORATION = 1.25
 LEAST_SPREAD = 0.2
-"""In a game that is won or lost. It scales with the returns."""
+"""`Trees.least_spread` in a game that is won or lost. It scales with the returns."""
 
 
 class LearnedModel(NamedTuple):

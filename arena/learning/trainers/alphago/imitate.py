@@ -44,13 +44,13 @@ class Imitate(DatasetFilter, Options):
         tested = np.random.default_rng(0).permutation(games.held_out)[:TESTED_POSITIONS]
         learner = SupervisedLearner(run, self, network, self.value_weight, self.symmetries)
         with Checkpointer(run, self, network, learner.optimiser.state) as checkpointer:
-            test = partial(_test, run, checkpointer, demonstrations, tested)
+            test = partial(_held_out_accuracy, run, checkpointer, demonstrations, tested)
             while run.going():
                 batch = demonstrations.examples(learner.rng.choice(games.training, self.batch_size))
                 checkpointer.record(self.batch_size, learner.learn([batch]), test)
 
 
-def _test(
+def _held_out_accuracy(
     run: Run, checkpointer: Checkpointer, demonstrations: Demonstrations, decisions: np.ndarray
 ) -> dict[str, float]:
     """How often the exported network's likeliest legal move is the one that was played."""

@@ -69,22 +69,22 @@ class RolloutPolicy(DatasetFilter):
             with running_rules(game):
                 return _fit_batch(*setting, decisions, rate, self.weight_decay) / len(decisions)
 
-        def keep() -> None:
+        def publish() -> None:
             run.status["held-out accuracy"] = fit(tested, 0.0)
             run.save({"weights": weights.copy(), "squares": squares.copy()})
             run.publish(AGENT, {PATTERNS_FILE: model_writer.pack(table)})
 
         if run.version < 0:
-            keep()
+            publish()
         published, share = run.steps, int(run.progress * self.versions)
         while run.going():
             fit(rng.choice(games.training, BATCH), self.learning_rate)
             run.steps += BATCH
             if int(run.progress * self.versions) > share:
                 published, share = run.steps, int(run.progress * self.versions)
-                keep()
+                publish()
         if run.steps > published:
-            keep()
+            publish()
 
 
 @kernel

@@ -26,7 +26,7 @@ from arena.search.mcts.python import PythonSearch
 from arena.search.mcts.root_policy import LEAST_PRIOR, NOISE_SHARE
 
 SIMULATIONS_A_BATCHED_LEAF = 16
-"""In a Python search. A larger batch would leave a short search no depth."""
+"""A Python search batches one leaf for each this many simulations. More would cost it depth."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -162,5 +162,5 @@ def _unexplained(encodings: Tensor, decoded: Tensor, weights: Tensor) -> Tensor:
 
 
 def _halve_gradient(tensor: Tensor) -> Tensor:
-    """So that the gradient that reaches the first step does not grow with the unroll."""
+    """The same values with half the gradient, so that a longer unroll does not enlarge it."""
     return (tensor + tf.stop_gradient(tensor)) / 2
