@@ -15,7 +15,15 @@ from arena.core.kernels import OVER
 from arena.search.alphabeta import GUESS_MARGIN, PROVEN_DEPTH, Iteration, SearchLimit, deepen
 from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import CompiledRules, apply, candidates, evaluate, link, returns
+from arena.search.jit.game_calls import (
+    CompiledRules,
+    apply,
+    candidates,
+    evaluate,
+    link,
+    returns,
+    same_team,
+)
 
 ENTRY = np.dtype(
     [
@@ -155,7 +163,7 @@ def search(
     actions, child, guesses = arrays.actions[depth], arrays.positions[depth - 1], registers[GUESSES]
     count, complete = candidates(rules, position, actions)
     sort_actions(actions, count, entry.action if known else -1, arrays.cutoffs[mover])
-    sign = 1 if rules.teams[mover] == rules.teams[registers[PLAYER]] else -1
+    sign = 1 if same_team(rules.teams, mover, registers[PLAYER]) else -1
     low, high, best, best_action = alpha, beta, -sign * np.inf, actions[0]
     for action in actions[:count]:
         copy_array(position, child)

@@ -1,7 +1,7 @@
 """Calling any game's kernels from compiled code that was built without knowing the game.
 
-`link` turns a game's kernels into `CompiledRules`, which holds their addresses. Its Numba type is
-the same for every game, so a function that takes it is compiled once, and stays in the disk cache.
+`link` turns a game's kernels into `CompiledRules`, which holds their addresses. Its Numba type
+depends only on whether there are teams, so a function that takes it stays in the disk cache.
 Passing it from Python costs about a microsecond, where each first-class function would cost dozens.
 """
 
@@ -20,7 +20,8 @@ from arena.core.errors import GameError
 from arena.core.game import Game
 from arena.core.game_properties import team_by_seat
 from arena.core.kernels import OVER, SEAM, RandomState
-from arena.search.jit.decorators import kernel, lean_kernel, random_below
+from arena.core.teams import teams_of
+from arena.search.jit.decorators import inner_kernel, kernel, lean_kernel, random_below
 
 _INTEGERS, _FLOATS = types.int64[::1], types.float64[::1]
 _SIGNATURES = {
@@ -38,10 +39,8 @@ class CompiledRules(NamedTuple):
     """One game, as compiled code sees it. A kernel that the game lacks has the address 0."""
 
     options: Int64Array
+    teams: Int64Array | None
     players: int
-    teams: Int64Array
-    """`team_by_seat`."""
-    has_teams: bool
     action_count: int
     max_steps: int
     worst_return: float
@@ -74,11 +73,13 @@ def link(game: Game) -> CompiledRules:
             raise GameError(f"the `{role}` kernel of {game} does not compile: {error}") from error
     worst, best = map(float, game.return_bounds)
     options = np.array(kernels.options, np.int64)
-    teams = team_by_seat(game)
-    seats = game.players, np.array(teams, np.int64), len(set(teams)) < game.players
-    return CompiledRules(
-        options, *seats, game.action_count, game.max_steps, worst, best, **addresses
-    )
+    sizes = game.players, game.action_count, game.max_steps
+    return CompiledRules(options, compiled_teams(game), *sizes, worst, best, **addresses)
+
+
+def compiled_teams(game: Game) -> Int64Array | None:
+    """`team_by_seat`, or None without teams, for which Numba compiles the work of teams away."""
+    return np.array(team_by_seat(game), np.int64) if teams_of(game) else None
 
 
 @cache
@@ -147,12 +148,20 @@ def apply(rules: CompiledRules, position: Int64Array, action: int) -> int:
 def returns(rules: CompiledRules, position: Int64Array, out: Float64Array) -> None:
     """Write each player's return from a finished game. In a team it is the team's mean."""
     _returns(rules.returns, (position, rules.options, out))
-    if rules.has_teams:
-        _share_in_teams(rules.teams, out)
+    _share_in_teams(rules.teams, out)
 
 
-@lean_kernel
-def _share_in_teams(teams: Int64Array, returns: Float64Array) -> None:
+@inner_kernel
+def same_team(teams: Int64Array | None, one: int, other: int) -> bool:
+    if teams is None:
+        return one == other
+    return bool(teams[one] == teams[other])
+
+
+@inner_kernel
+def _share_in_teams(teams: Int64Array | None, returns: Float64Array) -> None:
+    if teams is None:
+        return
     for seat, team in enumerate(teams):
         if team == seat:  # The team's first seat, so no member's return has been replaced yet.
             total, members = 0.0, 0
@@ -183,8 +192,7 @@ def playout(
     """Play to the end, the game's way or else at random. `scratch` has room for every action."""
     if rules.playout:
         _playout(rules.playout, (position, rules.options, rng, out))
-        if rules.has_teams:
-            _share_in_teams(rules.teams, out)
+        _share_in_teams(rules.teams, out)
         return
     for _ in range(rules.max_steps):
         action = scratch[random_below(rng, legal_actions(rules, position, scratch))]
@@ -205,9 +213,11 @@ def encode(rules: CompiledRules, position: Int64Array, player: int, out: Float32
 @lean_kernel
 def evaluate(rules: CompiledRules, position: Int64Array, player: int) -> float:
     """A guess at the return of `player`, or of its team. The game must have the kernel."""
+    if rules.teams is None:
+        return float(_evaluate(rules.evaluate, (position, rules.options, player)))
     total, members = 0.0, 0
-    for seat, team in enumerate(rules.teams):
-        if team == rules.teams[player]:
+    for seat in range(rules.players):
+        if same_team(rules.teams, seat, player):
             total += _evaluate(rules.evaluate, (position, rules.options, seat))
             members += 1
     return total / members

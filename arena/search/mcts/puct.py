@@ -15,7 +15,7 @@ from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from arena.core.kernels import OVER
 from arena.search.jit.arrays import copy_array, softmax
 from arena.search.jit.decorators import inner_kernel, lean_kernel
-from arena.search.jit.game_calls import apply, encode
+from arena.search.jit.game_calls import apply, encode, same_team
 from arena.search.mcts import FIRST_PLAY_PENALTY
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import (
@@ -166,15 +166,20 @@ def set_priors(tree: Tree, index: int, logits: Float32Array) -> None:
 
 @inner_kernel
 def fill_returns(
-    worst: float, best: float, teams: Int64Array, mover: int, value: float, returns: Float64Array
+    worst: float,
+    best: float,
+    teams: Int64Array | None,
+    mover: int,
+    value: float,
+    returns: Float64Array,
 ) -> None:
     """Write every player's return, given the mover's team's. The others share its gain or loss."""
     middle, members = (worst + best) / 2, 0
-    for team in teams:
-        members += team == teams[mover]
-    others = middle - (value - middle) * members / max(len(teams) - members, 1)
-    for player, team in enumerate(teams):
-        returns[player] = value if team == teams[mover] else others
+    for player in range(len(returns)):
+        members += same_team(teams, player, mover)
+    others = middle - (value - middle) * members / max(len(returns) - members, 1)
+    for player in range(len(returns)):
+        returns[player] = value if same_team(teams, player, mover) else others
 
 
 @lean_kernel

@@ -11,7 +11,6 @@ from arena.core.agent import Turn
 from arena.core.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from arena.core.errors import running_rules
 from arena.core.game import Game, State
-from arena.core.game_properties import team_by_seat
 from arena.learning.acting.actor_pool import ExportedNetwork, load_network
 from arena.learning.acting.vector_env import CompiledEnv, make_vector_env
 from arena.learning.data.examples import Examples
@@ -19,6 +18,7 @@ from arena.learning.run.options import BatchSize, OpeningPlies, Options, Positiv
 from arena.models.folder import DEFAULT_SIGNATURE
 from arena.models.inference import return_scale
 from arena.search.jit.decorators import kernel
+from arena.search.jit.game_calls import compiled_teams
 from arena.search.mcts import Evaluator, MctsConfig
 from arena.search.mcts.batched import DIRICHLET_TOTAL, BatchedSearch, BatchResult
 from arena.search.mcts.puct import fill_returns
@@ -89,7 +89,7 @@ class SelfPlay:
         played = [*self._unfinished, *(self._move() for _ in range(self._options.moves))]
         moves = Moves(*map(np.concatenate, zip(*played, strict=True)))
         worst, best = map(float, self._game.return_bounds)
-        teams, share = np.array(team_by_seat(self._game)), self._options.outcome_share
+        teams, share = compiled_teams(self._game), self._options.outcome_share
         values = value_targets(moves, self._options.games, share, worst, best, teams)
         known = ~np.isnan(values)
         self._unfinished = [Moves._make(field[~known] for field in moves)]
@@ -107,7 +107,12 @@ class SelfPlay:
 
 @kernel
 def value_targets(
-    moves: Moves, games: int, outcome_share: float, worst: float, best: float, teams: Int64Array
+    moves: Moves,
+    games: int,
+    outcome_share: float,
+    worst: float,
+    best: float,
+    teams: Int64Array | None,
 ) -> Float32Array:
     """The λ-return over the searches' values, or NaN for a move whose game is not over.
 

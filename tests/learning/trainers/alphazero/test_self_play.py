@@ -29,14 +29,12 @@ def test_value_targets_mix_the_outcome_with_later_searches_and_follow_the_mover(
     last = (-1 - 0.6) / 2
     extra = (-last + 0.0) / 2
     wanted = [(extra + 0.2) / 2, np.nan, extra, last, np.nan]
-    assert value_targets(played, 2, 0.5, -1.0, 1.0, np.arange(2)) == pytest.approx(
-        wanted, nan_ok=True
-    )
+    assert value_targets(played, 2, 0.5, -1.0, 1.0, None) == pytest.approx(wanted, nan_ok=True)
 
 
 def test_a_proof_is_its_own_target_whatever_followed():
     played = moves((0, 1, 0.0, False, None), (0, 0, -1.0, True, None), (0, 1, 0.0, False, (1, -1)))
-    assert value_targets(played, 1, 1.0, -1.0, 1.0, np.arange(2)).tolist() == [1, -1, -1]
+    assert value_targets(played, 1, 1.0, -1.0, 1.0, None).tolist() == [1, -1, -1]
 
 
 @pytest.mark.parametrize(("capacity", "oldest"), [(1000, 200), (40, 260)])
