@@ -1,4 +1,4 @@
-"""`arena new`: write an installable plugin to start from."""
+"""`arena new`: write a game's file, or an installable plugin, to start from."""
 
 import re
 import shlex
@@ -29,10 +29,18 @@ def new(
     kind: Annotated[Kind, typer.Argument(metavar="agent|game", help="What the plugin adds.")],
     folder: Annotated[
         Path,
-        typer.Argument(metavar="NAME", help="Its name in specs, and the folder to write it in."),
+        typer.Argument(
+            metavar="NAME", help="Its name in specs and its folder, or a game's FILE.py."
+        ),
     ],
 ) -> None:
-    """Write an installable plugin, with a test, that adds an agent or a game."""
+    """Write an installable plugin, with a test, that adds an agent or a game.
+
+    `arena new game NAME.py` writes just a game's file, which needs no installing.
+    """
+    if kind is Kind.GAME and folder.suffix == ".py":
+        _write_game_file(folder)
+        return
     _check_name(kind, folder.name)
     files = _render(kind, folder.name)
     try:
@@ -52,9 +60,24 @@ def new(
     note(f"Next: cd {shlex.quote(str(folder))} && pip install -e . pytest && pytest")
 
 
-def _check_name(kind: Kind, name: str) -> None:
-    from arena.core.registry import installed
+def _write_game_file(file: Path) -> None:
+    _check_spelling(Kind.GAME, file.stem)
+    text = _fill("game/module.template", _values(Kind.GAME, file.stem) | {"name": file.name})
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8") as stream:
+            stream.write(text)
+    except FileExistsError as error:
+        raise InputError(
+            f"{error.filename} already exists. Choose another name, or move it."
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    print(file)
+    note(f"Next: arena check --game {shlex.quote(str(file))}")
 
+
+def _check_spelling(kind: Kind, name: str) -> None:
     words = re.split("[ -]", name)
     if not (name[:1].isalpha() and all(words) and "_".join(words).isidentifier()):
         raise InputError(
@@ -63,6 +86,12 @@ def _check_name(kind: Kind, name: str) -> None:
         )
     if len(name) > MAX_NAME:
         raise InputError(f"a plugin's name may have up to {MAX_NAME} characters, not {len(name)}")
+
+
+def _check_name(kind: Kind, name: str) -> None:
+    from arena.core.registry import installed
+
+    _check_spelling(kind, name)
     if taken := installed().offers(kind.value).get(name):
         raise InputError(
             f'the plugin {taken.plugin} already offers the {kind} "{name}". Choose another name.'
@@ -71,23 +100,29 @@ def _check_name(kind: Kind, name: str) -> None:
 
 def _render(kind: Kind, name: str) -> dict[str, str]:
     """Each file's text, by its name."""
+    values = _values(kind, name)
+    module = values["module"]
+    hook = _fill("game/hook.template", values) if kind is Kind.GAME else ""
+    return {
+        "README.md": _fill(f"{kind}/readme.template", values),
+        "pyproject.toml": _fill("pyproject.template", values),
+        f"{module}.py": _fill(f"{kind}/module.template", values) + hook,
+        f"test_{module}.py": _fill(f"{kind}/test.template", values),
+    }
+
+
+def _values(kind: Kind, name: str) -> dict[str, str]:
     # A distribution's name must be ASCII, and the prefix keeps the module from hiding another.
     plain = re.findall("[a-z0-9]+", name.lower().encode("punycode").decode())
     module = "_".join(["arena", kind, *plain])
-    values = {
+    return {
         "name": name,
         "argument": shlex.quote(name),
         "module": module,
         "distribution": module.replace("_", "-"),
         "Name": "".join(word[:1].upper() + word[1:] for word in re.split("[ _-]", name)),
     }
-    sources = {
-        "README.md": f"{kind}/readme.template",
-        "pyproject.toml": "pyproject.template",
-        f"{module}.py": f"{kind}/module.template",
-        f"test_{module}.py": f"{kind}/test.template",
-    }
-    return {
-        target: Template((TEMPLATES / source).read_text(encoding="utf-8")).substitute(values)
-        for target, source in sources.items()
-    }
+
+
+def _fill(template: str, values: dict[str, str]) -> str:
+    return Template((TEMPLATES / template).read_text(encoding="utf-8")).substitute(values)

@@ -48,7 +48,10 @@ class Pool:
         )
 
     def __str__(self) -> str:
-        return f"{self.game} at {self.clock}" if self.clock else self.game
+        # Each edit of a game's file makes a pool, which would otherwise look like the last.
+        is_file = ".py" in self.game and self.rules_version
+        game = f"{self.game} [{self.rules_version}]" if is_file else self.game
+        return f"{game} at {self.clock}" if self.clock else game
 
 
 @dataclass(frozen=True, slots=True)

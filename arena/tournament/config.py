@@ -100,6 +100,8 @@ class Config:
 
     keys: TournamentKeys
     file: Path | None = None
+    game_folder: Path = Path()
+    """What the game's path is relative to: the file, unless a flag has replaced that key."""
 
     @property
     def folder(self) -> Path:
@@ -123,7 +125,8 @@ def load_config(
             table = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}") from error
-        return Config(_validate(_merge({"name": file.stem, **table}, overrides or {})), file)
+        keys = _validate(_merge({"name": file.stem, **table}, overrides or {}))
+    return Config(keys, file, Path() if "game" in (overrides or {}) else file.parent)
 
 
 def _merge(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

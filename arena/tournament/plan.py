@@ -94,7 +94,7 @@ def make_plan(
     """Check a tournament, snapshot its code and try out its agents. Writes no database."""
     keys = config.keys
     with located(config.where("game")):
-        game = load_game(keys.game, config.folder)
+        game = load_game(keys.game, config.game_folder)
     with located(config.where("limits")):
         limits = keys.limits.resolve()
     if scheduler is None:  # A cluster's workers each check their own machine.

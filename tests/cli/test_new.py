@@ -53,3 +53,9 @@ def test_an_unusable_name_is_refused_and_nothing_is_written(
     with pytest.raises(arena.InputError, match=message):
         new(Kind(kind), Path(name))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_new_game_in_one_file_plays_at_once_and_is_never_overwritten(cli):
+    cli("new", "game", "games/last one.py")
+    assert "last one.py(counters=21)" in cli("check", "--game", "games/last one.py").stdout
+    assert "already exists" in cli("new", "game", "games/last one.py", status=2).stderr

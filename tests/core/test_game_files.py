@@ -175,3 +175,15 @@ def test_an_edit_in_mid_run_changes_nothing(nim, tmp_path):
     arena.run_tournament(config, db="arena.db", workers=1)
     assert nim.read_text() == "broken("
     assert {row.agent: row.wins for row in arena.leaderboard(db="arena.db")}["random"] == 4
+
+
+def test_a_flag_names_a_file_from_the_working_folder_and_each_version_has_its_own_table(nim, cli):
+    (nim.parent / "cup.toml").write_text(
+        'game = "nim.py"\ngames = 2\nisolation = "inline"\n'
+        'agents = ["random", {use = "random", name = "other"}]'
+    )
+    versions = [identity(nim)[1], identity(write_nim(nim.parents[1], most=2))[1]]
+    cli("tournament", "run", "games/cup.toml", "--workers", 1)
+    cli("tournament", "run", "games/cup.toml", "--workers", 1, "--game", "nim.py")
+    tables = cli("leaderboard").stdout
+    assert all(f"nim.py(counters=9) [{version}]" in tables for version in versions)
