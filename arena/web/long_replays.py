@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import replace
-from math import ceil, inf
+from math import ceil, gcd, inf
 from time import perf_counter
 
 from arena.web.replays import MAX_DRAWN_CHARACTERS, Frame, Record, ReplayedMatch
@@ -19,6 +19,8 @@ def thin_steps(record: Record) -> Record:
     moves = [action.move for step in record.steps for action in step]
     excess = max(len(moves) / MAX_LISTED_ACTIONS, sum(map(len, moves)) / MAX_LISTED_CHARACTERS)
     stride, last = max(1, ceil(excess)), len(record.steps)
+    while gcd(stride, len(record.summary.players)) > 1:  # Or it would show one seat's turns alone.
+        stride += 1
     steps = enumerate(record.steps, start=1)
     return replace(
         record, steps=[step if n % stride == 0 or n == last else [] for n, step in steps]

@@ -16,6 +16,7 @@ import arena
 from arena.core.match import Pool
 from arena.core.notation import replay
 from arena.plugins import arena_games
+from tests.game_files import write_nim
 from tests.web.samples import HOSTILE, league, match, store
 from tests.web.servers import serving
 
@@ -237,3 +238,18 @@ def test_the_pages_work_from_a_wheel(page, serve, db, tmp_path):
     page.locator(".matches tbody tr").first.click()
     expect(page.locator(".position img")).to_be_visible()
     expect(page.get_by_role("banner")).to_contain_text("From the wheel")
+
+
+def test_the_keys_step_through_those_moves_that_a_long_match_shows(page, cli, tmp_path):
+    game = arena.load_game(f"{write_nim(tmp_path)}(counters=6000)")
+    pool = Pool(game.spec, game.version)
+    store(tmp_path / "arena.db", [match(0, ("ada", "bob"), pool=pool, moves=("0",) * 6000)])
+    cli("report", "--out", "long.html", "--game-file", "nim.py")
+    page.goto((tmp_path / "long.html").as_uri())
+    page.locator("[data-do=next]").click()
+    expect_move(page, 3)
+    for key, move in ("End", 6000), ("ArrowLeft", 5997):
+        page.keyboard.press(key)
+        expect_move(page, move)
+    expect(page.locator(".moves [aria-current] .rank")).to_have_text("5997")
+    expect(page.locator(".position pre")).to_contain_text("heap of ooo")

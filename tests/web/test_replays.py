@@ -86,8 +86,8 @@ def test_a_long_match_is_thinned_to_fit_the_page(db, site, tmp_path, monkeypatch
     id = store_nim(db, file := write_nim(tmp_path), counters=1000)
     stored_games.trust([str(file)])
     page = site.get(f"/matches/{id}").text
-    assert "shows 250 of its 1,000 steps" in page
-    assert list(frames_of(page)) == [str(move) for move in range(0, 1001, 4)]
+    assert "shows 200 of its 1,000 steps" in page
+    assert list(frames_of(page)) == [str(move) for move in range(0, 1001, 5)]
     assert len(site.get(f"/api/matches/{id}").json()["steps"]) == 1000
 
 

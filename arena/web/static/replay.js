@@ -140,6 +140,8 @@
       // As an image, a plugin's SVG can run no script and fetch nothing.
       if (frame.svg) this.find("img").src = `data:image/svg+xml,${encodeURIComponent(frame.svg)}`;
       this.find("img").alt = this.find(".position pre").textContent = frame.text;
+      // A board's rows must not wrap, but a line this long is no row.
+      this.find(".position pre").classList.toggle("prose", /^.{100}/m.test(frame.text));
       this.showImage(Boolean(frame.svg));
       this.slider.value = this.find("output").value = this.move;
       this.find(".counter").href = this.address;
