@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +47,7 @@ def with_local_imports(file: Path, barred: Collection[Path] = ()) -> Files:
     files = {file.name: file}
     pending, seen = [file], {"arena", file.stem}
     while pending:
-        for name in set(imported_names(pending.pop())) - seen:
+        for name in imported_names(pending.pop()) - seen:
             seen.add(name)
             found = _local_module(root, name, barred)
             files.update(found)
@@ -102,12 +103,21 @@ def _looks_like_agent(node: ast.stmt) -> bool:
     )
 
 
-def imported_names(path: Path) -> Iterator[str]:
+def imported_names(path: Path) -> frozenset[str]:
     """The top-level modules that a file imports, wherever in it."""
     try:
-        tree = parse_source(path, path)
-    except InputError:  # If it is ever imported, Python will say so.
-        return
+        return _imported_names(path, path.read_bytes())
+    except (InputError, OSError):  # If it is ever imported, Python will say so.
+        return frozenset()
+
+
+@lru_cache
+def _imported_names(path: Path, _source: bytes) -> frozenset[str]:
+    """Cached by the source, since a pattern asks about one file for each of its checkpoints."""
+    return frozenset(_all_imports(parse_source(path, path)))
+
+
+def _all_imports(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
