@@ -1,9 +1,12 @@
 """The flags that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from glob import glob
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,6 +72,14 @@ MemoryMb = Annotated[
     int | None, typer.Option("--memory-mb", help="For all of an agent's processes.")
 ]
 Threads = Annotated[int | None, typer.Option("--threads", help="The cores that an agent may use.")]
+MixedTeams = Annotated[
+    bool | None,
+    typer.Option(
+        "--mixed-teams/--no-mixed-teams",
+        help="Vary the partners in a team game. Default: one agent fills a team.",
+        show_default=False,
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -85,15 +96,19 @@ class Play:
     startup_seconds: StartupSeconds = None
     memory_mb: MemoryMb = None
     threads: Threads = None
+    mixed_teams: MixedTeams = None
     workers: Workers = None
     scheduler: Scheduler = None
 
     def keys_with(self, **others: Any) -> dict[str, Any]:
         """Those that say how, and a command's other flags, as a tournament file's keys."""
         file = self.openings and str(self.openings.absolute())
+        if specs := others.get("agents"):
+            others["agents"] = list(map(agent_keys, specs))
         return as_keys(
             seed=self.seed,
             isolation=self.isolation,
+            mixed_teams=self.mixed_teams,
             openings=as_keys(random_plies=self.random_plies, file=file),
             limits=as_keys(
                 move_seconds=self.move_seconds,
@@ -124,6 +139,15 @@ def with_play(command: Callable[..., None]) -> Callable[..., None]:
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathered
+
+
+def agent_keys(text: str) -> dict[str, Any]:
+    """A tournament file's keys for `SPEC`, or for `SPEC as ROLE,ROLE`."""
+    found = re.fullmatch(r"(.+) as ([\w ,-]+)", text)
+    # A folder may have such a name.
+    if not found or glob(expanduser(text)):  # noqa: PTH111, PTH207
+        return {"use": text}
+    return {"use": found[1].strip(), "roles": [role.strip() for role in found[2].split(",")]}
 
 
 def as_keys(**values: Any) -> dict[str, Any]:

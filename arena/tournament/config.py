@@ -73,6 +73,8 @@ class TournamentKeys(_Keys):
     isolation: Isolation = "process"
     limits: LimitKeys = LimitKeys()
     roster: str | None = None
+    mixed_teams: bool | None = None
+    """None is false, except in a tournament that Arena 0.1.0 began."""
 
     @field_validator("agents", mode="before")
     @classmethod

@@ -69,43 +69,48 @@ class LoadCheck(NamedTuple):
     """Start an agent without playing, to learn before any match whether it loads."""
 
     program: int
+    player: int = 0
+    """A seat that its roles allow."""
 
     @property
     def order(self) -> int:
         return self.program
 
     def run(self, context: WorkerContext) -> Fault | None:
-        return check_loads(context.host, context.setup.programs[self.program], context.game)
+        program = context.setup.programs[self.program]
+        return check_loads(context.host, program, context.game, self.player)
 
 
-def check_loads(host: Host, program: Program, game: Game) -> Fault | None:
+def check_loads(host: Host, program: Program, game: Game, player: int = 0) -> Fault | None:
     """Why the agent cannot start, if that is its own fault."""
     seat, episode = host.seat(program, None), Episode(game)
     try:
-        seat.start(game, 0, 0)
+        seat.start(game, player, 0)
         if program.is_checkpoint:
-            _try_one_move(seat, episode, host.limits)
+            _try_one_move(seat, player, episode, host.limits)
     except Unavailable:  # It has loaded, and its matches will wait for it.
         pass
     except Fault as fault:
         host.check_machine(program, fault)
         with running_rules(game):
-            examine(episode, 0, fault)
+            examine(episode, player, fault)
         return fault
     finally:
         seat.finish(())
     return None
 
 
-def _try_one_move(seat: Seat, episode: Episode, limits: Limits) -> None:
+def _try_one_move(seat: Seat, player: int, episode: Episode, limits: Limits) -> None:
     """Raise the `Fault` of a network that loads, but cannot take this game's positions."""
     game, rng = episode.game, Random(0)
     with running_rules(game):
-        while episode.state.actors and 0 not in episode.state.actors and can_play_randomly(game):
+        while (
+            episode.state.actors and player not in episode.state.actors and can_play_randomly(game)
+        ):
             episode.apply(random_actions(game, episode.state, rng))
-        if 0 not in episode.state.actors:
+        if player not in episode.state.actors:
             return
-        request = episode.request(0, min(limits.move_seconds, limits.game_seconds))
+        request = episode.request(player, min(limits.move_seconds, limits.game_seconds))
     try:
         seat.act(request)
     except Fault as fault:

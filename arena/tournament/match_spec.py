@@ -21,7 +21,7 @@ class MatchSpecBuilder:
         self._pool = json.dumps([pool.game, pool.rules_version, pool.clock])
         self._labels = [json.dumps(entrant) for entrant in lineup.entrants]
         self._shared, self._entrants = lineup.shared, lineup.entrants
-        self._rotation = 0
+        self._whole_teams, self._rotation = bool(lineup.seating.sides), 0
 
     def build(self, fixtures: Iterable[Fixture]) -> Iterator[MatchSpec]:
         opening: Opening = ()
@@ -30,10 +30,13 @@ class MatchSpecBuilder:
         suffix = "/shared" if self._shared else ""
         for seats, repetition in fixtures:
             labels = [self._labels[seat] for seat in seats]
-            if rotation != (rotation := (sorted(labels), repetition)):
+            # Unequal teams share a deal too, though they change how often each label comes.
+            table = sorted(set(labels) if self._whole_teams else labels)
+            if rotation != (rotation := (table, repetition)):
                 self._rotation += 1
-                opening, deal = self._draw("".join(rotation[0]), repetition)
-            identity = f"{self._pool}{self._seed}{''.join(labels)}{opening}{repetition}{suffix}"
+                opening, deal = self._draw("".join(table), repetition)
+            # Text is escaped, since which characters `repr` escapes depends on Python's version.
+            identity = f"{self._pool}{self._seed}{''.join(labels)}{opening!a}{repetition}{suffix}"
             programs = tuple([self._programs[seat] for seat in seats])
             match_id = sha256(identity.encode()).hexdigest()[:32]
             shared = tuple([self._entrants[seat].version for seat in seats if self._shared])

@@ -1,10 +1,11 @@
 """Openings: the moves that are given before the agents take over."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
-from arena.core.episode import draw_chance
+from arena.core.episode import can_play_randomly, random_actions
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game
 from arena.core.match import Opening
@@ -39,7 +40,7 @@ def read_openings(game: Game, path: Path) -> list[Opening]:
     openings: dict[Opening, None] = {}
     for number, text in enumerate(read_text(path).split("\n"), 1):
         with located(f"{path}: line {number}"):
-            if moves := game.split_moves(text.partition("#")[0].strip()):
+            if moves := _split(game, text):
                 line = replay(game, moves)
                 if not line.states[-1].actors:
                     raise InputError("the game is already over; shorten or remove this opening")
@@ -49,17 +50,28 @@ def read_openings(game: Game, path: Path) -> list[Opening]:
     return list(openings)
 
 
+def _split(game: Game, text: str) -> list[str]:
+    """The moves on a line. Text and arrays may hold commas, and are quoted as in a shell."""
+    if game.offers("legal_actions") or type(game).split_moves is not Game.split_moves:
+        return game.split_moves(text.partition("#")[0].strip())
+    try:
+        return shlex.split(text, comments=True)
+    except ValueError as error:
+        raise InputError(f"{error}. Put a move in quotes if it holds a space or a quote.") from None
+
+
 def random_opening(game: Game, plies: int, rng: Random) -> Opening:
     """So many random turns, with chance's steps between them, that leave the game unfinished."""
+    if not can_play_randomly(game):
+        raise InputError(
+            f"{game} cannot list or sample its actions, so it has no random plies. "
+            "Give a file of openings, or give the game a `sample_action`."
+        )
     for _ in range(ATTEMPTS):
         state, steps, left = game.start(), [], plies
         while left and state.actors:
-            actions: tuple[int, ...]
-            if state.actors == (CHANCE,):
-                actions = (draw_chance(state, rng),)
-            else:
-                actions = tuple(rng.choice(state.legal_actions(actor)) for actor in state.actors)
-                left -= 1
+            actions = random_actions(game, state, rng)
+            left -= state.actors != (CHANCE,)
             steps.append(actions)
             state = state.apply(*actions)
         if state.actors:

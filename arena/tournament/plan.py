@@ -34,14 +34,13 @@ from arena.tournament.jobs import LoadCheck, Setup
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
+from arena.tournament.sides import BySeat, check_role, first_seat, make_seating
 from arena.workers.local import available_cores
 from arena.workers.pool import Workers
 
 WARM_PROCESSES = 48
 """The most idle agent processes that a worker keeps: enough for three of a round robin's blocks."""
 MAX_LOCAL_WORKERS = 1024
-MAX_ROUND = 2_000_000
-"""The most matches in a round of `swiss` or `knockout`, which hold a whole round in memory."""
 TRACEBACK_LINES = 8
 
 _log = logging.getLogger("arena")
@@ -114,6 +113,9 @@ def make_plan(
     )
     history = _read_history(db, name, pool)
     _check_names(config, history)
+    _check_roles(config, game)
+    if pool.teams or pool.roles:
+        schedule = BySeat(schedule)
     pins, seed = history.pins, history.seed if keys.seed is None else keys.seed
     if seed is None:
         seed = secrets.randbits(128)
@@ -125,24 +127,24 @@ def make_plan(
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
-        _check_count(config, game, candidates)
-        _check_round_size(config, candidates)
+        make_seating(config, game, candidates, history.legacy)  # Refuse before workers start.
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
         setup = Setup(origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
         with start_executor(setup, workers, scheduler) as executor:
-            candidates = _try_out(executor, candidates)
-            _check_count(config, game, candidates)
+            candidates = _try_out(executor, game, candidates)
+            seating = make_seating(config, game, candidates, history.legacy)
             loaded = enumerate(candidate for candidate in candidates if candidate.program)
             playing = {index: candidate for index, candidate in loaded if not candidate.set_aside}
             lineup = Lineup(
                 tuple(candidate.entrant for candidate in playing.values()),
-                game.players,
+                len(seating.sides) or game.players,
                 keys.games,
                 seed,
                 frozenset(i for i, candidate in enumerate(playing.values()) if candidate.baseline),
                 game.scoring,
                 shared,
                 history.legacy,
+                seating,
             )
             with located(config.where("schedule")):
                 planned = schedule.planned(lineup)
@@ -188,12 +190,13 @@ def _read_history(db: Location, name: str, pool: Pool) -> _History:
     return _History(runs[-1].seed, pins, legacy, names, limits, versions)
 
 
-def _try_out(executor: Workers, candidates: list[Candidate]) -> list[Candidate]:
+def _try_out(executor: Workers, game: Game, candidates: list[Candidate]) -> list[Candidate]:
     """Set aside the submissions that do not start, and refuse a named agent that does not."""
     places = [place for place, candidate in enumerate(candidates) if candidate.program]
+    checks = [LoadCheck(n, first_seat(game, candidates[place])) for n, place in enumerate(places)]
     faults = {
         places[job.program]: fault
-        for finished in run_jobs(executor, map(LoadCheck, range(len(places))))
+        for finished in run_jobs(executor, checks)
         for job, fault in finished
         if fault
     }
@@ -258,13 +261,11 @@ def _check_names(config: Config, history: _History) -> None:
             raise InputError(f"{config.where(key)}: {name!r} is blank. Give a name that shows.")
 
 
-def _check_round_size(config: Config, candidates: list[Candidate]) -> None:
-    name, size = parse_spec(config.keys.schedule).target, len(candidates) // 2 * config.keys.games
-    if name in ("swiss", "knockout") and size > MAX_ROUND:
-        raise InputError(
-            f"{config.where('games')}: a round of {name} would be {size:,} matches, "
-            f"and the limit is {MAX_ROUND:,}. Ask for fewer."
-        )
+def _check_roles(config: Config, game: Game) -> None:
+    for index, agent in enumerate(config.keys.agents):
+        with located(config.where(f"agents[{index}].roles") if config.file else agent.use):
+            for role in agent.roles or ():
+                check_role(game, role)
 
 
 def _check_database_is_apart(db: Location, candidates: list[Candidate]) -> None:
@@ -286,15 +287,3 @@ def _check_openings_suit(candidates: list[Candidate]) -> None:
                 f"{candidate.where}: the protocol of {candidate.name} cannot set up a position. "
                 "Remove the tournament's openings."
             )
-
-
-def _check_count(config: Config, game: Game, candidates: list[Candidate]) -> None:
-    count = sum(not candidate.set_aside for candidate in candidates)
-    if count < game.players:
-        reasons = "".join(
-            f"\n  {c.name} is set aside: {c.set_aside}" for c in candidates if c.set_aside
-        )
-        raise InputError(
-            f"{config.where('agents')}: {game} needs at least {game.players} agents, "
-            f"and has {count}. Add {game.players - count} more.{reasons}"
-        )

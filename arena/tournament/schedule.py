@@ -2,20 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
 from arena.core.game import Scoring
 from arena.core.match import Entrant
 from arena.core.rng import derive_seed
+from arena.tournament.seating import Seating, partner_cycle
 
 
 class Fixture(NamedTuple):
     """A match to be played. The same entrants and repetition get the same opening and deal."""
 
     seats: tuple[int, ...]
-    """Indices into `Lineup.entrants`."""
+    """Indices into `Lineup.entrants`, one for each of `Lineup.players`."""
     repetition: int
 
 
@@ -42,6 +43,7 @@ class Lineup:
     entrants: tuple[Entrant, ...]
     """In the order listed."""
     players: int
+    """How many entrants a match has. One that fills a whole team counts once."""
     games: int
     seed: int
     baselines: frozenset[int] = frozenset()
@@ -50,6 +52,7 @@ class Lineup:
     """Whether every table gets the same openings and deals."""
     legacy: bool = False
     """Whether Arena 0.1.0 began the tournament, whose stored pairings must then stand."""
+    seating: Seating = field(default_factory=Seating)
 
     @property
     def repetitions(self) -> int:
@@ -61,15 +64,39 @@ class Lineup:
         return Random(derive_seed(self.seed, f"schedule/{purpose}"))
 
     def rotations(self, table: Iterable[int], repetition: int) -> list[Fixture]:
-        """One match for each seat, in which everyone at the table sits everywhere once."""
+        """One match for each seat, in which everyone at the table sits everywhere once.
+
+        Entrants with roles keep to them, for as many matches. A table that cannot has none.
+        """
         seats = sorted(table, key=self.entrants.__getitem__)
-        # Who follows whom matters too, so it changes with each repetition.
         if len(seats) > 2 and self.shared:  # Not by name, so that challengers are seated alike.
             seats.sort(key=lambda seat: (seat in self.baselines, self.entrants[seat].version))
-            self.rng(f"shared/{repetition}").shuffle(seats)
-        elif len(seats) > 2:
-            self.rng(f"{[self.entrants[seat] for seat in seats]}/{repetition}").shuffle(seats)
+        if not self.seating.restricted.isdisjoint(seats):
+            return self._rotations_in_roles(seats, repetition)
+        if self.seating.partners and len(seats) == self.players:
+            cycle = partner_cycle(self.seating.partners)
+            self._order_rng(seats, repetition // len(cycle)).shuffle(seats)
+            seats = [seats[place] for place in cycle[repetition % len(cycle)]]
+        elif len(seats) > 2:  # Who follows whom matters too, so it changes with each repetition.
+            self._order_rng(seats, repetition).shuffle(seats)
         return [Fixture((*seats[i:], *seats[:i]), repetition) for i in range(len(seats))]
+
+    def _rotations_in_roles(self, table: list[int], repetition: int) -> list[Fixture]:
+        if len(table) != self.players or not self.seating.fits(table):
+            return []
+        ways, size = self.seating.arrangements(table), len(table)
+        # Where there are fewer seatings than seats, each comes round again with a new deal.
+        return [
+            Fixture(
+                ways.nth(number, self._order_rng(table, repetition // ways.count)),
+                number // min(ways.count, size),
+            )
+            for number in range(repetition * size, (repetition + 1) * size)
+        ]
+
+    def _order_rng(self, table: list[int], number: int) -> Random:
+        label = "shared" if self.shared else [self.entrants[seat] for seat in table]
+        return self.rng(f"{label}/{number}")
 
 
 class Schedule(ABC):

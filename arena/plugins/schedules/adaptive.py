@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from arena.core.errors import InputError
-from arena.plugins.schedules.tables import require_players, ring
+from arena.plugins.schedules.tables import require_no_roles, require_players, ring
 from arena.ratings.elo import fit_with_covariance
 from arena.ratings.ordering import least_sure_step, most_telling_tables
 from arena.ratings.results import Results
@@ -45,6 +45,7 @@ class Adaptive(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("adaptive", lineup, more=True)
+        require_no_roles("adaptive", lineup)
         count, players = len(lineup.entrants), lineup.players
         if lineup.scoring == "score":
             raise InputError("adaptive goes by wins, and this game by scores. Use round_robin.")

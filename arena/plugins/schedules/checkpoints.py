@@ -51,12 +51,19 @@ class Checkpoints(Schedule):
     def _pairs(self, lineup: Lineup) -> Iterator[Pair]:
         runs = _runs(lineup)
         baselines = sorted(set(range(len(lineup.entrants))).difference(*runs))
+        fits = lineup.seating.fits
+        if lineup.seating.restricted:  # Or a baseline in the checkpoints' role would never play.
+            yield from filter(fits, pairs_in_blocks(baselines))
         for place in range(0, max(map(len, runs)), self._across):
-            yield from pairs_in_blocks([run[place] for run in runs if place < len(run)])
+            peers = [run[place] for run in runs if place < len(run)]
+            yield from filter(fits, pairs_in_blocks(peers))
         for run in runs:
+            # A run that is kept to one role cannot meet itself, so it meets those in the other.
+            others = [run] if fits([run[0]] * 2) else [other for other in runs if other is not run]
             for place, newcomer in enumerate(run):
-                rivals = baselines + [run[earlier] for earlier in self._earlier(place)]
-                yield from ((newcomer, rival) for rival in rivals)
+                places = self._earlier(place)
+                rivals = [other[p] for other in others for p in places if p < len(other)]
+                yield from filter(fits, ((newcomer, rival) for rival in baselines + rivals))
 
     def _earlier(self, place: int) -> list[int]:
         """The places in a run that the checkpoint at `place` meets."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arena.core.errors import InputError
-from arena.plugins.schedules.tables import require_players, ring
+from arena.plugins.schedules.tables import require_players, shuffled
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 
@@ -22,7 +22,16 @@ class Gauntlet(Schedule):
                 f"a table of {lineup.players} needs {lineup.players - 1} baselines, "
                 f"and there are {len(field)}. Mark more with baseline = true."
             )
-        tables = len(challengers) * len(ring(lineup, field, lineup.players - 1, "gauntlet/0"))
+        met = set[int]()
+        tables = 0
+        for table in _tables(lineup, 0):
+            met.update(table)
+            tables += 1
+        if idle := [lineup.entrants[entrant].name for entrant in challengers if entrant not in met]:
+            raise InputError(
+                f"the gauntlet's opponents cannot fill the roles that {idle[0]} does not play. "
+                "Mark an agent that can with baseline = true."
+            )
         return tables * lineup.repetitions * lineup.players
 
     def rounds(self, lineup: Lineup) -> Rounds:
@@ -42,5 +51,7 @@ def _sides(lineup: Lineup) -> tuple[list[int], list[int]]:
 
 def _tables(lineup: Lineup, repetition: int) -> Iterator[tuple[int, ...]]:
     challengers, field = _sides(lineup)
-    opponents = ring(lineup, field, lineup.players - 1, f"gauntlet/{repetition}")
-    return ((challenger, *rivals) for challenger in challengers for rivals in opponents)
+    # Roles make some tables alike, so the circle stays as it is, and with it their number.
+    circle = shuffled(lineup, field, f"gauntlet/{0 if lineup.seating.restricted else repetition}")
+    for challenger in challengers:
+        yield from lineup.seating.tables_around(challenger, circle, lineup.players)

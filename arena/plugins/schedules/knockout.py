@@ -4,7 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.plugins.schedules.tables import play_pairs, require_players
+from arena.plugins.schedules.tables import (
+    play_pairs,
+    require_no_roles,
+    require_players,
+    require_round_fits,
+)
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 
@@ -23,6 +28,8 @@ class Knockout(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("knockout", lineup)
+        require_no_roles("knockout", lineup)
+        require_round_fits("knockout", lineup)
         return (len(lineup.entrants) - 1) * (lineup.repetitions + self._tiebreaks) * 2
 
     def rounds(self, lineup: Lineup) -> Rounds:

@@ -1,7 +1,7 @@
 """Everyone against everyone, from every seat."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import islice
 from math import comb
 from typing import Annotated
 
@@ -32,30 +32,34 @@ class RoundRobin(Schedule):
         return count * lineup.repetitions * lineup.players
 
     def rounds(self, lineup: Lineup) -> Rounds:
-        every = list(_all_tables(lineup)) if self._count(lineup) == _possible(lineup) else None
+        count = self._count(lineup)
+        is_every = count == _possible(lineup, count + 1)
+        every = list(_all_tables(lineup)) if is_every else None
         yield (
             fixture
             for repetition in range(lineup.repetitions)
-            for table in every or self._draw(lineup, repetition)
+            for table in every or self._draw(lineup, count, repetition)
             for fixture in lineup.rotations(table, repetition)
         )
 
     def _count(self, lineup: Lineup) -> int:
+        count = len(lineup.entrants)
         if lineup.players <= 2:
-            return _possible(lineup)
-        enough_to_seat_everyone = -(-len(lineup.entrants) // lineup.players)
-        return min(_possible(lineup), max(self.tables, enough_to_seat_everyone))
+            return _possible(lineup, count**2)
+        # With roles, a table may have room for only one of those who have yet to play.
+        enough_to_seat_everyone = -(-count // (1 if lineup.seating.restricted else lineup.players))
+        return _possible(lineup, max(min(self.tables, MAX_TABLES + 1), enough_to_seat_everyone))
 
-    def _draw(self, lineup: Lineup, repetition: int) -> Iterator[frozenset[int]]:
+    def _draw(self, lineup: Lineup, count: int, repetition: int) -> Iterator[frozenset[int]]:
         """Different tables, each of those who have played least."""
         rng = lineup.rng(f"tables/{repetition}")
         played = dict.fromkeys(
             sorted(range(len(lineup.entrants)), key=lineup.entrants.__getitem__), 0
         )
         drawn: set[frozenset[int]] = set()
-        for _ in range(self._count(lineup)):
+        for _ in range(count):
             queue = sorted(played, key=lambda entrant: (played[entrant], rng.random()))
-            choices = map(frozenset, combinations(queue, lineup.players))
+            choices = map(frozenset, lineup.seating.tables(queue, lineup.players))
             table = next(choice for choice in choices if choice not in drawn)
             drawn.add(table)
             for entrant in table:
@@ -63,12 +67,15 @@ class RoundRobin(Schedule):
             yield table
 
 
-def _possible(lineup: Lineup) -> int:
-    return comb(len(lineup.entrants), lineup.players)
+def _possible(lineup: Lineup, most: int) -> int:
+    """How many tables there are, up to `most`."""
+    if lineup.seating.restricted:
+        return sum(1 for _ in islice(_all_tables(lineup), most))
+    return min(comb(len(lineup.entrants), lineup.players), most)
 
 
 def _all_tables(lineup: Lineup) -> Iterable[tuple[int, ...]]:
     everyone = range(len(lineup.entrants))
     if lineup.players == 2:
-        return pairs_in_blocks(everyone)
-    return combinations(everyone, lineup.players)
+        return filter(lineup.seating.fits, pairs_in_blocks(everyone))
+    return lineup.seating.tables(everyone, lineup.players)

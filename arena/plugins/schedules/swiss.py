@@ -6,7 +6,14 @@ from typing import Annotated
 from pydantic import Field
 
 from arena.plugins.schedules.matching import maximise
-from arena.plugins.schedules.tables import Pair, play_pairs, require_players, shuffled
+from arena.plugins.schedules.tables import (
+    Pair,
+    play_pairs,
+    require_no_roles,
+    require_players,
+    require_round_fits,
+    shuffled,
+)
 from arena.tournament.schedule import Lineup, Rounds, Schedule
 
 BYE = -1
@@ -29,6 +36,8 @@ class Swiss(Schedule):
 
     def planned(self, lineup: Lineup) -> int:
         require_players("swiss", lineup)
+        require_no_roles("swiss", lineup)
+        require_round_fits("swiss", lineup)
         return self._count(lineup) * (len(lineup.entrants) // 2) * lineup.repetitions * 2
 
     def rounds(self, lineup: Lineup) -> Rounds:

@@ -8,16 +8,39 @@ from arena.tournament.schedule import Fixture, Lineup, Result
 
 BLOCK = 16
 """Pairs are played a block against a block, so that a small pool of warm processes serves."""
+MAX_ROUND = 2_000_000
+"""The most matches in a round of `play_pairs`, which holds them all in memory."""
 
 Pair = tuple[int, int]
 
 
 def require_players(schedule: str, lineup: Lineup, more: bool = False) -> None:
-    """Refuse a game that is not for two players, or with `more`, for two or more."""
+    """Refuse a game that is not for two players or teams, or with `more`, for two or more."""
     if lineup.players < 2 or (lineup.players > 2 and not more):
+        seating = lineup.seating
+        kind = "teams" if seating.sides else "players"
         raise InputError(
-            f"{schedule} needs a game for two{' or more' if more else ''} players, "
-            f"and this one is for {lineup.players}. Use round_robin."
+            f"{schedule} needs a game for two{' or more' if more else ''} {kind}, and this one is "
+            f"for {lineup.players}{' with mixed_teams' * bool(seating.partners)}. Use round_robin."
+        )
+
+
+def require_no_roles(schedule: str, lineup: Lineup) -> None:
+    """Refuse entrants that keep to roles, for a schedule that puts everyone in one order."""
+    if restricted := lineup.seating.restricted:
+        raise InputError(
+            f"{schedule} cannot respect roles, since it may pair any two agents, and "
+            f"{lineup.entrants[min(restricted)].name} is kept to its own. "
+            "Use round_robin, gauntlet or checkpoints."
+        )
+
+
+def require_round_fits(schedule: str, lineup: Lineup) -> None:
+    """Refuse a round of pairs that is too large for `play_pairs`."""
+    if (size := len(lineup.entrants) // 2 * lineup.games) > MAX_ROUND:
+        raise InputError(
+            f"a round of {schedule} would be {size:,} matches, and the limit is {MAX_ROUND:,}. "
+            "Ask for fewer games."
         )
 
 
