@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,6 +20,7 @@ from arena.core.errors import InputError
 
 if TYPE_CHECKING:
     from arena.store.log.tournaments import Entry, Tournament
+    from arena.tournament.plan import Plan
     from arena.tournament.runner import Summary
 
 LIST_COLUMNS = ("name", "game", "clock", "status", "played", "planned", "agents", "updated")
@@ -58,6 +60,12 @@ def run(
     max_hours: Annotated[
         float | None, typer.Option(min=0, help="Stop after this long, evenly covered.")
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on, and rate new checkpoints as they appear.")
+    ] = False,
+    tensorboard: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Log checkpoints' ratings here, by step.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Estimate matches and time, and store nothing.")
     ] = False,
@@ -68,46 +76,109 @@ def run(
 
     Flags override a file's keys.
     """
-    from arena.cli.progress import show_progress, show_wait
-    from arena.store.db.database import Database
+    from arena.cli.progress import show_wait
     from arena.tournament.config import load_config
     from arena.tournament.dispatch import Unfinished
     from arena.tournament.plan import make_plan
-    from arena.tournament.runner import Run, parse_faults
+    from arena.tournament.runner import parse_faults
 
     if file is None and not (game and agent):
         raise InputError("give a tournament file, or --game and an --agent for each entrant")
     if file is not None and agent:
         raise InputError(f"--agent cannot be used with a file. List the agents in {file}.")
+    if dry_run and watch:
+        raise InputError("--dry-run cannot be used with --watch. Leave one out.")
     overrides = play.keys_with(game=game, agents=agent, games=games, name=name, schedule=schedule)
     if shared_openings is not None:
         overrides["openings"] = overrides.get("openings", {}) | {"shared": shared_openings}
     terminations = parse_faults(() if replay_faults is None else replay_faults)
     config = load_config(file or {}, overrides)
-    with ExitStack() as stack:
-        with show_wait("Starting each agent once"):
-            plan = stack.enter_context(make_plan(config, db, play.workers, play.scheduler))
-        if dry_run:
-            from arena.tournament.dry_run import estimate
+    session = _Session(db, terminations, None if dry_run else tensorboard, watch)
+    try:
+        if watch:
+            from arena.tournament.watch import watch as watch_for_checkpoints
 
-            _note_set_aside(plan.entries)
-            with show_wait("Timing some matches"):
-                found = estimate(plan, db, terminations)
-            print_record(_describe_estimate(vars(found), format), format)
-            return
-        with Database(db, create=True) as database:
+            with suppress(KeyboardInterrupt):  # It is how a watch is meant to end.
+                watch_for_checkpoints(
+                    config, db, play.workers, play.scheduler, max_hours, session.play
+                )
+        else:
+            with ExitStack() as stack:
+                with show_wait("Starting each agent once"):
+                    plan = stack.enter_context(make_plan(config, db, play.workers, play.scheduler))
+                if dry_run:
+                    _print_estimate(plan, db, terminations, format)
+                    return
+                session.play(plan, max_hours)
+    except KeyboardInterrupt:
+        note("Stopped. The finished matches are stored; the same command plays the rest.")
+        raise typer.Exit(EXIT_INTERRUPTED) from None
+    if (summary := session.summary) is None:
+        raise InputError("the watch ended before there were enough entrants for a match")
+    _print_summary(summary, session.by_score, format)
+    if summary.unavailable:
+        raise Unfinished(f"the tournament is unfinished: {summary.unavailable}")
+
+
+class _Session:
+    """The runs of one command: one, or with `--watch` one for each change of entrants."""
+
+    def __init__(
+        self, db: str | None, replay_faults: frozenset[str], tensorboard: Path | None, watch: bool
+    ) -> None:
+        self.summary: Summary | None = None
+        self.by_score = False
+        self._db, self._replay_faults, self._watch = db, replay_faults, watch
+        self._log = None
+        if tensorboard:
+            from arena.tournament.tensorboard import RatingLog
+
+            self._log = RatingLog(tensorboard)
+
+    def play(self, plan: Plan, max_hours: float | None) -> None:
+        from arena.cli.progress import show_progress
+        from arena.store.db.database import Database
+        from arena.tournament.dispatch import Unfinished
+        from arena.tournament.runner import Run
+
+        playing = sorted(plan.playing.values(), key=lambda one: not one.baseline)
+        log = self._log and partial(self._log.write, listed=[one.name for one in playing])
+        replay_faults, self._replay_faults = self._replay_faults, frozenset()
+        if self._watch:
+            known = self.summary.set_aside if self.summary else ()
+            _note_set_aside(entry for entry in plan.entries if entry not in known)
+        with Database(self._db, create=True) as database:
             gc.freeze()  # Or every full collection would walk all that has been imported.
-            try:
-                with show_progress(plan.name, plan.planned) as watcher, suppress(Unfinished):
-                    this_run = Run(plan, database, watcher)
-                    this_run.play(max_hours, terminations)
-            except KeyboardInterrupt:
-                note("Stopped. The finished matches are stored; the same command plays the rest.")
-                raise typer.Exit(EXIT_INTERRUPTED) from None
-            summary = this_run.summary()
-            _print_summary(summary, plan.pool.scoring == "score", format)
-            if summary.unavailable:
-                raise Unfinished(f"the tournament is unfinished: {summary.unavailable}")
+            with show_progress(plan.name, plan.planned) as watcher:
+                run = Run(plan, database, watcher, log)
+                try:
+                    with suppress(Unfinished):  # The summary says why.
+                        run.play(max_hours, replay_faults)
+                except KeyboardInterrupt:
+                    if self._watch:
+                        self._keep(plan, run.summary())
+                    raise
+            self._keep(plan, run.summary())
+
+    def _keep(self, plan: Plan, summary: Summary) -> None:
+        if self._watch:
+            note(f"Rated {len(plan.playing):,} entrants, after {summary.played:,} new matches.")
+        if earlier := self.summary:
+            played, replayed = earlier.played + summary.played, earlier.replayed + summary.replayed
+            summary = replace(summary, played=played, replayed=replayed, reused=earlier.reused)
+        self.summary, self.by_score = summary, plan.pool.scoring == "score"
+
+
+def _print_estimate(
+    plan: Plan, db: str | None, terminations: frozenset[str], format: Format
+) -> None:
+    from arena.cli.progress import show_wait
+    from arena.tournament.dry_run import estimate
+
+    _note_set_aside(plan.entries)
+    with show_wait("Timing some matches"):
+        found = estimate(plan, db, terminations)
+    print_record(_describe_estimate(vars(found), format), format)
 
 
 @group.command("list")

@@ -27,7 +27,7 @@ from arena.hosting.packaging.patterns import (
 from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
-from arena.models.pins import Pins
+from arena.models.pins import Pins, pin
 from arena.records.roster import read_roster
 from arena.store.log.tournaments import Entry
 from arena.tournament.config import AgentKeys, Config
@@ -152,6 +152,8 @@ class Gatherer:
                 if listing.pattern:
                     candidates += self._checkpoints(listing, found, watching)
                 else:
+                    if watching and ":" in (listing.spec.version or ""):
+                        self._look_for_versions(listing, found)
                     found.others = found.others or self._prepare(listing)
                     candidates += found.others
         self._is_first = False
@@ -162,6 +164,13 @@ class Gatherer:
         candidates = [_with_fit_name(candidate) for candidate in candidates]
         _check_names(candidates)
         return candidates
+
+    def _look_for_versions(self, listing: _Listing, found: _Found) -> None:
+        """Have a range of a model's versions prepared again, if training has added to it."""
+        pins: Pins = {}
+        if len(pin(listing.spec, self._config.folder, pins)) != len(found.others):
+            self._pins.update(pins)
+            found.others = []
 
     def _prepare(self, listing: _Listing) -> list[Candidate]:
         keys, path = listing.keys, listing.path

@@ -5,8 +5,9 @@ import secrets
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sqlalchemy import select
 
@@ -20,16 +21,17 @@ from arena.core.seat import Fault, Refusal
 from arena.core.snapshots import is_litter, snapshot_folder
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
+from arena.hosting.packaging.program import Program
 from arena.models.pins import Pins
+from arena.store import schema
 from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of
 from arena.store.log.read import count_by_limits
 from arena.store.log.scopes import find_scope
 from arena.store.log.tournaments import Entry, is_legacy, list_tournaments
-from arena.store.schema import entrants
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
-from arena.tournament.entrants import Candidate, gather
+from arena.tournament.entrants import Candidate, Gatherer
 from arena.tournament.jobs import LoadCheck, Setup
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
@@ -82,6 +84,33 @@ class _History:
     """Of every entrant in the database."""
 
 
+class TooFewEntrants(InputError):
+    """Those who can play fill no table, or are too few for the schedule."""
+
+
+class Entrants:
+    """A tournament's entrants, each copied and tried once however many plans are made of them."""
+
+    def __init__(self, snapshots: Path, watching: bool = False) -> None:
+        self._snapshots, self._watching = snapshots, watching
+        self._gatherer: Gatherer | None = None
+        self._last: list[Candidate] = []
+        self.pins: Pins = {}
+        self.faults: dict[Program, Fault | None] = {}
+        """What came of each load check."""
+
+    def gather(self, config: Config, history: _History) -> list[Candidate]:
+        if self._gatherer is None:
+            self.pins = history.pins
+            self._gatherer = Gatherer(config, self._snapshots, self.pins, history.versions)
+        self._last = self._gatherer.gather(self._watching)
+        return self._last
+
+    def have_changed(self) -> bool:
+        """Whether a checkpoint has been added or rewritten since `gather`."""
+        return self._gatherer is not None and self._gatherer.gather(self._watching) != self._last
+
+
 @contextmanager
 def make_plan(
     config: Config,
@@ -89,6 +118,7 @@ def make_plan(
     workers: int | None = None,
     scheduler: str | None = None,
     schedule: Schedule | None = None,
+    entrants: Entrants | None = None,
 ) -> Iterator[Plan]:
     """Check a tournament, snapshot its code and try out its agents. Writes no database."""
     keys = config.keys
@@ -116,23 +146,26 @@ def make_plan(
     _check_roles(config, game)
     if pool.teams or pool.roles:
         schedule = BySeat(schedule)
-    pins, seed = history.pins, history.seed if keys.seed is None else keys.seed
+    seed = history.seed if keys.seed is None else keys.seed
     if seed is None:
         seed = secrets.randbits(128)
     if (shared := keys.openings.shared) is None:
         shared = schedule.shares_openings and not history.legacy
 
-    with snapshot_folder() as snapshots:
-        candidates = gather(config, snapshots, pins, history.versions)
+    with ExitStack() as stack:
+        entrants = entrants or Entrants(stack.enter_context(snapshot_folder()))
+        candidates, is_first = entrants.gather(config, history), not entrants.faults
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
-        make_seating(config, game, candidates, history.legacy)  # Refuse before workers start.
+        with _counting_entrants():  # Refuse before workers start.
+            make_seating(config, game, candidates, history.legacy)
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
         setup = Setup(origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
         with start_executor(setup, workers, scheduler) as executor:
-            candidates = _try_out(executor, game, candidates)
-            seating = make_seating(config, game, candidates, history.legacy)
+            candidates = _check_loading(executor, game, candidates, entrants.faults)
+            with _counting_entrants():
+                seating = make_seating(config, game, candidates, history.legacy)
             loaded = enumerate(candidate for candidate in candidates if candidate.program)
             playing = {index: candidate for index, candidate in loaded if not candidate.set_aside}
             lineup = Lineup(
@@ -146,19 +179,20 @@ def make_plan(
                 history.legacy,
                 seating,
             )
-            with located(config.where("schedule")):
+            with _counting_entrants(), located(config.where("schedule")):
                 planned = schedule.planned(lineup)
             match_specs = MatchSpecBuilder(pool, lineup, list(playing), book, game.has_chance)
             entries = tuple(candidate.entry for candidate in candidates)
-            _warn_of_other_limits(limits, history)
-            if scheduler is None:
+            if is_first:
+                _warn_of_other_limits(limits, history)
+            if is_first and scheduler is None:
                 _warn_of_too_few_cores(executor.count(), limits.threads or 1)
             yield Plan(
                 name,
                 pool,
                 limits,
                 entries,
-                pins,
+                entrants.pins,
                 lineup,
                 schedule,
                 planned,
@@ -182,7 +216,7 @@ def _read_history(db: Location, name: str, pool: Pool) -> _History:
         whole, own = find_scope(connection, pool), find_scope(connection, pool, name)
         legacy = own is not None and is_legacy(connection, own)
         limits = tuple(count_by_limits(connection, whole)) if whole else ()
-        versions = frozenset(connection.scalars(select(entrants.c.version)))
+        versions = frozenset(connection.scalars(select(schema.entrants.c.version)))
     if not runs:
         return _History(legacy=legacy, limits=limits, versions=versions)
     pins = {} if runs[-1].status == "finished" else dict(runs[-1].pins)
@@ -190,19 +224,30 @@ def _read_history(db: Location, name: str, pool: Pool) -> _History:
     return _History(runs[-1].seed, pins, legacy, names, limits, versions)
 
 
-def _try_out(executor: Workers, game: Game, candidates: list[Candidate]) -> list[Candidate]:
+@contextmanager
+def _counting_entrants() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise TooFewEntrants(*error.args) from error
+
+
+def _check_loading(
+    executor: Workers, game: Game, candidates: list[Candidate], faults: dict[Program, Fault | None]
+) -> list[Candidate]:
     """Set aside the submissions that do not start, and refuse a named agent that does not."""
-    places = [place for place, candidate in enumerate(candidates) if candidate.program]
-    checks = [LoadCheck(n, first_seat(game, candidates[place])) for n, place in enumerate(places)]
-    faults = {
-        places[job.program]: fault
-        for finished in run_jobs(executor, checks)
-        for job, fault in finished
-        if fault
-    }
+    loaded = [(one, one.program) for one in candidates if one.program]
+    checks = [
+        LoadCheck(number, first_seat(game, candidate))
+        for number, (candidate, program) in enumerate(loaded)
+        if program not in faults
+    ]
+    for finished in run_jobs(executor, checks):
+        faults.update((loaded[job.program][1], fault) for job, fault in finished)
     tried = list(candidates)
-    for place, fault in sorted(faults.items()):
-        candidate = candidates[place]
+    for place, candidate in enumerate(candidates):
+        if not (candidate.program and (fault := faults[candidate.program])):
+            continue
         if candidate.globbed:
             tried[place] = replace(candidate, set_aside=fault.reason, detail=fault.detail)
         else:

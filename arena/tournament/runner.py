@@ -102,7 +102,15 @@ def parse_faults(given: str | Iterable[str]) -> frozenset[str]:
 class Run:
     """One run of a tournament. It is the coordinator, which alone writes to the database."""
 
-    def __init__(self, plan: Plan, database: Database, watcher: Watcher | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        database: Database,
+        watcher: Watcher | None = None,
+        on_rated: Callable[[Sequence[Standing]], None] | None = None,
+    ) -> None:
+        """`on_rated` is given the tournament's standings each time that they are refreshed."""
+        self._on_rated = on_rated
         self._plan, self._database, self._watcher = plan, database, watcher
         self._entrants = {index: candidate.entrant for index, candidate in plan.playing.items()}
         self._requested = self._played = self._reused = self._last_rotation = 0
@@ -306,6 +314,8 @@ class Run:
     def _rate(self) -> None:
         began = time.monotonic()
         recompute.refresh(self._database, [self._pool, self._scope])
+        if self._on_rated:
+            self._on_rated(self._database.read(self._standings)[0])
         now = time.monotonic()
         self._next_rating = now + max(RATE_SECONDS, (now - began) / RATE_SHARE)
 

@@ -51,6 +51,8 @@ class InlinePool:
         self._idle: list[tuple[Program, Loaded]] = []  # In the order that they became idle.
         tree = ProcessTree(os.getpid(), ProcessTable())
         self.stopwatch = Stopwatch(tree, limits.threads or 1) if limits.clock else None
+        if self.stopwatch:  # Or children that this process already has would seem to be new.
+            self.stopwatch.recount()
 
     def seat(self, program: Program) -> Seat:
         if loader := self._built_in.get(program):
