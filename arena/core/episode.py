@@ -95,10 +95,10 @@ class Episode:
 
     def apply(self, actions: tuple[Any, ...]) -> None:
         """Take one step, with a legal action for each actor."""
-        game, state = self.game, self.state
-        if len(self.steps) >= game.max_steps:
+        game, state, steps = self.game, self.state, self.steps
+        if len(steps) >= game.max_steps:
             raise GameError(f"the game {game} did not end within {game.max_steps} steps")
-        self.steps.append(_new_tuple(Step, (state.actors, actions)))
+        steps.append(_new_tuple(Step, (state.actors, actions)))
         if not game.perfect_information:
             for player, history in enumerate(self.histories):
                 if step := state.observe_step(player, *actions):

@@ -7,7 +7,7 @@ from math import inf
 from random import Random
 from typing import Any
 
-from arena.core.episode import Episode, Request, draw_chance
+from arena.core.episode import Episode, Request, draw_chance, make_request
 from arena.core.errors import Unavailable, running_rules
 from arena.core.fault_attribution import bounded_returns, check_declares_chance, examine
 from arena.core.game import CHANCE, Game
@@ -37,7 +37,10 @@ def play_match(
         try:
             referee.start(seeds)
             while actors := referee.advance():
-                referee.record(actors, list(map(referee.ask, actors)))
+                if len(actors) == 1:
+                    referee.play_turns(actors[0])
+                else:
+                    referee.record(actors, list(map(referee.ask, actors)))
         finally:
             logs = referee.finish()
         return referee.result(logs)
@@ -90,6 +93,33 @@ class Referee:
             self._step(actors, actions, 0.0, None)
         return ()
 
+    def play_turns(self, player: int) -> None:
+        """`ask` and `record`, for as long as one player moves at a time.
+
+        Nearly every move of every match passes through this loop, which saves their calls.
+        """
+        game, episode, seats, clocks = self._game, self.episode, self.seats, self._clocks
+        name, histories, limit = game.format_action, episode.histories, self._limits.move_seconds
+        while True:
+            state = episode.state
+            if clocks:
+                request = self.request(player)
+            else:
+                request = make_request(game, state, player, histories[player], limit)
+            try:
+                action, info, seconds = reply = seats[player].act(request)
+                if clocks or seconds > limit or action not in request.legal_actions:
+                    self.check(player, request, reply)
+            except (Fault, Unavailable) as failure:
+                return self.charge(player, failure)
+            self._spend(player, seconds)
+            self._moves.append(name(action, state, player))
+            self._seconds.append(seconds)
+            self._infos.append(info)
+            episode.apply((action,))
+            if len(actors := episode.state.actors) != 1 or (player := actors[0]) == CHANCE:
+                return None
+
     def request(self, player: int) -> Request:
         seconds = self._limits.move_seconds
         if clocks := self._clocks:
@@ -127,11 +157,7 @@ class Referee:
         if self._forfeits:
             return
         for player, (_, _, seconds) in zip(actors, replies, strict=False):
-            self._seat_seconds[player] += seconds
-            self._seat_moves[player] += 1
-            if self._clocks:
-                left = max(0.0, self._clocks[player] - seconds)
-                self._clocks[player] = left + self._limits.increment_seconds
+            self._spend(player, seconds)
         if len(replies) == 1:
             action, info, seconds = replies[0]
             self._step(actors, (action,), seconds, info)
@@ -161,6 +187,13 @@ class Referee:
             tuple(forfeits),
             logs if any(logs) else (),
         )
+
+    def _spend(self, player: int, seconds: float) -> None:
+        self._seat_seconds[player] += seconds
+        self._seat_moves[player] += 1
+        if self._clocks:
+            left = max(0.0, self._clocks[player] - seconds)
+            self._clocks[player] = left + self._limits.increment_seconds
 
     def _step(
         self, actors: tuple[int, ...], actions: tuple[int, ...], seconds: Any, info: Any

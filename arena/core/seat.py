@@ -158,7 +158,8 @@ class InlineSeat:
         """
         self.batches = False
         self._keep, self._is_sound = keep, False
-        self._generators: dict[int | None, np.random.Generator] = {}
+        self._generator: np.random.Generator | None = None
+        self._generators: dict[int, np.random.Generator] = {}
         self._make_agent = make_agent
         self._reword = reword
         self._stopwatch = stopwatch
@@ -184,23 +185,24 @@ class InlineSeat:
         self._is_sound = True
 
     def act(self, request: Request) -> Reply:
+        state, observation, legal, history, allowed, clocks = request
         began, stopwatch = perf_counter(), self._stopwatch
         if stopwatch:
-            stopwatch.start(began, request.seconds)
-        turn = make_turn(self._game, self._player, request, self._rng)
+            stopwatch.start(began, allowed)
+        turn = Turn(
+            self._game, self._player, state, observation, legal, history, self._rng, began + allowed
+        )
         try:
             if self._observes:
-                self._catch_up(request.history)
-            answer = self._act(turn)
-            if type(answer) is int and answer in request.legal_actions:
-                action, info = answer, None
-            else:
-                action, info = _read_answer(answer, turn)
+                self._catch_up(history)
+            action, info = self._act(turn), None
+            if type(action) is not int or action not in legal:
+                action, info = _read_answer(action, turn)
         except (Exception, SystemExit) as error:
             self._is_sound = False
             raise blame(error) from error
         seconds = perf_counter() - began
-        if stopwatch and (request.clocks or seconds > request.seconds):
+        if stopwatch and (clocks or seconds > allowed):
             seconds = stopwatch.own_seconds(seconds)
         return _new_tuple(Reply, (action, info, seconds))
 
@@ -209,7 +211,13 @@ class InlineSeat:
         if stopwatch:
             stopwatch.start(began, allowed)
         turns = [
-            Turn(self._game, player, *request[:4], partial(self._rng, match, seed), began + allowed)
+            Turn(
+                self._game,
+                player,
+                *request[:4],
+                partial(self._batch_rng, match, seed),
+                began + allowed,
+            )
             for match, player, seed, request in items
         ]
         try:
@@ -246,9 +254,14 @@ class InlineSeat:
             self._observed += 1
             self.agent.observe(step)
 
-    def _rng(self, match: int | None = None, seed: int = 0) -> np.random.Generator:
+    def _rng(self) -> np.random.Generator:
+        if self._generator is None:
+            self._generator = _generator_maker()(self._seed)
+        return self._generator
+
+    def _batch_rng(self, match: int, seed: int) -> np.random.Generator:
         if match not in self._generators:
-            self._generators[match] = _generator_maker()(self._seed if match is None else seed)
+            self._generators[match] = _generator_maker()(seed)
         return self._generators[match]
 
 

@@ -142,9 +142,9 @@ class _Match:
         return READY if self._loader.needs_finish else READY_NO_FINISH
 
     def act(self, message: Act) -> bytes:
-        request = self._view.request(message)
-        action, info, spent = self._seat.act(request)
-        if type(action) is int and info is None and spent <= request.seconds and not request.clocks:
+        action, info, spent = self._seat.act(self._view.request(message))
+        seconds, clocks = message[4:]
+        if type(action) is int and info is None and spent <= seconds and not clocks:
             return b"%d\n" % action
         return encode_line("action", action, info, spent)
 

@@ -70,8 +70,9 @@ class SubprocessSeat:
         self._deal = deal
         self._grace = retry_seconds() + SERVER_GRACE_SECONDS if program.server else GRACE_SECONDS
         self.batches = False
-        self._sent: dict[int | None, int] = {}
-        """How many steps the process has been sent: by match in batches, or else under None."""
+        self._sent = 0
+        """How many steps the process has been sent."""
+        self._sent_by_match: dict[int, int] = {}
         self._needs_finish = True
         self._replay: tuple[State | None, Sequence[Any]] = None, ()
         """The position from which the process last had to catch up, and the steps."""
@@ -99,14 +100,15 @@ class SubprocessSeat:
             self._process.stopwatch.recount()
 
     def act(self, request: Request) -> Reply:
-        _, _, legal, _, seconds, clocks = request
-        began = perf_counter()
-        message = self._message(request)
-        if request.state is not None:
-            self._replay, self._state = (self._state, message[1]), request.state
-        reply = self._ask(message, seconds, "move")
+        state, observation, legal, history, seconds, clocks = request
+        # With nothing hidden the process replays the steps, which is quicker than pickling.
+        shown, steps = observation if state is None else None, [*map(tuple, history[self._sent :])]
+        self._sent, began = len(history), perf_counter()
+        self._replay, self._state = (self._state, steps), state
+        reply = self._ask((ACT, steps, shown, legal, seconds, clocks), seconds, "move")
         if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks and legal:
-            return _new_tuple(Reply, (int(reply), None, min(seconds, perf_counter() - began)))
+            spent = perf_counter() - began
+            return _new_tuple(Reply, (int(reply), None, spent if spent < seconds else seconds))
         match _parse(reply):
             case int(action) if not clocks and legal:
                 return Reply(action, None, 0.0)
@@ -117,7 +119,7 @@ class SubprocessSeat:
 
     def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
         began, seconds = perf_counter(), batch_seconds(items)
-        messages = [(*item[:3], self._message(item.request, item.match)) for item in items]
+        messages = [(*item[:3], self._batch_message(item.request, item.match)) for item in items]
         reply = self._ask((ACT_BATCH, messages), seconds, f"answer {len(items)} turns")
         match _parse(reply):
             case ["actions", list(answers), float(claimed)] if claimed >= 0:
@@ -142,7 +144,7 @@ class SubprocessSeat:
         reusable = process.usable and not self._needs_finish
         try:
             if process.usable and not reusable:
-                request = (FINISH, [*map(tuple, history[self._sent.get(None, 0) :])])
+                request = (FINISH, [*map(tuple, history[self._sent :])])
                 reusable = process.ask(request, FINISH_SECONDS) == READY
         except (Fault, Overdue, MachineError):
             pass  # The result stands by now.
@@ -151,11 +153,10 @@ class SubprocessSeat:
         printed = process.output.take()
         return printed and self._shorten_paths(printed)
 
-    def _message(self, request: Request, match: int | None = None) -> tuple[Any, ...]:
+    def _batch_message(self, request: Request, match: int) -> tuple[Any, ...]:
         state, observation, legal, history, seconds, clocks = request
-        steps = [*map(tuple, history[self._sent.get(match, 0) :])]
-        self._sent[match] = len(history)
-        # With nothing hidden the process replays the steps, which is quicker than pickling.
+        steps = [*map(tuple, history[self._sent_by_match.get(match, 0) :])]
+        self._sent_by_match[match] = len(history)
         return ACT, steps, observation if state is None else None, legal, seconds, clocks
 
     def _charged(self, claimed: float, began: float, request: Request) -> float:
@@ -173,7 +174,7 @@ class SubprocessSeat:
     def _replay_seconds(self) -> float:
         """How long the rules take over the steps that the process had to replay before it moved."""
         (state, steps), began = self._replay, perf_counter()
-        if steps:
+        if steps and self._game.perfect_information:
             state = self._game.start() if state is None else state
             for _, actions in steps:
                 state = state.apply(*actions)
