@@ -67,8 +67,8 @@ def play(
         lines.append(f"{who}, {spec}, {verdict}: return {result.returns[player]:g}")
     for team in pool.teams:
         if len(team) > 1:
-            members = " and ".join(f"player {player}" for player in team)
-            lines.append(f"The team of {members} {VERDICTS[outcome(match, team[0])]}.")
+            members = ", ".join(map(str, team))
+            lines.append(f"The team of players {members} {VERDICTS[outcome(match, team[0])]}.")
     print(printable("\n".join(lines)))
 
 

@@ -36,7 +36,7 @@ def test_people_type_text_and_arrays_until_they_are_legal_and_a_team_wins_togeth
         "player 0 (speaker), human, wins: return 0.5",
         "player 1 (pointer), human, wins: return 1",
         "player 2 (judge), human, loses: return -1",
-        "The team of player 0 and player 1 wins.",
+        "The team of players 0, 1 wins.",
     ]
 
 
