@@ -32,6 +32,9 @@ def plot(
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
+    role: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this role. Each gets a panel.")
+    ] = None,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
     db: flags.Db = None,
@@ -39,6 +42,7 @@ def plot(
     """Draw the ratings, the crosstable or learning curves for a paper."""
     from arena.store.db.database import Database
     from arena.web import figures
+    from arena.web.board_roles import split_by_role
     from arena.web.learning_curves import read_learning_curves
     from arena.web.report import choose_readers
 
@@ -49,12 +53,12 @@ def plot(
     if figure is Figure.CROSSTABLE and anchors:
         raise InputError("--anchor: a crosstable shows no Elo. Leave it out.")
     with Database(db) as database, database.reading() as connection:
-        readers = choose_readers(connection, game, tournament)
+        boards = split_by_role(choose_readers(connection, game, tournament), role)
         if agent:
-            boards = read_learning_curves(readers, agent, anchors, lambda s: note(f"warning: {s}"))
-            panels = [figures.history_panel(curves) for curves in boards]
+            found = read_learning_curves(boards, agent, anchors, lambda s: note(f"warning: {s}"))
+            panels = [figures.history_panel(curves) for curves in found]
         elif figure is Figure.RATINGS:
-            panels = [figures.ratings_panel(reader, top, anchors) for reader in readers]
+            panels = [figures.ratings_panel(board, top, anchors) for board in boards]
         else:
-            panels = [figures.crosstable_panel(reader, top) for reader in readers]
+            panels = [figures.crosstable_panel(board, top) for board in boards]
     write_file(out, figures.draw_figure(panels, format))

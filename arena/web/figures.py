@@ -1,4 +1,4 @@
-"""Figures for a paper, drawn by Matplotlib. Each board gets one panel."""
+"""Figures for a paper, drawn by Matplotlib. Each board gets a panel for each role."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -7,18 +7,19 @@ from itertools import cycle
 from math import nan
 from typing import Any
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, located
 from arena.core.extras import missing_extra
 from arena.core.game import Scoring
-from arena.store.log.scopes import Scope
-from arena.store.ratings.standings import Standing, query_tables
+from arena.store.ratings.standings import Standing
+from arena.web.board_roles import BoardRole, name_measure
 from arena.web.crosstables import read_crosstable, shading
 from arena.web.formats import number, signed
 from arena.web.learning_curves import LearningCurves, RunGroup
-from arena.web.scoreboards import BoardReader, strength
+from arena.web.scoreboards import strength
 
 MAX_PANELS = 12
 MAX_LABEL = 40
+MAX_TITLE = 80
 NUMBERED_CELLS = 24
 """With more rows than this, a crosstable's cells are too small to hold their numbers."""
 BLUE, ORANGE = "#2563c9", "#d9730d"
@@ -48,7 +49,9 @@ def draw_figure(panels: Sequence[Panel], format: str) -> bytes:
     except ImportError as error:
         raise missing_extra("plot", error) from error
     if len(panels) > MAX_PANELS:
-        raise InputError(f"that is {len(panels)} pools. Choose with --game or --tournament.")
+        raise InputError(
+            f"that is {len(panels)} panels. Choose with --game, --tournament or --role."
+        )
     with rc_context(STYLE):
         figure = Figure(layout="constrained")
         grid = figure.add_gridspec(len(panels))
@@ -61,10 +64,10 @@ def draw_figure(panels: Sequence[Panel], format: str) -> bytes:
     return file.getvalue()
 
 
-def ratings_panel(reader: BoardReader, top: int, anchor: Mapping[str, float]) -> Panel:
+def ratings_panel(board: BoardRole, top: int, anchor: Mapping[str, float]) -> Panel:
     """The best agents' strengths, with their intervals."""
-    (table,) = query_tables(reader.connection, [reader.scope], anchor=anchor)
-    everyone, scoring = list(table.values()), reader.board.scoring
+    with located(board):
+        everyone, scoring = list(board.table(anchor).values()), board.scoring
     rows, split = everyone[:top], len({row.group for row in everyone}) > 1
 
     def draw(axes: Any) -> tuple[float, float]:
@@ -74,19 +77,25 @@ def ratings_panel(reader: BoardReader, top: int, anchor: Mapping[str, float]) ->
         axes.plot(values, places, "o", color=BLUE, markersize=4.5)
         names = [_label(row.agent) + (f" (group {row.group})" if split else "") for row in rows]
         axes.set_yticks(places, names)
-        label = f"{_measure(scoring)}, with 95% interval"
-        axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), title=_title(reader.scope))
+        label = f"{name_measure(rows, scoring)}, with 95% interval"
+        axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5), title=_label(str(board), MAX_TITLE))
         axes.grid(axis="x", color="0.9")
         return 6.0, 0.9 + 0.24 * len(rows)
 
     return draw
 
 
-def crosstable_panel(reader: BoardReader, top: int) -> Panel:
+def crosstable_panel(board: BoardRole, top: int) -> Panel:
     """The best agents' results against each other, as a heat map."""
-    table, scoring = read_crosstable(reader, size=top), reader.board.scoring
+    table, scoring = read_crosstable(board.reader, size=top, role=board.role), board.scoring
     shade = shading((cell for cells in table.cells for cell in cells), scoring)
     names = [_label(row.agent) for row in table.rows.items]
+    opponents = [
+        _label(row.agent) + (f" ({row.role})" if row.role else "") for row in table.columns.items
+    ]
+    if not opponents:
+        raise InputError(f"{board}: nobody had an opponent, so there is no crosstable.")
+    size = max(len(names), len(opponents))
 
     def draw(axes: Any) -> tuple[float, float]:
         from matplotlib.colors import LinearSegmentedColormap
@@ -94,17 +103,19 @@ def crosstable_panel(reader: BoardReader, top: int) -> Panel:
         colours = LinearSegmentedColormap.from_list("lead", [ORANGE, "#f7f7f5", BLUE])
         leads = [[shade(cell) if cell else nan for cell in cells] for cells in table.cells]
         mesh = axes.pcolormesh(leads, cmap=colours, vmin=-1, vmax=1, edgecolors="w", linewidth=0.5)
-        for y, cells in enumerate(table.cells if len(names) <= NUMBERED_CELLS else ()):
+        for y, cells in enumerate(table.cells if size <= NUMBERED_CELLS else ()):
             for x, cell in enumerate(cells):
                 if cell:
                     percent = number(100 * cell.score)
                     text = signed(cell.mean_return, scoring) if scoring == "score" else percent
                     ink = "white" if shade(cell) > 0.75 else "black"
                     axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=ink, size=7.5)
-        middles = [place + 0.5 for place in range(len(names))]
-        axes.set_xticks(middles, names, rotation=45, ha="right", rotation_mode="anchor")
-        axes.set_yticks(middles, names)
-        axes.set(ylim=(len(names), 0), title=_title(reader.scope))
+        middles = [place + 0.5 for place in range(size)]
+        axes.set_xticks(
+            middles[: len(opponents)], opponents, rotation=45, ha="right", rotation_mode="anchor"
+        )
+        axes.set_yticks(middles[: len(names)], names)
+        axes.set(ylim=(len(names), 0), title=_label(str(board), MAX_TITLE))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         bar = axes.figure.colorbar(mesh, ax=axes, shrink=0.7)
@@ -115,7 +126,7 @@ def crosstable_panel(reader: BoardReader, top: int) -> Panel:
         else:
             bar.set_ticks([-1, 0, 1], labels=["0", "50", "100"])
         bar.set_label("Row's mean return" if scoring == "score" else "Row's score (%)")
-        side = min(0.45 * len(names), 11) + 0.06 * max(map(len, names))
+        side = min(0.45 * size, 11) + 0.06 * max(map(len, names + opponents))
         return max(side + 1.6, 5.0), max(side + 0.6, 2.5)
 
     return draw
@@ -141,8 +152,8 @@ def history_panel(curves: LearningCurves) -> Panel:
         anchors = ", ".join(f"{_label(name)} = {elo:g}" for name, elo in curves.anchor.items())
         axes.set(
             xlabel="Step" if curves.by_step else "Version",
-            ylabel=_measure(curves.scoring) + (f" ({anchors})" if anchors else ""),
-            title=_title(curves.scope),
+            ylabel=curves.measure + (f" ({anchors})" if anchors else ""),
+            title=_label(curves.title, MAX_TITLE),
         )
         axes.annotate(
             _explain_bands(curves.groups),
@@ -201,14 +212,6 @@ def _estimates(rows: Sequence[Standing], scoring: Scoring) -> list[list[float]]:
     estimates = [strength(row, scoring) for row in rows]
     columns = zip(*((e.value, e.low, e.high) for e in estimates), strict=True)
     return [[nan if value is None else value for value in column] for column in columns]
-
-
-def _measure(scoring: Scoring) -> str:
-    return "Mean return" if scoring == "score" else "Elo"
-
-
-def _title(scope: Scope) -> str:
-    return _label(str(scope), 2 * MAX_LABEL)
 
 
 def _label(text: str, limit: int = MAX_LABEL) -> str:

@@ -10,9 +10,9 @@ import numpy as np
 from arena.core.arrays import Float64Array
 from arena.core.errors import InputError, located, suggest
 from arena.core.game import Scoring
-from arena.store.log.scopes import Scope
-from arena.store.ratings.standings import Standing, _split_checkpoint, checkpoint_step, query_tables
-from arena.web.scoreboards import BoardReader, strength
+from arena.store.ratings.standings import Standing, _split_checkpoint, checkpoint_step
+from arena.web.board_roles import BoardRole, name_measure
+from arena.web.scoreboards import strength
 
 Warn = Callable[[str], None]
 
@@ -55,11 +55,10 @@ class RunGroup:
 
 @dataclass(frozen=True)
 class LearningCurves:
-    """The groups of runs in one pool or tournament, all on one scale."""
+    """The groups of runs on one board and in one role, all on one scale."""
 
-    scope: Scope
-    scoring: Scoring
-    """The strengths are mean returns if this is "score", and otherwise Elo."""
+    title: str
+    measure: str
     anchor: Mapping[str, float]
     by_step: bool
     """False if no name has a step, so that a name's versions are counted from 1 instead."""
@@ -67,17 +66,17 @@ class LearningCurves:
 
 
 def read_learning_curves(
-    readers: Sequence[BoardReader], patterns: Sequence[str], anchor: Mapping[str, float], warn: Warn
+    boards: Sequence[BoardRole], patterns: Sequence[str], anchor: Mapping[str, float], warn: Warn
 ) -> list[LearningCurves]:
     """The curves of each board on which a pattern matches. `warn` is told what is left out."""
-    names = [{e.name for e in reader.leaderboard().entrants.values()} for reader in readers]
+    names = [board.names() for board in boards]
     everyone = set().union(*names)
     chosen = {pattern: _matching(pattern, everyone) for pattern in patterns}
     curves = []
-    for reader, present in zip(readers, names, strict=True):
+    for board, present in zip(boards, names, strict=True):
         if matched := {p: found & present for p, found in chosen.items() if found & present}:
-            with located(reader.scope):
-                curves.append(_read_board(reader, matched, anchor, warn))
+            with located(board):
+                curves.append(_read_board(board, matched, anchor, warn))
     return curves
 
 
@@ -96,16 +95,14 @@ def _matching(pattern: str, names: set[str]) -> set[str]:
 
 
 def _read_board(
-    reader: BoardReader, matched: Mapping[str, set[str]], anchor: Mapping[str, float], warn: Warn
+    board: BoardRole, matched: Mapping[str, set[str]], anchor: Mapping[str, float], warn: Warn
 ) -> LearningCurves:
-    scope, entrants = reader.scope, reader.leaderboard().entrants
-    has_elo = scope.pool.scoring == "outcome" and any(e.elo is not None for e in entrants.values())
-    scoring: Scoring = "outcome" if has_elo else "score"
-    if anchor and not has_elo:
-        warn(f"{scope} is ranked by mean return, which an anchor does not move.")
+    scoring = board.scoring
+    if anchor and scoring == "score":
+        warn(f"{board} is ranked by mean return, which an anchor does not move.")
         anchor = {}
-    (table,) = query_tables(reader.connection, [scope], all_versions=True, anchor=anchor)
-    rows = [table[entrant_id] for entrant_id in entrants]  # The last to enter comes last.
+    table = board.table(anchor, all_versions=True)
+    rows = [table[key] for key in board.entrants]
     wanted = [row for row in rows if any(row.agent in names for names in matched.values())]
     by_step = any(checkpoint_step(row.agent) is not None for row in wanted)
     if by_step:  # A checkpoint that was written again counts once, as on the leaderboard.
@@ -136,17 +133,14 @@ def _read_board(
         if not len(group.mean().steps):
             warn(f'the runs of "{pattern}" span no step in common, so they have no mean.')
         groups.append(group)
-    return LearningCurves(scope, scoring, anchor, by_step, groups)
+    return LearningCurves(str(board), name_measure(rows, scoring), anchor, by_step, groups)
 
 
 def _runs(rows: Sequence[Standing], scoring: Scoring) -> list[Curve]:
     points: dict[str, list[tuple[float | None, ...]]] = defaultdict(list)
     for row in rows:
-        run, step, value = (
-            points[_split_checkpoint(row.agent)[0]],
-            checkpoint_step(row.agent),
-            strength(row, scoring),
-        )
+        run = points[_split_checkpoint(row.agent)[0]]
+        step, value = checkpoint_step(row.agent), strength(row, scoring)
         run.append((len(run) + 1 if step is None else step, value.value, value.low, value.high))
     tables = (np.array(run, np.float64) for run in points.values())
     return [Curve(*table[table[:, 0].argsort()].T) for table in tables]

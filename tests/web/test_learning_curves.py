@@ -6,6 +6,7 @@ from pytest import approx
 import arena
 from arena.core.match import Pool
 from arena.store.db.database import Database
+from arena.web.board_roles import split_by_role
 from arena.web.learning_curves import read_learning_curves
 from arena.web.report import choose_readers
 from tests.web.samples import LOSS, WIN, match, store
@@ -27,11 +28,11 @@ def winning(chips):
     return [match(name, (name, "random"), (won, -won), POKER) for name, won in chips.items()]
 
 
-def read(db, *patterns, anchor=None):
+def read(db, *patterns, anchor=None, role=None):
     warnings = []
     with Database(db) as database, database.reading() as connection:
-        readers = choose_readers(connection, None, None)
-        (curves,) = read_learning_curves(readers, patterns, anchor or {}, warnings.append)
+        boards = split_by_role(choose_readers(connection, None, None), role)
+        (curves,) = read_learning_curves(boards, patterns, anchor or {}, warnings.append)
     return curves.groups, warnings
 
 
@@ -113,3 +114,32 @@ def test_the_figure_names_every_group_and_its_band_over_an_axis_of_steps(cli, db
     assert {"ppo/* (2 runs)", "_dqn", "random", "Elo (random = 0)", "Step", "1k", "3k"} <= texts
     assert any("lowest to highest run" in text for text in texts)
     assert '"a/*" span no step in common' in said
+
+
+def chase(db):
+    """`net` learns to hunt and forgets how to flee. `fox` only hunts."""
+    pool = Pool("chase", "1", roles=("predator", "prey"))
+    won = {("net@1", "random"): 1, ("net@2", "random"): 3, ("fox", "random"): 2}
+    won |= {("random", "net@1"): 1, ("random", "net@2"): 3, ("random", "random"): 2}
+    games = [(pair, n, WIN if n < wins else LOSS) for pair, wins in won.items() for n in range(4)]
+    store(db, [match((pair, n), pair, result, pool, None) for pair, n, result in games])
+
+
+def test_each_role_has_curves_of_its_own(db):
+    chase(db)
+    hunting, fleeing = (
+        read(db, "net", anchor={"random": 0}, role=role)[0][0].mean().values
+        for role in ("predator", "prey")
+    )
+    assert hunting[0] < 0 < hunting[1]
+    assert fleeing[0] > 0 > fleeing[1]
+    with pytest.raises(arena.InputError, match="as prey: no anchor played this role"):
+        read(db, "net", anchor={"fox": 0})
+
+
+@pytest.mark.parametrize("figure", ["ratings", "crosstable", "history --agent net"])
+def test_every_figure_has_a_panel_for_each_role(cli, db, figure):
+    chase(db)
+    cli("plot", *figure.split(), "--out", "a.svg")
+    texts = {text.text for text in ElementTree.parse(db.with_name("a.svg")).iterfind(".//{*}text")}
+    assert {"chase, as predator", "chase, as prey"} <= texts
