@@ -34,11 +34,12 @@ def text_svg(text: str) -> str:
     lines = ["".join(filter(str.isprintable, line)) for line in text.splitlines()[:MAX_LINES]]
     width = max(_LEAST_SIDE, int(max(map(len, lines), default=0) * _CHARACTER_WIDTH) + 2 * _MARGIN)
     rows = "".join(
-        f'<text x="{_MARGIN}" y="{_MARGIN + row * _LINE_HEIGHT}">{escape(line)}</text>'
+        f'<text x="{_MARGIN}" y="{_MARGIN + row * _LINE_HEIGHT}" xml:space="preserve">'
+        f"{escape(line)}</text>"
         for row, line in enumerate(lines, 1)
     )
     return (
         f"{_SVG.format(width, len(lines) * _LINE_HEIGHT + 3 * _MARGIN)}"
         '<rect width="100%" height="100%" fill="white"/>'
-        f'<g font-family="monospace" font-size="14" xml:space="preserve">{rows}</g></svg>'
+        f'<g font-family="monospace" font-size="14">{rows}</g></svg>'
     )
