@@ -18,7 +18,7 @@ from arena.ratings import elo, trueskill
 from arena.ratings.cycles import significant_cycles
 from arena.ratings.head_to_head import head_to_head
 from arena.ratings.sprt import Sprt, estimate
-from benchmarks import Figure, ranks, simulation
+from benchmarks import Figure, ranks, simulation, teams
 from benchmarks.simulation import USUAL, round_robin, tournament
 
 OPENINGS = {
@@ -35,6 +35,7 @@ def measure():
     else:
         yield Figure("Agreement with reference data", "", "set ARENA_CORPUS to measure", None)
     yield from coverage()
+    yield from teams.measure()
     yield from ranks.measure()
     yield from error_rates()
     yield false_cycles()

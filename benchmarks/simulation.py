@@ -1,6 +1,6 @@
 """Results from known strengths, for the tests and the benchmarks of the rating methods."""
 
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 
 import numpy as np
 
@@ -112,3 +112,38 @@ def as_duels(entrants, rounds):
 def misordered(truth, ratings):
     """How many pairs the ratings put the wrong way round, or fail to separate."""
     return int(((truth[:, None] > truth) & (ratings[:, None] <= ratings)).sum())
+
+
+def team_results(rng, elo, seats, teams, roles=(), advantage=0.0, draw_rate=0.0, samples=None):
+    """Results of two teams at these tables, [matches, players]. A team is as strong as its mean.
+
+    `advantage` is the first team's. With roles, the second half of `elo` is the second role's.
+    """
+    seats, (one, other) = np.asarray(seats), teams
+    lead = elo[seats[:, one]].mean(axis=1) - elo[seats[:, other]].mean(axis=1) + advantage
+    first = 2 * play_pairs(rng, lead, draw_rate=draw_rate)[:, 0] - 1
+    returns = np.where(np.isin(range(seats.shape[1]), one), first[:, None], -first[:, None])
+    unique = np.arange(len(seats))
+    return Results(
+        len(elo),
+        seats,
+        ranks=np.where(returns < 0, 1, 0),
+        returns=returns,
+        samples=unique if samples is None else samples,
+        games=unique,
+        teams=teams if len(teams) < seats.shape[1] else (),
+        roles=roles,
+        entrant_roles=np.arange(len(elo)) * 2 // len(elo) if roles else None,
+    )
+
+
+def mixed_tables(rng, entrants, tables):
+    """Random tables of four, each played twice with the teams' seats swapped, and their samples."""
+    seats = rng.permuted(np.tile(np.arange(entrants), (tables, 1)), axis=1)[:, :4]
+    return np.concatenate([seats, np.roll(seats, 1, axis=1)]), np.tile(np.arange(tables), 2)
+
+
+def role_tables(entrants, games):
+    """Each agent against each other's second role, whose indices follow those of the first."""
+    pairs = [(one, entrants + other) for one, other in permutations(range(entrants), 2)]
+    return np.repeat(pairs, games, axis=0)

@@ -9,10 +9,12 @@ import json
 import re
 import tempfile
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, fields
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from sqlalchemy import Connection
@@ -21,13 +23,26 @@ from arena.classroom.gradebook import Grade, Gradebook, GradedEntry
 from arena.core.errors import InputError
 from arena.core.match import SHORT_ID, Entrant, Match, outcome
 from arena.core.spreadsheet import write_csv
+from arena.core.teams import with_partners
+from arena.core.notation import write_step
 from arena.store.log.read import Selection, stream_matches
 
 GRADEBOOK = "gradebook.csv"
 MANIFEST = ".arena-gradebook.json"
 """The hash of each file that was written, by which a later run knows what it may replace."""
 MAX_FOLDER_BYTES = 80
-MATCH_COLUMNS = ("match", "seat", "opponents", "result", "return", "termination", "fault", "moves")
+MATCH_COLUMNS = (
+    "match",
+    "seat",
+    "opponents",
+    "result",
+    "return",
+    "termination",
+    "fault",
+    "moves",
+    "partners",
+    "role",
+)
 
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.IGNORECASE)
 
@@ -42,7 +57,7 @@ def write_feedback(connection: Connection, book: Gradebook, out: Path) -> None:
             draft = Path(temporary)
             header = [field.name for field in fields(Grade)]
             _write_table(draft / GRADEBOOK, header, map(astuple, book.grades))
-            for line, name in zip(book.lines, folder_names(book), strict=True):
+            for name, line in dict(zip(folder_names(book), book.lines, strict=True)).items():
                 _write_folder(connection, book, line, draft / name)
             _publish(draft, out)
     except OSError as error:
@@ -50,11 +65,11 @@ def write_feedback(connection: Connection, book: Gradebook, out: Path) -> None:
 
 
 def folder_names(book: Gradebook) -> list[str]:
-    """A name for each line that any file system takes, and that differs in more than case."""
+    """For each line, its entrant's folder: valid on any file system, and unique in any case."""
     chosen: dict[str, str] = {}
     taken = set()
     # Not in order of rank, so that a folder stays with its student from one run to the next.
-    for name in sorted(line.entry.name for line in book.lines):
+    for name in sorted({line.entry.name for line in book.lines}):
         safe = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFKC", name))
         safe = safe.encode()[:MAX_FOLDER_BYTES].decode(errors="ignore").strip("_-") or "entrant"
         while safe.casefold() in taken or _RESERVED_BY_WINDOWS.fullmatch(safe):
@@ -76,11 +91,15 @@ def _write_folder(connection: Connection, book: Gradebook, line: GradedEntry, fo
         for match in stream_matches(connection, selection):
             if not graded.issuperset(match.entrants):
                 continue
-            seat = match.entrants.index(entrant)
-            if log := _own_log(match, seat):
+            seats = [seat for seat, seated in enumerate(match.entrants) if seated == entrant]
+            if log := _own_log(match, seats):
                 (folder / "logs").mkdir(exist_ok=True)
                 (folder / "logs" / f"{match.id[:SHORT_ID]}.txt").write_text(log, encoding="utf-8")
-            yield _own_row(match, seat)
+            parts = defaultdict(list)  # It played once for each team and role that it was in.
+            for seat in seats:
+                team = min(with_partners([seat], match.pool.teams))
+                parts[team, match.pool.roles[seat : seat + 1]].append(seat)
+            yield from (_own_row(match, held) for held in parts.values())
 
     _write_table(folder / "matches.csv", MATCH_COLUMNS, rows())
 
@@ -94,40 +113,49 @@ def _summary(book: Gradebook, line: GradedEntry) -> str:
     lines = [f"{entry.name} in {book.tournament.scope}", ""]
     if grade.rank is None:
         lines += [f"Did not play: {entry.set_aside or grade.note}", entry.detail]
-    else:
-        ranked = sum(other.rank is not None for other in book.grades)
+        return "\n".join(lines).rstrip() + "\n"
+    for grade in (each.grade for each in book.lines if each.entry == entry):
+        ranked = sum(other.rank is not None and other.role == grade.role for other in book.grades)
         lines += [
-            f"Rank {grade.rank} of {ranked}",
+            f"Rank {grade.rank} of {ranked}" + (f" as {grade.role}" if grade.role else ""),
             f"The results allow any rank from {grade.rank_low} to {grade.rank_high}",
             f"Wins {grade.wins}, draws {grade.draws}, losses {grade.losses}",
             f"Forfeits {grade.faults}",
+            "",
         ]
-    return "\n".join(lines).rstrip() + "\n"
+    return "\n".join(lines)
 
 
-def _own_row(match: Match, seat: int) -> Sequence[Any]:
-    # A rival's reason may quote its exception, so only its seat's termination is told.
-    fault = next((f.reason for f in match.play.forfeits if f.seat == seat), "")
+def _own_row(match: Match, seats: Sequence[int]) -> Sequence[Any]:
+    """A match as seen from an entrant's seats in one team and role."""
+    # Another's reason may quote its exception, so only its seat's termination is told.
+    fault = next((f.reason for f in match.play.forfeits if f.seat in seats), "")
+    seat, team = seats[0], with_partners(seats, match.pool.teams)
+    others = [(other, name) for other, name in enumerate(match.agents) if other not in seats]
     return (
         match.id[:SHORT_ID],
         seat,
-        ", ".join(name for other, name in enumerate(match.agents) if other != seat),
+        ", ".join(dict.fromkeys(name for other, name in others if other not in team)),
         outcome(match, seat),
-        match.returns[seat],
+        fmean(match.returns[held] for held in seats),
         match.termination,
         fault,
-        " ".join(m if isinstance(m, str) else f"({' '.join(m)})" for m in match.moves or ()),
+        " ".join(map(write_step, match.moves or ())),
+        ", ".join(dict.fromkeys(name for other, name in others if other in team)),
+        match.pool.roles[seat] if match.pool.roles else "",
     )
 
 
-def _own_log(match: Match, seat: int) -> str:
+def _own_log(match: Match, seats: Sequence[int]) -> str:
     parts = [
         f"Forfeit ({forfeit.termination}): {forfeit.reason}\n{forfeit.detail}"
         for forfeit in match.play.forfeits
-        if forfeit.seat == seat
+        if forfeit.seat in seats
     ]
-    if match.play.logs and match.play.logs[seat]:
-        parts.append(f"Output:\n{match.play.logs[seat]}")
+    for seat in seats:
+        if match.play.logs and match.play.logs[seat]:
+            heading = f"Output of player {seat}" if len(seats) > 1 else "Output"
+            parts.append(f"{heading}:\n{match.play.logs[seat]}")
     return "\n".join(f"{part.rstrip()}\n" for part in parts)
 
 

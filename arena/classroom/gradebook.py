@@ -1,6 +1,6 @@
 """A tournament's results as an instructor wants them: one row for everyone who was expected."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from arena.store.ratings.standings import Leaderboard, RankBy, Standing
 
 @dataclass(frozen=True, slots=True)
 class Grade:
-    """One entrant's row. The figures are None for one that has not played."""
+    """One entrant's row, in one role. The figures are None for one that has not played."""
 
     name: str
     student_id: str | None
@@ -37,6 +37,8 @@ class Grade:
     rank_low: int | None = None
     """With `rank_high`, the ranks that the evidence allows."""
     rank_high: int | None = None
+    adjusted_return: float | None = None
+    role: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class GradedEntry:
 class Gradebook:
     tournament: Tournament
     lines: tuple[GradedEntry, ...]
-    """Best first, then those who have not played."""
+    """Role by role and best first, then those who have not played."""
 
     @property
     def grades(self) -> list[Grade]:
@@ -60,7 +62,7 @@ class Gradebook:
 
 
 _COUNTS = ("games", "wins", "draws", "losses", "faults")
-_ESTIMATES = ("mean_return", "mu", "sigma", "elo", "elo_low", "elo_high")
+_ESTIMATES = ("mean_return", "adjusted_return", "mu", "sigma", "elo", "elo_low", "elo_high")
 DECIMALS = 4
 
 
@@ -70,20 +72,24 @@ def read_gradebook(connection: Connection, name: str, rank_by: RankBy = "elo") -
     Wins over a version that has since been replaced are left out, as its author never had them.
     """
     tournament = latest_tournament(connection, name)
-    waiting = {(entry.name, entry.version): entry for entry in tournament.entries}
+    entries = {(entry.name, entry.version): entry for entry in tournament.entries}
+    waiting = dict(entries)
     playing = {key for key, entry in waiting.items() if not entry.set_aside}
     leaderboard = Leaderboard(connection, tournament.scope, rank_by=rank_by)
-    current = [
-        one.id for one in leaderboard.entrants.values() if (one.name, one.version) in playing
-    ]
-    if len(current) < len(leaderboard.entrants):
+    rated = leaderboard.entrants.values()
+    current = [one.id for one in rated if (one.name, one.version) in playing]
+    if len(current) < len(rated):
         leaderboard = Leaderboard(connection, tournament.scope, among=current, rank_by=rank_by)
     lines: list[GradedEntry] = []
     table = leaderboard.table()
-    group_sizes = Counter(standing.group for standing in table.values())
-    for entrant_id, standing in table.items():
-        entry = waiting.pop((standing.agent, standing.version))
-        lines.append(GradedEntry(entry, entrant_id, _grade(entry, standing, group_sizes)))
+    group_sizes: dict[str | None, Counter[int]] = defaultdict(Counter)
+    for standing in table.values():
+        group_sizes[standing.role][standing.group] += 1
+    for (entrant_id, _), standing in table.items():
+        entry = entries[standing.agent, standing.version]
+        waiting.pop((standing.agent, standing.version), None)
+        grade = _grade(entry, standing, group_sizes[standing.role])
+        lines.append(GradedEntry(entry, entrant_id, grade))
     for entry in sorted(waiting.values(), key=lambda entry: entry.name):
         note = " ".join((entry.set_aside or "has not played yet").split())
         grade = Grade(entry.name, entry.student_id, _submission(entry), note=note)
@@ -93,7 +99,7 @@ def read_gradebook(connection: Connection, name: str, rank_by: RankBy = "elo") -
 
 def _grade(entry: Entry, standing: Standing, group_sizes: Counter[int]) -> Grade:
     score = _rounded((standing.wins + standing.draws / 2) / standing.games)
-    figures: dict[str, Any] = {key: getattr(standing, key) for key in _COUNTS}
+    figures: dict[str, Any] = {key: getattr(standing, key) for key in (*_COUNTS, "role")}
     figures |= {key: _rounded(getattr(standing, key)) for key in _ESTIMATES}
     # Ranks run on through groups that never met, though any of those could be better or worse.
     rank = standing.rank + sum(

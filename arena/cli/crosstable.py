@@ -1,13 +1,15 @@
 """`arena crosstable`: what a single rating hides."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from arena.cli import flags
-from arena.cli.leaderboard import AgentPattern, AllVersions, MinGames
+from arena.cli.leaderboard import AgentPattern, AllVersions, MinGames, Role
 from arena.cli.output import Format, note, print_rows
 
 if TYPE_CHECKING:
@@ -29,35 +31,43 @@ def crosstable(
     agent: AgentPattern = None,
     min_games: MinGames = 0,
     all_versions: AllVersions = False,
+    role: Role = None,
     top: Annotated[
-        int, typer.Option(min=1, max=MOST_AGENTS, help="Only so many of the best agents.")
+        int,
+        typer.Option(min=1, max=MOST_AGENTS, help="Only so many of the best agents of each role."),
     ] = 50,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Show head-to-head scores, results by seat, significant cycles and Nash averages."""
     from arena.store.db.database import Database
     from arena.store.log.scopes import find_scopes
-    from arena.store.ratings.crosstable import read_crosstable
-    from arena.store.ratings.standings import query_tables
+    from arena.store.ratings.crosstable import best_of_each_role, read_crosstable
+    from arena.store.ratings.standings import check_role, query_tables
 
     tables = []
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
+        check_role(role, scopes)
+        scopes = [scope for scope in scopes if role in (None, *scope.pool.roles)]
         chosen = query_tables(connection, scopes, agent, min_games, all_versions)
         for scope, standings in zip(scopes, chosen, strict=True):
-            if len(standings) > top:
-                note(f"{scope}: showing the best {top} of {len(standings)} agents (--top).")
+            if len(best := best_of_each_role(standings, top)) < len(standings):
+                note(f"{scope}: showing the best {len(best)} of {len(standings)} agents (--top).")
             if standings:
-                tables.append(read_crosstable(connection, scope, dict([*standings.items()][:top])))
+                tables.append(read_crosstable(connection, scope, best, role))
     if not tables:
         note("No matches to show.")
     if format is Format.JSON:
         print(json.dumps([_as_record(table) for table in tables], indent=2))
     elif format is Format.CSV:
         rows = (asdict(t.pool) | asdict(pairing) for t in tables for pairing in t.pairings)
-        print_rows(rows, (*_PAIRING, "margin"), format)
+        print_rows(rows, (*_PAIRING, "margin", "mean_return", "role", "opponent_role"), format)
     else:
         for table in tables:
+            if len(set(table.pool.roles)) > 1:
+                _print_roles(table, format)
+                _print_seats(table, format)
+                continue
             _print_scores(table, format)
             _print_seats(table, format)
             _print_cycles(table, format)
@@ -87,6 +97,34 @@ def _print_scores(table: "Crosstable", format: Format) -> None:
     print()
 
 
+def _print_roles(table: "Crosstable", format: Format) -> None:
+    """A table for each role against each that it has met."""
+    by_return = table.pool.scoring == "score"
+    number = {
+        (row.agent, role): place
+        for role, rows in groupby(table.agents, lambda row: row.role)
+        for place, row in enumerate(rows, 1)
+    }
+    blocks = defaultdict(list)
+    for pairing in table.pairings:
+        blocks[pairing.role, pairing.opponent_role].append(pairing)
+    for (role, other), pairings in blocks.items():
+        # A column is headed by its name too, as it is not among the rows.
+        column = {name: f"{n}. {name}" for (name, its), n in number.items() if its == other}
+        rows: dict[str, dict[str, Any]] = {
+            name: {"#": place, "agent": name, **dict.fromkeys(column.values())}
+            for (name, its), place in number.items()
+            if its == role
+        }
+        for pairing in pairings:
+            cell = pairing.mean_return if by_return else round(100 * pairing.score)
+            rows[pairing.agent][column[pairing.opponent]] = cell
+        measure = "mean return" if by_return else "score in percent"
+        title = f"{table.pool}: each row's {measure} as {role}, against each column as {other}"
+        print_rows(rows.values(), ("#", "agent", *column.values()), format, title)
+        print()
+
+
 def _print_seats(table: "Crosstable", format: Format) -> None:
     findings = []
     if table.advantage is not None:
@@ -94,7 +132,8 @@ def _print_seats(table: "Crosstable", format: Format) -> None:
     if table.draw_rate is not None:
         findings.append(f"equals draw {table.draw_rate:.0%} of games")
     title = f"By seat: {', and '.join(findings)}" if findings else "By seat"
-    print_rows(map(asdict, table.seats), _SEAT, format, title)
+    columns = ("role", *_SEAT) if table.pool.roles else _SEAT
+    print_rows(map(asdict, table.seats), columns, format, title)
     print()
 
 

@@ -27,7 +27,7 @@ def gradebook(
     db: flags.Db = None,
     format: flags.OutputFormat = Format.CSV,
 ) -> None:
-    """Print a row for each student, or write it with each student's matches and logs."""
+    """Print a row for each student and role, or write it with each student's matches and logs."""
     from arena.classroom.feedback import write_feedback
     from arena.classroom.gradebook import Grade, read_gradebook
     from arena.store.db.database import Database
@@ -38,8 +38,10 @@ def gradebook(
             note(f"warning: {tournament} has not finished. Run it again to play the rest.")
         if out is not None:
             write_feedback(connection, book, out)
-            note(f"Wrote {out / 'gradebook.csv'} and {len(book.grades):,} folders.")
+            note(f"Wrote {out / 'gradebook.csv'} and {len(book.tournament.entries):,} folders.")
             return
     whole = format in (Format.CSV, Format.JSON)
-    columns = [field.name for field in fields(Grade)] if whole else BRIEF_COLUMNS
+    columns = [field.name for field in fields(Grade)] if whole else [*BRIEF_COLUMNS]
+    if not whole and book.tournament.scope.pool.roles:
+        columns.insert(columns.index("rank"), "role")
     print_rows(map(asdict, book.grades), columns, format)

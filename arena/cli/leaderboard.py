@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, fields
+from itertools import groupby
 from math import isfinite
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -29,6 +30,7 @@ MinGames = Annotated[
 AllVersions = Annotated[
     bool, typer.Option("--all-versions", help="Show earlier versions of each name too.")
 ]
+Role = Annotated[str | None, typer.Option("--role", metavar="NAME", help="Only this role.")]
 RankBy = Annotated[
     Literal["elo", "trueskill"],
     typer.Option("--rank-by", help="A game of scores is ranked by mean return either way."),
@@ -49,10 +51,11 @@ def leaderboard(
         list[str] | None, typer.Option(metavar="NAME=ELO", help="Fix the Elo scale on an agent.")
     ] = None,
     rank_by: RankBy = "elo",
+    role: Role = None,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
-    """Print the standings of each pool, best first."""
+    """Print the standings of each pool and role, best first."""
     from arena.store.db.database import Database
     from arena.store.log.scopes import find_scopes
     from arena.store.ratings.standings import query_tables
@@ -60,7 +63,9 @@ def leaderboard(
     anchors = dict(map(_read_anchor, anchor or ()))
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchors, rank_by)
+        tables = query_tables(
+            connection, scopes, agent, min_games, all_versions, anchors, rank_by, role=role
+        )
     boards = [
         (str(scope), scope.pool.scoring == "score", list(table.values()))
         for scope, table in zip(scopes, tables, strict=True)
@@ -76,19 +81,22 @@ def history(
     name: str,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
+    role: Role = None,
     db: flags.Db = None,
     format: flags.OutputFormat = Format.TABLE,
 ) -> None:
     """Print a name's rating across its versions, oldest first. NAME@STEP gives the `step`."""
     from arena.store.db.database import Database
     from arena.store.log.scopes import find_scopes
-    from arena.store.ratings.standings import Leaderboard
+    from arena.store.ratings.standings import Leaderboard, check_role
 
     with Database(db) as database, database.reading() as connection:
+        scopes = find_scopes(connection, game, tournament)
+        check_role(role, scopes)
         boards = [
             (str(scope), scope.pool.scoring == "score", list(table.values()))
-            for scope in find_scopes(connection, game, tournament)
-            if (table := Leaderboard(connection, scope).history(name))
+            for scope in scopes
+            if (table := Leaderboard(connection, scope).history(name, role))
         ]
     if not boards:
         raise InputError(f'no agent named "{name}" has a rating. `arena leaderboard` lists them.')
@@ -112,13 +120,17 @@ def rebuild(db: flags.Db = None) -> None:
 def print_standings(
     boards: Sequence[Board], format: Format, versions: bool = False, steps: bool = False
 ) -> None:
-    """Every field for a program; for a person, one table a board with what they will look at."""
+    """Every field for a program; for a person, a brief table for each board and role."""
     from arena.store.ratings.standings import Standing, checkpoint_step
 
-    boards = [board for board in boards if board[2]]
+    boards = [
+        (title if role is None else f"{title}, as {role}", by_score, list(rows))
+        for title, by_score, standings in boards
+        for role, rows in groupby(standings, lambda standing: standing.role)
+    ]
     if format in (Format.JSON, Format.CSV):
-        standings: Iterable[Standing] = (row for board in boards for row in board[2])
-        rows = (asdict(row) | {"step": checkpoint_step(row.agent)} for row in standings)
+        everyone = (row for _, _, standings in boards for row in standings)
+        rows = (asdict(row) | {"step": checkpoint_step(row.agent)} for row in everyone)
         print_rows(rows, [field.name for field in fields(Standing)] + ["step"] * steps, format)
     elif not boards:
         note("No ratings to show.")
@@ -149,7 +161,11 @@ def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[s
     cells |= {"rank": row.rank, "range": f"{row.rank_low}..{row.rank_high}", "agent": row.agent}
     if versions:
         cells["version"] = short_version(row.version)
-    if by_score:
+    if row.adjusted_return is not None:
+        cells["adjusted"] = row.adjusted_return
+        cells["95%"] = _interval(row.adjusted_low, row.adjusted_high, ".2f")
+        cells["return"] = row.mean_return
+    elif by_score:
         cells["return"] = row.mean_return
         cells["95%"] = _interval(row.return_low, row.return_high, ".2f")
     else:

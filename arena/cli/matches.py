@@ -12,9 +12,10 @@ from arena.cli import flags
 from arena.cli.output import Format, note, print_record, print_rows, printable
 from arena.core.errors import ArenaError, InputError
 from arena.core.match import SHORT_ID, Match, limits_to_keys
-from arena.core.notation import write_step
+from arena.core.notation import quote_move, write_step
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
+SEATING_COLUMNS = ("teams", "roles")
 BRIEF_COLUMNS = ("id", "agents", "returns", "steps", "termination", "reason")
 
 Void = Annotated[
@@ -57,7 +58,8 @@ def list_(
         else:
             matches = stream_matches(connection, selection, newest_first=True, limit=limit)
         if format in (Format.JSON, Format.CSV):
-            print_rows(map(_describe, matches), COLUMNS, format)
+            describe = _describe if format is Format.JSON else _describe_in_cells
+            print_rows(map(describe, matches), COLUMNS + SEATING_COLUMNS, format)
         else:
             print_rows(map(_brief, matches), BRIEF_COLUMNS, format)
 
@@ -82,7 +84,7 @@ def show(
         old = void_records(connection, match.id)
     if void and not old:
         raise InputError(f"match {match.id[:SHORT_ID]} has no void record. Leave out --void.")
-    describe = _describe_fully if format is Format.JSON else _describe
+    describe = _describe_fully if format is Format.JSON else _describe_in_cells
     if void and format is Format.TABLE:
         for record in old:
             heading = f"Void since {datetime.fromtimestamp(record.voided_at):%Y-%m-%d %H:%M}"
@@ -110,7 +112,17 @@ def _describe_fully(match: Match) -> dict[str, Any]:
 def _describe(match: Match) -> dict[str, Any]:
     reasons = [f"{match.agents[f.seat]} {f.reason}" for f in match.play.forfeits]
     contract = {key: getattr(match, key) for key in COLUMNS[:-2]}
-    return contract | {"game": match.pool.game, "reason": "; ".join(reasons) or None}
+    seating = {key: getattr(match.pool, key) or None for key in SEATING_COLUMNS}
+    return contract | {"game": match.pool.game, "reason": "; ".join(reasons) or None} | seating
+
+
+def _describe_in_cells(match: Match) -> dict[str, Any]:
+    moves = match.moves and [
+        quote_move(step) if isinstance(step, str) else " ".join(map(quote_move, step))
+        for step in match.moves
+    ]
+    teams = [" ".join(map(str, team)) for team in match.pool.teams]
+    return _describe(match) | {"moves": moves, "teams": teams}
 
 
 def _brief(match: Match) -> dict[str, Any]:
@@ -125,7 +137,10 @@ def _text_lines(match: Match) -> list[str]:
         lines[0] += f"  {datetime.fromtimestamp(match.played_at):%Y-%m-%d %H:%M}"
     for seat, name in enumerate(match.agents):
         spent = f", {play.seat_seconds[seat]:.3f} s" if any(play.seat_moves) else ""
-        lines.append(f"  player {seat}: {name}, return {match.returns[seat]:g}{spent}")
+        part = [f"team {n}" for n, team in enumerate(match.pool.teams) if seat in team]
+        part += match.pool.roles[seat : seat + 1]
+        who = f"player {seat} ({', '.join(part)})" if part else f"player {seat}"
+        lines.append(f"  {who}: {name}, return {match.returns[seat]:g}{spent}")
     if match.limits:
         limits = (f"{key} = {value}" for key, value in limits_to_keys(match.limits).items())
         lines.append(f"  limits: {', '.join(limits) or 'none'}")

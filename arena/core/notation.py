@@ -1,6 +1,7 @@
-"""Replaying written moves by the rules."""
+"""Moves as text: writing them, and replaying them by the rules."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
@@ -10,6 +11,8 @@ from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match, Move
+
+_PLAIN_MOVE = re.compile(r'[^\s,"][^\s,]*|\[[-+0-9.e,\[\]]*\]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +74,17 @@ def draw(game: Game, state: State, viewer: int | None = None) -> str:
     return str(state if viewer is None else state.observe(viewer))
 
 
-def write_step(move: Move) -> str:
-    """A step for people to read in a list of them. Text that is not one word is quoted."""
-    if not isinstance(move, str):
-        return f"({' '.join(map(write_step, move))})"
-    return move if move.split() == [move] else json.dumps(move, ensure_ascii=False)
+def quote_move(move: str) -> str:
+    """A word or an array of numbers as it is, and any other text as a JSON string."""
+    if move.isprintable() and _PLAIN_MOVE.fullmatch(move):
+        return move
+    quoted = json.dumps(move, ensure_ascii=False)
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
+
+
+def write_step(step: Move) -> str:
+    """A move, or in brackets those that were made at once."""
+    return quote_move(step) if isinstance(step, str) else f"({' '.join(map(quote_move, step))})"
 
 
 def read_action(game: Game, state: State, actor: int, text: str, stored: bool = False) -> Any:

@@ -24,7 +24,8 @@ def tiers_by_elo(results: Results, elo: Float64Array, group: IntArray) -> IntArr
     """
     order = np.lexsort((-elo, group))
     tied = -np.diff(elo[order]) <= _ELO_NOISE
-    tied[~tied] = _same_records(results, order[:-1][~tied], order[1:][~tied])
+    if not results.teams:  # With partners, equal points need not mean equal play.
+        tied[~tied] = _same_records(results, order[:-1][~tied], order[1:][~tied])
     return _tiers(order, tied & (np.diff(group[order]) == 0))
 
 

@@ -1,11 +1,11 @@
 """TrueSkill (Herbrich, Minka and Graepel, 2006), with the `trueskill` package's values.
 
-Two players are rated in closed form, which skips the package's factor graph but keeps its normal
-distribution functions. Larger tables go through the package.
+Two players or teams are rated in closed form, which skips the package's factor graph but keeps
+its normal distribution functions. Larger tables go through the package.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import fmean
 
 import numpy as np
@@ -17,6 +17,9 @@ from arena.ratings.results import Results
 
 MU: float = trueskill.MU
 SIGMA: float = trueskill.SIGMA
+
+Shares = dict[int, float]
+"""The share of a team's seats that each of its members holds."""
 
 _PERFORMANCE_VARIANCE: float = 2 * trueskill.BETA**2
 _DRAW_MARGIN: float = trueskill.calc_draw_margin(
@@ -30,7 +33,9 @@ def rate(results: Results, tau: float = 0.0) -> tuple[Float64Array, Float64Array
     """Each entrant's mu and sigma after all the matches, in order. `tau` is the drift a match."""
     mu = [MU] * results.entrants
     variance = [SIGMA**2] * results.entrants
-    if len(results.seats) and results.players == 2:
+    if results.teams:
+        _rate_teams(results, mu, variance, tau**2)
+    elif len(results.seats) and results.players == 2:
         _rate_duels(results, mu, variance, tau**2)
     elif len(results.seats) and results.players > 2:
         _rate_tables(results, mu, variance, tau)
@@ -75,6 +80,65 @@ def _rate_tables(results: Results, mu: list[float], variance: list[float], tau: 
         for row in table:
             mu[row[-1]] = fmean([rating.mu for rating in alike[row[:-1]]])
             variance[row[-1]] = fmean([rating.sigma**2 for rating in alike[row[:-1]]])
+
+
+def _rate_teams(results: Results, mu: list[float], variance: list[float], drift: float) -> None:
+    """A team performs at the mean of its seats, which for equal teams is the package's sum.
+
+    An entrant in several seats of a team is one player with a larger share.
+    """
+    teams = results.teams
+    if len(teams) == 1:
+        return
+    update = _update_two_teams if len(teams) == 2 else _update_many_teams
+    team_ranks = results.ranks[:, [team[0] for team in teams]].tolist()
+    for seats, ranks in zip(results.seats.tolist(), team_ranks, strict=True):
+        held = [Counter(seats[seat] for seat in team) for team in teams]
+        for entrant in set(seats):
+            variance[entrant] += drift
+        update(
+            [{e: n / team.total() for e, n in team.items()} for team in held], ranks, mu, variance
+        )
+
+
+def _update_two_teams(
+    teams: list[Shares], ranks: list[int], mu: list[float], variance: list[float]
+) -> None:
+    winners, losers = teams if ranks[0] <= ranks[1] else teams[::-1]
+    net = {e: winners.get(e, 0.0) - losers.get(e, 0.0) for e in winners | losers}
+    noise = sum(share**2 for team in teams for share in team.values()) / 2  # 1 for two players
+    total = noise * _PERFORMANCE_VARIANCE + sum(w**2 * variance[e] for e, w in net.items())
+    spread, lead = math.sqrt(total), sum(weight * mu[e] for e, weight in net.items())
+    correct = _after_draw if ranks[0] == ranks[1] else _after_win
+    shift, shrink = correct(lead / spread, _DRAW_MARGIN * math.sqrt(noise) / spread)
+    for entrant, weight in net.items():
+        mu[entrant] += weight * variance[entrant] / spread * shift
+        variance[entrant] *= 1 - weight**2 * variance[entrant] / total * shrink
+
+
+def _update_many_teams(
+    teams: list[Shares], ranks: list[int], mu: list[float], variance: list[float]
+) -> None:
+    """Ties are treated as in `_rate_tables`. An entrant in several teams learns from each."""
+    table = sorted(
+        (rank, sorted((-mu[e], variance[e], share, e) for e, share in team.items()))
+        for rank, team in zip(ranks, teams, strict=True)
+    )
+    size = max(map(len, teams))
+    before = [[trueskill.Rating(-row[0], math.sqrt(row[1])) for row in team] for _, team in table]
+    weights = [[size * row[2] for row in team] for _, team in table]
+    after = _FarTailTrueSkill(tau=0).rate(before, sorted(ranks), weights)
+    alike = defaultdict(list)
+    for (rank, team), ratings in zip(table, after, strict=True):
+        alike[rank, *(row[:-1] for row in team)].append(ratings)
+    for rank, team in table:
+        updates = zip(*alike[rank, *(row[:-1] for row in team)], strict=True)
+        for (negated_mu, prior, _, entrant), ratings in zip(team, updates, strict=True):
+            posterior = fmean(rating.sigma**2 for rating in ratings)
+            weighted_mu = fmean(rating.mu for rating in ratings) / posterior + negated_mu / prior
+            weighted_mu += mu[entrant] / variance[entrant]
+            variance[entrant] = 1 / (1 / variance[entrant] + 1 / posterior - 1 / prior)
+            mu[entrant] = weighted_mu * variance[entrant]
 
 
 def _after_win(lead: float, margin: float) -> tuple[float, float]:

@@ -30,7 +30,7 @@ def check_match(match: Match) -> None:
     for entrant in match.entrants:
         check_name(entrant.name, "a player's name")
     check_name(match.pool.game, "the game's name")
-    if len(set(match.entrants)) < seats:
+    if len(set(match.entrants)) < seats and not (match.pool.teams or match.pool.roles):
         twice = next(e.name for e in match.entrants if match.entrants.count(e) > 1)
         raise InputError(f'"{twice}" plays itself, which says nothing about its strength')
     if len(play.returns) != seats or len(play.ranks) != seats:
@@ -42,7 +42,7 @@ def check_match(match: Match) -> None:
         raise InputError("its date is not between the years 1 and 9999")
     if play.forfeits:
         _check_seats(match.at_fault, seats)
-    if play.ranks != rank(play.returns, play.forfeits):
+    if play.ranks != rank(play.returns, play.forfeits, match.pool.teams):
         raise InputError("its ranks do not follow from its returns and forfeits")
 
 

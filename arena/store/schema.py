@@ -40,6 +40,8 @@ pools = Table(
     Column("scoring", TEXT, nullable=False),
     # TrueSkill's tau. When it is set, matches are rated by date rather than by id.
     Column("drift", Double),
+    Column("teams", TEXT),  # JSON: the number of each seat's team; null where all play alone
+    Column("roles", TEXT),  # JSON: each seat's role; null if the game names none
     UniqueConstraint("game", "rules_version", "clock", name="one_pool"),
 )
 
@@ -177,12 +179,22 @@ sources = Table(
     Column("fingerprints", LargeBinary, nullable=False),
 )
 
+# Other ids of stored matches, which an import learns when a record's id has changed.
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("alias", TEXT, primary_key=True),
+    Column("match_id", TEXT, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # The last two tables are derived, and `arena ratings rebuild` makes them again.
 ratings = Table(
     "ratings",
     metadata,
     Column("scope_id", ForeignKey("scopes.id"), primary_key=True),
     Column("entrant_id", ForeignKey("entrants.id"), primary_key=True),
+    Column("role", TEXT, primary_key=True),  # empty in a game without roles
     Column("mu", Double, nullable=False),
     Column("sigma", Double, nullable=False),
     Column("wins", COUNT, nullable=False),
@@ -192,13 +204,16 @@ ratings = Table(
     Column("mean_return", Double),
     Column("return_low", Double),
     Column("return_high", Double),
+    Column("adjusted_return", Double),
+    Column("adjusted_low", Double),
+    Column("adjusted_high", Double),
     Column("elo", Double),
     Column("elo_low", Double),
     Column("elo_high", Double),
-    Column("component", Integer, nullable=False),  # entrants in different ones never met
+    Column("component", Integer, nullable=False),  # a role's groups, which never met
     Column("seconds_per_move", Double),
-    Column("tier", Integer, nullable=False, server_default="0"),  # equal tiers share a rank
-    # Sets of the scope's rated entrants: bit i, little-endian, is the one with the i-th lowest id.
+    Column("tier", Integer, nullable=False),  # equal tiers share a rank
+    # Sets of the scope's rows: bit i, little-endian, is the i-th by entrant id and then by role.
     # They are null where ranges of ranks come from the intervals instead.
     Column("surely_better", LargeBinary),
     Column("surely_worse", LargeBinary),
@@ -210,7 +225,8 @@ pairings = Table(
     Column("scope_id", Integer, primary_key=True),
     Column("entrant_id", Integer, primary_key=True),
     Column("opponent_id", Integer, primary_key=True),
-    Column("seat", Integer, primary_key=True),
+    Column("seat", Integer, primary_key=True),  # the first that the entrant holds in its team
+    Column("opponent_role", TEXT, primary_key=True),
     Column("wins", COUNT, nullable=False),
     Column("draws", COUNT, nullable=False),
     Column("losses", COUNT, nullable=False),

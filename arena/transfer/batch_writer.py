@@ -10,9 +10,11 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match, Pool
+from arena.core.partnerships import openspiel_teams
 from arena.records.format import LoggedMatch
 from arena.store.log import import_queries, write
 from arena.store.log.scopes import Scope, all_scopes, ensure_scope
+from arena.store.log.teams import declare_seating, rescored
 from arena.transfer.former_ids import FormerIds
 
 BATCH_SIZE = 5_000
@@ -120,7 +122,8 @@ class BatchWriter:
         matches = [match for match in batch.matches if match.id in wanted or match.id not in stored]
         new: list[Match] = []
         if matches:
-            whole = self._scopes[_key(pool)] = ensure_scope(connection, pool)
+            whole = self._scopes[_key(pool)] = self._whole_pool(matches)
+            matches = [_scored_as(whole.pool, match) for match in matches]
             self.pool_ids.add(whole.pool_id)
             # A file's drift applies to a pool that it starts, and never changes one in use.
             drift = logged[0].drift if logged and not whole.matches else None
@@ -133,6 +136,14 @@ class BatchWriter:
         if new:
             self.added[pool] += len(new)
         self.known += len(batch.matches) - len(new)
+
+    def _whole_pool(self, matches: Sequence[Match]) -> Scope:
+        """The matches' pool. A file may give it teams or roles, but never changes those it has."""
+        given = [ensure_scope(self.connection, matches[0].pool).pool, *(m.pool for m in matches)]
+        teams = next((pool.teams for pool in given if pool.teams), ())
+        teams = teams or openspiel_teams(given[0].game, len(matches[0].entrants))
+        roles = next((pool.roles for pool in given if pool.roles), ())
+        return declare_seating(self.connection, replace(given[0], teams=teams, roles=roles))
 
     def _join_tournaments(self, pool: Pool, logged: Sequence[LoggedMatch]) -> None:
         members = defaultdict(list)
@@ -151,6 +162,13 @@ class BatchWriter:
         )
         if when := dict(sorted(pairs, key=lambda pair: pair[1])):
             import_queries.merge_entries(self.connection, scope, when)
+
+
+def _scored_as(pool: Pool, match: Match) -> Match:
+    """The match as it counts under the pool's teams, which its file may not have known."""
+    if match.pool.teams == pool.teams:
+        return match
+    return replace(match, pool=pool, play=rescored(match.play, match.pool.teams, pool.teams))
 
 
 def _key(pool: Pool) -> tuple[str, str, str]:

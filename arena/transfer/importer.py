@@ -240,9 +240,10 @@ class _FileImporter:
 
 
 def _match(record: Record, match_id: str, pool: Pool) -> Match:
+    is_whole = len(record.returns) == len(record.names)  # Otherwise it is about to be refused.
     play = Play(
         record.returns,
-        rank(record.returns, record.forfeits),
+        rank(record.returns, record.forfeits, pool.teams if is_whole else ()),
         record.moves,
         record.seconds,
         termination=record.termination,

@@ -5,12 +5,22 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from arena.store.log.scopes import find_scopes
-from arena.store.ratings.standings import RankBy, Standing, query_tables
+from arena.store.ratings.standings import RankBy, Standing, check_role, query_tables
 from arena.web import scoreboards
 from arena.web.crosstables import WINDOW, Crosstable, read_crosstable
 from arena.web.listings import Listing, list_matches
 from arena.web.paging import Page, paginate
-from arena.web.parameters import LARGEST_ID, AllVersions, Filtered, Id, Limit, Offset, Ordered, Site
+from arena.web.parameters import (
+    LARGEST_ID,
+    AllVersions,
+    Filtered,
+    Id,
+    Limit,
+    Offset,
+    Ordered,
+    Role,
+    Site,
+)
 from arena.web.profiles import Profile, read_profile
 from arena.web.replays import Frame, Record, find_replay
 from arena.web.scoreboards import FRESH_MATCHES, Board, Row, find_reader, list_readers
@@ -32,16 +42,19 @@ def leaderboard(
     offset: Offset = 0,
     limit: Annotated[int | None, Query(ge=1, description="Default: all.")] = None,
     rank_by: Annotated[RankBy, Query(description="What orders a game of outcomes.")] = "elo",
+    role: Role = None,
 ) -> list[Standing]:
     """What `arena leaderboard --format json` prints. `X-Total-Count` gives the whole length."""
     standings: list[Standing] = []
     with site.database.reading() as connection:
         active = {reader.scope.id for reader in list_readers(connection) if reader.active}
-        for scope in find_scopes(connection, game, tournament):
+        scopes = find_scopes(connection, game, tournament)
+        check_role(role, scopes)
+        for scope in (scope for scope in scopes if role in (None, *scope.pool.roles)):
             # Stored ratings are either current, or about to be refreshed, or left by a killed run.
             fresh = scope.matches <= FRESH_MATCHES or scope.id not in active
             (table,) = query_tables(
-                connection, [scope], agent, min_games, all_versions, None, rank_by, fresh
+                connection, [scope], agent, min_games, all_versions, None, rank_by, fresh, role
             )
             standings += table.values()
     response.headers["X-Total-Count"] = str(len(standings))
@@ -78,19 +91,25 @@ def crosstable(
     row: Offset = 0,
     column: Offset = 0,
     size: Annotated[int, Query(ge=1, le=100, description="Rows and columns.")] = WINDOW,
+    role: Role = None,
 ) -> Crosstable:
-    """A square of the head-to-head table, in order of rank."""
+    """A square of the head-to-head table, in order of rank. `role` chooses the rows."""
     with site.database.reading() as connection:
-        return read_crosstable(find_reader(connection, board_id), row, column, size)
+        return read_crosstable(find_reader(connection, board_id), row, column, size, role)
 
 
 @router.get("/boards/{board_id}/agents/{agent_id}")
 def agent(
-    site: Site, board_id: Id, agent_id: Id, offset: Offset = 0, limit: Limit = PAGE
+    site: Site,
+    board_id: Id,
+    agent_id: Id,
+    offset: Offset = 0,
+    limit: Limit = PAGE,
+    role: Role = None,
 ) -> Profile:
-    """An agent's results by seat and opponent, its faults, and its versions."""
+    """An agent's results by seat and opponent, its faults, and its versions, in one role."""
     with site.database.reading() as connection:
-        return read_profile(find_reader(connection, board_id), agent_id, offset, limit)
+        return read_profile(find_reader(connection, board_id), agent_id, offset, limit, role)
 
 
 @router.get("/matches")

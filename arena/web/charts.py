@@ -32,7 +32,7 @@ class Point:
     title: str
     low: float | None = None
     high: float | None = None
-    agent: int | None = None
+    agent: Row | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def strength_axis(rows: Iterable[Row], scoring: Scoring) -> Axis:
 def learning_curve(history: Sequence[Row], scoring: Scoring) -> Chart:
     """Strength by version, less the versions that never met the newest, even through others."""
     points = [
-        Point(place, e.value, f"{row.agent}: {signed(e.value, scoring)}", e.low, e.high, row.id)
+        Point(place, e.value, f"{row.agent}: {signed(e.value, scoring)}", e.low, e.high, row)
         for place, row in enumerate(history)
         if (e := strength(row, scoring)).value is not None and row.group == history[-1].group
     ]

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from arena.core.game import Scoring
+from arena.core.match import Pool
+from arena.core.teams import with_partners
 from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
+from arena.store.ratings.standings import check_role
 from arena.web.paging import Page
-from arena.web.scoreboards import BoardReader, Order, Row, ranked_page
+from arena.web.scoreboards import BoardReader, Order, Row, as_rows, ranked_page
 
 WINDOW = 24
 """How many rows and columns are shown at once."""
@@ -19,7 +22,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Tally:
-    """An agent's results. A match of more than two players counts once for each opponent."""
+    """An agent's results. A match with several opponents counts once for each."""
 
     games: int
     wins: int
@@ -40,16 +43,31 @@ class Crosstable:
 
 
 def read_crosstable(
-    reader: BoardReader, row: int = 0, column: int = 0, size: int = WINDOW
+    reader: BoardReader, row: int = 0, column: int = 0, size: int = WINDOW, role: str | None = None
 ) -> Crosstable:
-    """The square of the table, in order of rank, that starts at this row and column."""
-    leaderboard = reader.leaderboard()
-    rows, columns = (ranked_page(leaderboard, start, size, Order()) for start in (row, column))
+    """The square of the table, in order of rank, that starts at this row and column.
+
+    With a `role`, the rows are that role's agents, and the columns those that they can face.
+    """
+    check_role(role, [reader.scope])
+    leaderboard, pool = reader.leaderboard(), reader.scope.pool
+    rows = ranked_page(leaderboard, row, size, Order(role=role))
+    faced = None if role is None else _roles_faced(pool, role)
+    keys = [key for key in leaderboard.ranks() if faced is None or key[1] in faced]
+    shown = leaderboard.standings(keys[column : column + size], all_versions=False)
+    columns = Page(as_rows(shown), len(keys), column, size)
     mine, theirs = ({entry.id for entry in page.items} for page in (rows, columns))
     pairings = pairings_between(reader.connection, reader.scope, mine, theirs, reader.fresh)
-    met = tally_by(pairings, lambda pairing: (pairing.entrant_id, pairing.opponent_id))
-    cells = [[met.get((one.id, other.id)) for other in columns.items] for one in rows.items]
+    met = tally_by(pairings, lambda pairing: pairing.rated_as(pool))
+    cells = [[met.get(((one.id, one.role or ""), other)) for other in shown] for one in rows.items]
     return Crosstable(rows, columns, cells)
+
+
+def _roles_faced(pool: Pool, role: str) -> set[str]:
+    sides = (
+        with_partners([seat], pool.teams) for seat, its in enumerate(pool.roles) if its == role
+    )
+    return {other for side in sides for seat, other in enumerate(pool.roles) if seat not in side}
 
 
 def tally_by(pairings: Iterable[Pairing], key: Callable[[Pairing], Key]) -> dict[Key, Tally]:

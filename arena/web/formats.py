@@ -1,8 +1,9 @@
-"""Numbers, times and versions, as a reader sees them."""
+"""Numbers, times, versions and addresses, as a reader sees them."""
 
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
 
 from arena.core.game import Scoring
 from arena.store.ratings.standings import Standing
@@ -34,6 +35,13 @@ def duration(seconds: float | None) -> str:
 def moment(timestamp: float) -> datetime:
     # Imported games may be older than 1970, which `fromtimestamp` refuses on some systems.
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=round(timestamp))
+
+
+def with_role(address: str, role: str | None) -> str:
+    """An address with the `role` parameter, if there is a role."""
+    return (
+        f"{address}{'&' if '?' in address else '?'}{urlencode({'role': role})}" if role else address
+    )
 
 
 def version_label(history: Sequence[Standing], place: int) -> str:

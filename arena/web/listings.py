@@ -10,6 +10,7 @@ from arena.core.match import Match, outcome
 from arena.store.log.browse import is_entrant, page_of_matches
 from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
+from arena.store.ratings.standings import check_role
 from arena.web.scoreboards import NotFound
 
 
@@ -29,6 +30,8 @@ class Player:
     fault: str | None
     """The kind of forfeit, such as "timeout"."""
     reason: str | None
+    team: int | None = None
+    role: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class MatchFilter:
     opponent: int | None = None
     faults: bool = False
     before: int | None = None
+    role: str | None = None
 
 
 def list_matches(
@@ -70,6 +74,12 @@ def list_matches(
     agent, opponent, faults = wanted.agent, wanted.opponent, wanted.faults
     if agent is None and (opponent is not None or faults):
         raise InputError(f"{'faults' if faults else 'opponent'}: give an `agent` as well.")
+    seats = None
+    if wanted.role is not None:
+        if agent is None or scope is None:
+            raise InputError("role: give an `agent` and a `board` as well.")
+        check_role(wanted.role, [scope])
+        seats = [seat for seat, role in enumerate(scope.pool.roles) if role == wanted.role]
     for entrant_id in (agent, opponent):
         if entrant_id is not None and not is_entrant(connection, entrant_id):
             raise NotFound(f"No agent has the id {entrant_id}.")
@@ -78,6 +88,8 @@ def list_matches(
         None if agent is None else [agent],
         None if opponent is None else [opponent],
         faults,
+        seats,
+        opposed=scope is not None and bool(scope.pool.teams or scope.pool.roles),
     )
     matches, following = page_of_matches(connection, selection, limit, wanted.before)
     return Listing(list(map(summarise, matches)), following)
@@ -108,4 +120,6 @@ def _player(match: Match, seat: int) -> Player:
         play.seat_seconds[seat] / moves if moves else None,
         forfeit.termination if forfeit else None,
         forfeit.reason if forfeit else None,
+        next((number for number, team in enumerate(match.pool.teams) if seat in team), None),
+        match.pool.roles[seat] if match.pool.roles else None,
     )

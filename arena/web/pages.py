@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from arena.web.crosstables import read_crosstable
 from arena.web.listings import MatchFilter, list_matches
 from arena.web.paging import paginate
-from arena.web.parameters import Filtered, Id, Offset, Ordered, Site
+from arena.web.parameters import Filtered, Id, Offset, Ordered, Role, Site
 from arena.web.profiles import read_profile
 from arena.web.rendering import pack_replay, render
 from arena.web.replays import find_replay
@@ -55,20 +55,29 @@ def leaderboard(
 
 @router.get("/boards/{board_id}/crosstable")
 def crosstable(
-    request: Request, site: Site, board_id: Id, row: Offset = 0, column: Offset = 0
+    request: Request,
+    site: Site,
+    board_id: Id,
+    row: Offset = 0,
+    column: Offset = 0,
+    role: Role = None,
 ) -> str:
     with site.database.reading() as connection:
         reader = find_reader(connection, board_id)
-        table = read_crosstable(reader, row, column)
-        return _live(request, connection, "crosstable.html", reader=reader, table=table)
+        role = role or next(iter(reader.board.roles), None)
+        table = read_crosstable(reader, row, column, role=role)
+        return _live(request, connection, "crosstable.html", reader=reader, table=table, role=role)
 
 
 @router.get("/boards/{board_id}/agents/{agent_id}")
-def agent(request: Request, site: Site, board_id: Id, agent_id: Id, offset: Offset = 0) -> str:
+def agent(
+    request: Request, site: Site, board_id: Id, agent_id: Id, offset: Offset = 0, role: Role = None
+) -> str:
     with site.database.reading() as connection:
         reader = find_reader(connection, board_id)
-        profile = read_profile(reader, agent_id, offset, ROWS_A_PAGE)
-        recent = list_matches(connection, reader.scope, MatchFilter(agent_id), RECENT_MATCHES)
+        profile = read_profile(reader, agent_id, offset, ROWS_A_PAGE, role)
+        its_own = MatchFilter(agent_id, role=profile.standing.role)
+        recent = list_matches(connection, reader.scope, its_own, RECENT_MATCHES)
     return page(request, "agent.html", reader=reader, profile=profile, recent=recent)
 
 
@@ -80,7 +89,13 @@ def matches(request: Request, site: Site, board_id: Id, wanted: Filtered) -> str
         agents = reader.rows_of(named) if named else []
         listing = list_matches(connection, reader.scope, wanted, ROWS_A_PAGE)
     return page(
-        request, "matches.html", reader=reader, listing=listing, agents=agents, faults=wanted.faults
+        request,
+        "matches.html",
+        reader=reader,
+        listing=listing,
+        agents=agents,
+        faults=wanted.faults,
+        role=wanted.role,
     )
 
 

@@ -31,6 +31,7 @@ Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_ID, description="How many to skip.")]
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="At most this many.")]
 AllVersions = Annotated[bool, Query(description="Earlier versions of each name too.")]
+Role = Annotated[str | None, Query(description="Only this role, in a game that has roles.")]
 _AgentId = Annotated[int | None, Query(ge=0, le=LARGEST_ID, description="An agent's id.")]
 
 
@@ -38,8 +39,9 @@ async def _order(
     sort: Sort = "rank",
     reverse: Annotated[bool, Query(description="The worst, or the fewest, first.")] = False,
     all_versions: AllVersions = False,
+    role: Role = None,
 ) -> Order:
-    return Order(sort, reverse, all_versions)
+    return Order(sort, reverse, all_versions, role)
 
 
 async def _match_filter(
@@ -49,8 +51,9 @@ async def _match_filter(
     before: Annotated[
         int | None, Query(ge=0, le=LARGEST_NUMBER, description="The last page's `next`.")
     ] = None,
+    role: Annotated[str | None, Query(description="The role that `agent` played.")] = None,
 ) -> MatchFilter:
-    return MatchFilter(agent, opponent, faults, before)
+    return MatchFilter(agent, opponent, faults, before, role)
 
 
 Ordered = Annotated[Order, Depends(_order)]

@@ -7,10 +7,11 @@ from statistics import median
 
 from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
+from arena.store.ratings.standings import Key
 from arena.web.crosstables import Tally, tally, tally_by
 from arena.web.listings import MatchFilter, Summary, list_matches
 from arena.web.paging import Page, paginate
-from arena.web.scoreboards import BoardReader, Row, as_rows
+from arena.web.scoreboards import BoardReader, NotFound, Row, as_rows
 
 RECENT_FAULTS = 10
 
@@ -27,11 +28,12 @@ class Opponent:
     overall: Tally
     by_seat: dict[int, Tally]
     """By the agent's own seat."""
+    role: str | None = None
 
 
 @dataclass(frozen=True)
 class Profile:
-    """One version of an agent, on one board."""
+    """One version of an agent, on one board and in one role."""
 
     standing: Row
     latest: bool
@@ -47,34 +49,50 @@ class Profile:
     """Of all the board's agents."""
     history: list[Row]
     """The name's versions or a model's checkpoints, oldest first."""
+    roles: list[str]
+    """All those in which the agent has a rating."""
 
 
-def read_profile(reader: BoardReader, agent: int, offset: int, limit: int) -> Profile:
-    """Whole rows are read only for the agent and one page of opponents, however large the field."""
+def read_profile(
+    reader: BoardReader, agent: int, offset: int, limit: int, role: str | None = None
+) -> Profile:
+    """The agent in this role, or in the first that it has played.
+
+    Whole rows are read only for the agent and one page of opponents, however large the field.
+    """
     connection, scope = reader.connection, reader.scope
     leaderboard = reader.leaderboard(agent)
+    roles = [its for its in reader.board.roles if (agent, its) in leaderboard.entrants]
+    if role is not None and role not in roles:
+        raise NotFound(f'The agent with the id {agent} has no rating as "{role}" in {scope}.')
+    role = role or next(iter(roles), None)
+    me = agent, role or ""
     everyone, latest = leaderboard.ranks(all_versions=True), leaderboard.ranks()
-    pairings = pairings_between(connection, scope, {agent}, None, reader.fresh)
-    met = defaultdict(list)
-    for pairing in pairings:
-        met[pairing.opponent_id].append(pairing)
+    pairings, met = [], defaultdict(list)
+    for pairing in pairings_between(connection, scope, {agent}, None, reader.fresh):
+        own, other = pairing.rated_as(scope.pool)
+        if own == me:
+            pairings.append(pairing)
+            met[other].append(pairing)
     page = paginate([other for other in everyone if other in met], offset, limit)
 
-    def opponent(other: int) -> Opponent:
-        entrant, results = leaderboard.entrants[other], (tally(met[other]), _by_seat(met[other]))
-        return Opponent(other, entrant.name, entrant.version, other in latest, *results)
+    def opponent(other: Key) -> Opponent:
+        one, results = leaderboard.entrants[other], (tally(met[other]), _by_seat(met[other]))
+        return Opponent(one.id, one.name, one.version, other in latest, *results, one.role or None)
 
-    times = [leaderboard.entrants[one].seconds_per_move for one in latest]
+    times = [leaderboard.entrants[one].seconds_per_move for one in leaderboard.ranks(role=role)]
     known_times = [time for time in times if time is not None]
+    faults = MatchFilter(agent, faults=True, role=role)
     return Profile(
-        as_rows(leaderboard.standings([agent], all_versions=agent not in latest))[0],
-        agent in latest,
+        as_rows(leaderboard.standings([me], all_versions=me not in latest))[0],
+        me in latest,
         tally(pairings) if pairings else None,
         _by_seat(pairings),
         Page(list(map(opponent, page.items)), page.total, offset, limit),
-        list_matches(connection, scope, MatchFilter(agent, faults=True), RECENT_FAULTS).items,
+        list_matches(connection, scope, faults, RECENT_FAULTS).items,
         median(known_times) if known_times else None,
-        as_rows(leaderboard.history(leaderboard.entrants[agent].name)),
+        as_rows(leaderboard.history(leaderboard.entrants[me].name, role)),
+        roles,
     )
 
 

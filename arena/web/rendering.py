@@ -28,6 +28,7 @@ _templates.filters.update(
     signed=formats.signed,
     duration=formats.duration,
     moment=formats.moment,
+    with_role=formats.with_role,
     short_version=short_version,
     move_kind=moves.move_kind,
     short_array=moves.short_array,

@@ -28,7 +28,8 @@ MAX_CURVES = 8
 class Section:
     board: Board
     rows: list[Row]
-    crosstable: Crosstable
+    crosstables: list[Crosstable]
+    """One for each role, or a single one."""
     histories: list[list[Row]]
 
 
@@ -48,7 +49,7 @@ def build_report(
 ) -> str:
     """The report's HTML. It replays the matches named, and others up to `replays` in all."""
     sections = [
-        Section(reader.board, reader.rows(), read_crosstable(reader), list(_histories(reader)))
+        Section(reader.board, reader.rows(), _crosstables(reader), list(_histories(reader)))
         for reader in readers
     ]
     named = [find_match(readers[0].connection, match_id) for match_id in match_ids]
@@ -75,6 +76,10 @@ def build_report(
     )
 
 
+def _crosstables(reader: BoardReader) -> list[Crosstable]:
+    return [read_crosstable(reader, role=role) for role in reader.board.roles or [None]]
+
+
 def _matches_to_replay(reader: BoardReader, rows: Sequence[Row], wanted: int) -> Iterator[Match]:
     """The last match of each pair of neighbours, from the top down; then the newest of all."""
     scopes = [reader.scope]
@@ -87,13 +92,13 @@ def _matches_to_replay(reader: BoardReader, rows: Sequence[Row], wanted: int) ->
 
 def _histories(reader: BoardReader) -> Iterator[list[Row]]:
     """The learning curves of the best agents that have several versions."""
-    versions = Counter(row.agent for row in reader.rows(all_versions=True))
-    names = [name for name, count in versions.items() if count > 1 or "@" in name]
+    versions = Counter((row.agent, row.role) for row in reader.rows(all_versions=True))
+    names = [(name, role) for (name, role), count in versions.items() if count > 1 or "@" in name]
     for _ in range(MAX_CURVES):
         if not names:
             return
-        history = reader.history(names[0])
-        drawn = {row.agent for row in history}
+        history = reader.history(*names[0])
+        drawn = {(row.agent, row.role) for row in history}
         names = [name for name in names if name not in drawn]
         if len(history) > 1:
             yield history

@@ -4,15 +4,17 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
+from itertools import groupby
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.game import Scoring
+from arena.core.teams import Teams
 from arena.store.log.scopes import Scope, all_scopes
 from arena.store.log.tournaments import Tournament, list_tournaments
-from arena.store.ratings.standings import Leaderboard, Standing, Table
+from arena.store.ratings.standings import Leaderboard, Standing, Table, check_role
 from arena.web.paging import Page, paginate
 
 QUIET_SECONDS = 900
@@ -53,6 +55,10 @@ class Board:
     matches: int
     progress: Progress | None
     """The tournament's, or for a pool that of a tournament now running in it."""
+    teams: Teams = ()
+    """The seats of each team."""
+    roles: tuple[str, ...] = ()
+    """Each role once. Agents are ranked within a role."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,11 +75,12 @@ class Order:
     sort: Sort = "rank"
     reverse: bool = False
     all_versions: bool = False
+    role: str | None = None
 
 
 @dataclass(frozen=True)
 class Strength:
-    """A strength and its 95% interval: Elo, or mean return where the score counts."""
+    """A strength and its 95% interval: Elo, or where the score counts the return that ranks."""
 
     value: float | None
     low: float | None
@@ -102,30 +109,38 @@ class BoardReader:
     def rows(self, all_versions: bool = False) -> list[Row]:
         return as_rows(self.leaderboard().table(all_versions))
 
-    def history(self, name: str) -> list[Row]:
+    def history(self, name: str, role: str | None = None) -> list[Row]:
         """The rows of a name's versions or a model's checkpoints, oldest first."""
-        return as_rows(self.leaderboard().history(name))
+        return as_rows(self.leaderboard().history(name, role))
 
     def rows_of(self, entrant_ids: Sequence[int]) -> list[Row]:
-        """These agents' rows, ranked among all versions."""
-        rows = as_rows(self.leaderboard(*entrant_ids).standings(entrant_ids, all_versions=True))
+        """A row for each of these agents, ranked among all versions."""
+        leaderboard = self.leaderboard(*entrant_ids)
+        keys = {key[0]: key for key in reversed(leaderboard.entrants) if key[0] in entrant_ids}
+        rows = as_rows(leaderboard.standings(keys.values(), all_versions=True))
         return [row for wanted in entrant_ids for row in rows if row.id == wanted]
 
     def leaderboard(self, *entrant_ids: int) -> Leaderboard:
         """The board's leaderboard. Raises `NotFound` unless these agents are on it."""
         leaderboard = Leaderboard(self.connection, self.scope, self.fresh)
-        for unknown in set(entrant_ids) - leaderboard.entrants.keys():
+        for unknown in set(entrant_ids) - {entrant_id for entrant_id, _ in leaderboard.entrants}:
             raise NotFound(f"No agent with the id {unknown} has a rating in {self.scope}.")
         return leaderboard
 
     def page(self, order: Order, offset: int, limit: int) -> tuple[Page[Row], bool]:
         """Some of the standings, and whether they fall into groups that never met."""
+        check_role(order.role, [self.scope])
         leaderboard = self.leaderboard()
-        groups = {leaderboard.entrants[one].group for one in leaderboard.ranks(order.all_versions)}
+        keys = leaderboard.ranks(order.all_versions, order.role)
+        groups = {(role, leaderboard.entrants[one, role].group) for one, role in keys}
+        split = len(groups) > len({role for role, _ in groups})
         if order.sort == "rank":
-            return ranked_page(leaderboard, offset, limit, order), len(groups) > 1
-        rows = as_rows(leaderboard.table(order.all_versions))
-        return paginate(_sort_rows(rows, order, self.board.scoring), offset, limit), len(groups) > 1
+            return ranked_page(leaderboard, offset, limit, order), split
+        roles = groupby(as_rows(leaderboard.standings(keys, order.all_versions)), lambda r: r.role)
+        rows = [
+            row for _, rows in roles for row in _sort_rows(list(rows), order, self.board.scoring)
+        ]
+        return paginate(rows, offset, limit), split
 
 
 def list_readers(connection: Connection) -> list[BoardReader]:
@@ -139,7 +154,15 @@ def list_readers(connection: Connection) -> list[BoardReader]:
         run = by_scope.get(scope.id) if scope.tournament else by_pool.get(scope.pool_id)
         pool, progress = scope.pool, _progress(run) if run else None
         board = Board(
-            scope.id, scope.tournament, pool.game, pool.clock, pool.scoring, scope.matches, progress
+            scope.id,
+            scope.tournament,
+            pool.game,
+            pool.clock,
+            pool.scoring,
+            scope.matches,
+            progress,
+            pool.teams,
+            tuple(dict.fromkeys(pool.roles)),
         )
         limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
         return BoardReader(connection, scope, board, scope.matches <= limit)
@@ -166,20 +189,22 @@ def revision(connection: Connection) -> str:
 
 def ranked_page(leaderboard: Leaderboard, offset: int, limit: int, order: Order) -> Page[Row]:
     """A page in order of rank, for which no other agent's whole row is read."""
-    ids = list(leaderboard.ranks(order.all_versions))[:: -1 if order.reverse else 1]
-    shown = leaderboard.standings(ids[offset : offset + limit], order.all_versions)
-    return Page(as_rows(shown), len(ids), offset, limit)
+    keys = list(leaderboard.ranks(order.all_versions, order.role))[:: -1 if order.reverse else 1]
+    shown = leaderboard.standings(keys[offset : offset + limit], order.all_versions)
+    return Page(as_rows(shown), len(keys), offset, limit)
 
 
 def as_rows(table: Table) -> list[Row]:
     names = [field.name for field in fields(Standing)]
     return [
         Row(id=entrant_id, **{name: getattr(standing, name) for name in names})
-        for entrant_id, standing in table.items()
+        for (entrant_id, _), standing in table.items()
     ]
 
 
 def strength(row: Standing, scoring: Scoring) -> Strength:
+    if scoring == "score" and row.adjusted_return is not None:
+        return Strength(row.adjusted_return, row.adjusted_low, row.adjusted_high)
     if scoring == "score":
         return Strength(row.mean_return, row.return_low, row.return_high)
     return Strength(row.elo, row.elo_low, row.elo_high)

@@ -11,8 +11,10 @@ from typing import Any, Literal, TextIO
 from arena.core.errors import InputError, suggest
 from arena.core.match import Forfeit, Pool
 from arena.core.spreadsheet import write_csv
+from arena.core.teams import Teams
 from arena.records import cells
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
+from arena.records.seating import read_seating, write_seating
 from arena.records.sheets import Sheet, heading, open_sheet
 
 _ROLES = ("player", "team", "agent", "engine", "name", "model", "bot", "p")
@@ -40,6 +42,8 @@ LABELS = (
 """Columns that tell a game from another of the same day, players and result."""
 OWN_COLUMNS = ("arena_id", "game", "rules_version", "clock", "scoring", "termination", "at_fault")
 """What an export adds, so that importing it gives back the same matches in the same pools."""
+SEATING_COLUMNS = ("teams", "roles")
+"""These follow, but not in a file from Arena 0.1.0."""
 
 WIN, DRAW, LOSS = (1.0, -1.0), (0.0, 0.0), (-1.0, 1.0)
 VERDICTS = {
@@ -102,7 +106,7 @@ class Csv(RecordFormat):
     def write(self, out: TextIO, matches: Iterable[LoggedMatch], seats: int) -> None:
         numbered = [f"{kind}{seat + 1}" for kind in ("player", "score") for seat in range(seats)]
         rows = (_write_row(logged, seats) for logged in matches)
-        write_csv(out, ["date", *numbered, *OWN_COLUMNS], rows)
+        write_csv(out, ["date", *numbered, *OWN_COLUMNS, *SEATING_COLUMNS], rows)
 
 
 class _Table:
@@ -113,6 +117,7 @@ class _Table:
         self.headings = set(map(heading, sheet.header))
         self.spellings: dict[str, str] = {}
         self.own = self.places(OWN_COLUMNS) if _present([OWN_COLUMNS], self.headings) else []
+        self.seating = [sheet.column([title]) for title in SEATING_COLUMNS] if self.own else []
         self.players = self.places(options.players) or self.by_seat(PLAYERS, "player")
         self.winner_first = not self.players
         self.players = self.players or self.places(WINNER_AND_LOSER)
@@ -190,7 +195,9 @@ class _Table:
         returns = self.returns(names, scores, result)
         if self.own:
             own = [row[place] for place in self.own]
-            return Record(line, tuple(names), returns, played_at, **_read_own(*own))
+            teams, roles = ("" if place is None else row[place] for place in self.seating)
+            known = _read_own(read_seating(teams, roles, len(names)), *own)
+            return Record(line, tuple(names), returns, played_at, **known)
         record = Record(line, tuple(map(self.spell, names)), returns, played_at)
         # When they save a number, spreadsheets drop leading zeros and pandas may add ".0".
         labels = [
@@ -273,11 +280,19 @@ def _write_row(logged: LoggedMatch, seats: int) -> list[Any]:
         *(pool.game, pool.rules_version, pool.clock, pool.scoring),
         match.termination,
         " ".join(f"player{seat + 1}" for seat in match.at_fault),
+        *write_seating(pool),
     ]
 
 
 def _read_own(
-    id: str, game: str, rules_version: str, clock: str, scoring: str, ending: str, at_fault: str
+    seating: tuple[Teams, tuple[str, ...]],
+    id: str,
+    game: str,
+    rules_version: str,
+    clock: str,
+    scoring: str,
+    ending: str,
+    at_fault: str,
 ) -> dict[str, Any]:
     if not re.fullmatch(r"(player[0-9]{1,3} ?)*", at_fault):
         raise InputError(f'at_fault should list columns such as player1, not "{at_fault}"')
@@ -285,7 +300,7 @@ def _read_own(
     by: Any = "score" if scoring == "score" else "outcome"
     return {
         "id": id.removeprefix("#") or None,
-        "pool": Pool(game, rules_version, clock, by) if game else None,
+        "pool": Pool(game, rules_version, clock, by, *seating) if game else None,
         "termination": ending or "normal",
         "forfeits": tuple(Forfeit(seat, ending, "forfeited") for seat in seats),
     }

@@ -14,6 +14,7 @@ from arena.core.limits import Limits
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys, limits_to_keys
 from arena.records.checks import MAX_DRIFT, MAX_NAME, MAX_SEATS
 from arena.records.format import BadRecord, Item, LoggedMatch, RecordFormat
+from arena.records.seating import checked_seating
 from arena.records.streaming import read_lines
 
 VERSION = 1
@@ -46,6 +47,8 @@ class _MatchKeys(_Keys):
     rules_version: Word = ""
     clock: Word = ""
     scoring: Scoring = "outcome"
+    teams: list[list[Count]] = []
+    roles: list[Text] = []
     drift: Annotated[float, Field(ge=0, le=MAX_DRIFT)] | None = None
     agents: Annotated[list[Name], Field(min_length=1, max_length=MAX_SEATS)]
     versions: list[Name]
@@ -96,6 +99,8 @@ def _describe(logged: LoggedMatch) -> dict[str, Any]:
         "rules_version": pool.rules_version,
         "clock": pool.clock,
         "scoring": pool.scoring,
+        "teams": pool.teams,
+        "roles": pool.roles,
         "drift": logged.drift,
         "agents": match.agents,
         "versions": [entrant.version for entrant in match.entrants],
@@ -170,9 +175,10 @@ def _read_match(line: int, keys: _MatchKeys) -> LoggedMatch:
         tuple(Forfeit(**dict(forfeit)) for forfeit in keys.forfeits),
         keys.logs,
     )
+    seating = checked_seating(keys.teams, keys.roles, len(keys.agents))
     match = Match(
         keys.id,
-        Pool(keys.game, keys.rules_version, keys.clock, keys.scoring),
+        Pool(keys.game, keys.rules_version, keys.clock, keys.scoring, *seating),
         tuple(map(Entrant, keys.agents, keys.versions)),
         play,
         keys.played_at,

@@ -16,11 +16,12 @@ from arena.core.text import decode_escaped
 from arena.records.cells import read_number, write_date
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game
+from arena.records.seating import read_seating, write_seating
 from arena.records.streaming import read_lines
 
 RESULTS = {"1-0": (1.0, -1.0), "0-1": (-1.0, 1.0), "1/2-1/2": (0.0, 0.0)}
 UNFINISHED = "*"
-POOL_TAGS = ("ArenaGame", "ArenaRules", "ArenaClock", "ArenaScoring")
+POOL_TAGS = ("ArenaGame", "ArenaRules", "ArenaClock", "ArenaScoring", "ArenaTeams", "ArenaRoles")
 
 _KEY_TAGS = {"event", "white", "black", "result"}
 """A second one of these starts another game, in a file that has no moves between its games."""
@@ -75,7 +76,13 @@ class Pgn(RecordFormat):
             match, pool = logged.match, logged.match.pool
             result = by_ranks.get(match.ranks, UNFINISHED)  # Both forfeited, so neither scored.
             date = None if match.played_at is None else write_date(match.played_at).date()
-            described = pool.game, pool.rules_version, pool.clock, pool.scoring
+            described = (
+                pool.game,
+                pool.rules_version,
+                pool.clock,
+                pool.scoring,
+                *write_seating(pool),
+            )
             tags = {
                 "Event": next(iter(logged.tournaments), "?"),
                 "Site": "?",
@@ -152,8 +159,9 @@ def _read_entry(entry: _Entry, rules: Game | None) -> Record | Skipped:
         raise InputError(f'"{result}" is not a result. Write 1-0, 0-1, 1/2-1/2 or *.')
     if entry.ending not in (None, UNFINISHED, result):
         raise InputError(f"its Result tag says {result}, but its moves end with {entry.ending}")
-    game, version, clock, scoring = (tags.get(key.lower(), "") for key in POOL_TAGS)
-    pool = Pool(game, version, clock, "score" if scoring == "score" else "outcome")
+    game, version, clock, scoring, teams, roles = (tags.get(key.lower(), "") for key in POOL_TAGS)
+    seating = read_seating(teams, roles, 2) if teams or roles else ((), ())
+    pool = Pool(game, version, clock, "score" if scoring == "score" else "outcome", *seating)
     optional = [tags[key] for key in _OPTIONAL_LABEL_TAGS if tags.get(key, "") not in _UNKNOWN]
     record = Record(
         entry.line,

@@ -1,28 +1,18 @@
-"""Other ids of stored matches, which an import learns when a record's id has changed.
-
-They share the `sources` table, as its other rows also only serve to recognise imported records.
-"""
+"""Other ids of stored matches, which an import learns when a record's id has changed."""
 
 from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
 from arena.store import schema
-from arena.store.log.import_queries import save_source
-
-_SALT = "aliases"
-"""Marks the rows. Each holds pairs of ids end to end: an alias, then the stored id."""
-_ID_BYTES = 16
+from arena.store.db.bulk import insert_rows
 
 
 def load_aliases(connection: Connection) -> dict[str, str]:
     """The stored id of each alias."""
-    query = select(schema.sources.c.fingerprints).filter_by(salt=_SALT)
-    ids = b"".join(connection.scalars(query)).hex(" ", _ID_BYTES).split()
-    return dict(zip(ids[::2], ids[1::2], strict=True))
+    return dict(connection.execute(select(schema.aliases)).tuples().all())
 
 
 def save_aliases(connection: Connection, aliases: Mapping[str, str]) -> None:
-    if aliases:
-        pairs = "".join(alias + stored for alias, stored in aliases.items())
-        save_source(connection, _SALT, bytes.fromhex(pairs))
+    """Store aliases that are new."""
+    insert_rows(connection, schema.aliases, sorted(aliases.items()))

@@ -12,10 +12,10 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, se
 
 from arena.core.errors import InputError, suggest
 from arena.core.limits import Limits
-from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys
+from arena.core.match import Entrant, Forfeit, Match, Play, limits_from_keys
 from arena.core.text import storable
 from arena.store.db.bulk import LOOKUP_SIZE, pages_of, rows_with
-from arena.store.log.scopes import Scope
+from arena.store.log.scopes import POOL_COLUMNS, Scope, read_pool
 from arena.store.schema import (
     COUNT,
     entrants,
@@ -40,6 +40,10 @@ class Selection:
     """Any of these played too."""
     at_fault: bool = False
     """One of `entrant_ids`, or without them anyone, forfeited."""
+    seats: Collection[int] | None = None
+    """One of `entrant_ids` held one of these seats, such as those of a role."""
+    opposed: bool = False
+    """Whether `opponent_ids` count only in another team than `entrant_ids`. It needs one scope."""
 
 
 def select_numbers(
@@ -58,6 +62,8 @@ def select_numbers(
         query = select(number).distinct()
         if selection.entrant_ids is not None:
             query = query.where(seats.c.entrant_id.in_(selection.entrant_ids))
+        if selection.seats is not None:
+            query = query.where(seats.c.seat.in_(selection.seats))
         if selection.at_fault:
             query = query.where(seats.c.at_fault == true())
     else:
@@ -76,6 +82,10 @@ def select_numbers(
         met = select(1).where(
             other.match_number == number, other.entrant_id.in_(selection.opponent_ids)
         )
+        if selection.opposed and scopes:
+            met = met.where(other.seat != seats.c.seat)
+            for team in scopes[0].pool.teams:
+                met = met.where(~(other.seat.in_(team) & seats.c.seat.in_(team)))
         query = query.where(met.exists())
     if after is not None:
         query = query.where(number < after if newest_first else number > after)
@@ -106,8 +116,9 @@ def load_matches(connection: Connection, numbers: Sequence[int]) -> list[Match]:
     reported = select(reports).order_by(*reports.primary_key)
     for row in rows_with(connection, reported, reports.c.match_number, numbers):
         report_rows[row.match_number].append(row)
-    described = pools.c["game", "rules_version", "clock", "scoring"]
-    query = select(matches, *described).join_from(matches, pools, pools.c.id == matches.c.pool_id)
+    query = select(matches, *POOL_COLUMNS).join_from(
+        matches, pools, pools.c.id == matches.c.pool_id
+    )
     found = {
         row.number: _build(row, seat_rows[row.number], report_rows[row.number])
         for row in rows_with(connection, query, matches.c.number, numbers)
@@ -180,7 +191,7 @@ def _build(row: Row[Any], seated: Sequence[Row[Any]], reported: Sequence[Row[Any
     )
     return Match(
         id=row.id,
-        pool=Pool(row.game, row.rules_version, row.clock, row.scoring),
+        pool=read_pool(row),
         entrants=tuple(Entrant(seat.name, seat.version) for seat in seated),
         play=play,
         played_at=row.played_at,

@@ -1,21 +1,27 @@
 """Scopes, the sets of matches that are rated together, and who has entered each."""
 
+import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Row, Select, bindparam, select
 
 from arena.core.errors import InputError, suggest
 from arena.core.match import Entrant, Pool
 from arena.core.options import plain
 from arena.core.specs import Spec, parse_spec
+from arena.core.teams import Teams
 from arena.core.text import storable
 from arena.store.db.bulk import insert_rows, next_number, rows_with
 from arena.store.schema import entrants, entries, pools, scopes
 
 MAX_KEY_BYTES = 2_600
 """Of a name with its version, or a game with its clock. PostgreSQL can index little more."""
+
+POOL_COLUMNS = pools.c["game", "rules_version", "clock", "scoring", "teams", "roles"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +83,8 @@ def ensure_scope(connection: Connection, pool: Pool, tournament: str | None = No
     pool_id = connection.scalar(select(pools.c.id).filter_by(**key))
     if pool_id is None:
         pool_id = next_number(connection, pools.c.id)
-        connection.execute(pools.insert().values(id=pool_id, **key, scoring=pool.scoring))
+        values = {"id": pool_id, **key, "scoring": pool.scoring, **seating_columns(pool)}
+        connection.execute(pools.insert().values(values))
     name = tournament or ""
     query = _query().where(scopes.c.pool_id == pool_id, scopes.c.tournament == name)
     if found := _read(connection, query):
@@ -109,6 +116,27 @@ def enter(connection: Connection, scope: Scope, when: Mapping[int, float], again
     insert_rows(connection, entries, [(scope.id, new, when[new]) for new in when.keys() - present])
 
 
+def read_pool(row: Row[Any]) -> Pool:
+    """The pool of a row that has `POOL_COLUMNS`."""
+    seating = _read_seating(row.teams, row.roles)
+    return Pool(row.game, row.rules_version, row.clock, row.scoring, *seating)
+
+
+def seating_columns(pool: Pool) -> dict[str, str | None]:
+    """The pool's teams and roles as they are stored: by seat, so that a view can look one up."""
+    team_of = {seat: number for number, team in enumerate(pool.teams) for seat in team}
+    by_seat = {"teams": [team_of[seat] for seat in sorted(team_of)], "roles": list(pool.roles)}
+    return {column: json.dumps(items) if items else None for column, items in by_seat.items()}
+
+
+@lru_cache(maxsize=64)
+def _read_seating(teams: str | None, roles: str | None) -> tuple[Teams, tuple[str, ...]]:
+    members = defaultdict(list)
+    for seat, number in enumerate(json.loads(teams or "[]")):
+        members[number].append(seat)
+    return tuple(map(tuple, members.values())), tuple(json.loads(roles or "[]"))
+
+
 def _check_key(what: str, *parts: str) -> None:
     key = "".join(parts)
     if storable(key) != key:
@@ -121,8 +149,9 @@ def _check_key(what: str, *parts: str) -> None:
 
 
 def _query() -> Select[*tuple[Any, ...]]:
-    described = pools.c["game", "rules_version", "clock", "scoring", "drift"]
-    return select(scopes, *described).join_from(scopes, pools).order_by(scopes.c.id)
+    return (
+        select(scopes, *POOL_COLUMNS, pools.c.drift).join_from(scopes, pools).order_by(scopes.c.id)
+    )
 
 
 def _read(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Scope]:
@@ -130,7 +159,7 @@ def _read(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Scope
         Scope(
             row.id,
             row.pool_id,
-            Pool(row.game, row.rules_version, row.clock, row.scoring),
+            read_pool(row),
             row.tournament or None,
             row.matches,
             row.rated,

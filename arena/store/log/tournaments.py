@@ -12,6 +12,7 @@ from arena.core.errors import InputError, suggest
 from arena.core.match import Entrant, Pool
 from arena.store.log.read import Selection, stream_matches
 from arena.store.log.scopes import Scope, all_scopes, ensure_entrants, ensure_scope, enter
+from arena.store.log.teams import declare_seating
 from arena.store.schema import tournaments
 
 Status = Literal["running", "stopped", "finished"]
@@ -101,7 +102,7 @@ def begin_tournament(
     now = time.time()
     playing = [Entrant(e.name, e.version) for e in entries if e.version and not e.set_aside]
     entered = dict.fromkeys(ensure_entrants(connection, playing).values(), now)
-    enter(connection, ensure_scope(connection, pool), entered, again=True)
+    enter(connection, declare_seating(connection, pool), entered, again=True)
     scope = ensure_scope(connection, pool, name)
     enter(connection, scope, entered, again=True)
     settings = {"legacy": is_legacy(connection, scope)}

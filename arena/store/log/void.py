@@ -107,7 +107,9 @@ def _from_json(text: str) -> Match:
         play["moves"] and as_steps(play["moves"]),
         as_steps(play["seconds"]),
     )
-    record["play"], record["pool"] = Play(**play), Pool(**record["pool"])
+    pool = record["pool"]
+    pool["teams"], pool["roles"] = tuple(map(tuple, pool["teams"])), tuple(pool["roles"])
+    record["play"], record["pool"] = Play(**play), Pool(**pool)
     record["entrants"] = tuple(map(Entrant._make, record["entrants"]))
     if record["limits"] is not None:
         record["limits"] = limits_from_keys(record["limits"])

@@ -135,7 +135,7 @@ def likeness(match: Match) -> tuple[int, int]:
 
 
 def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
-    seating, table = _describe(match.entrants)
+    seating, table = _describe(match.entrants, bool(match.pool.teams))
     if match.deal is not None:
         # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.
         return _key(f"{table}{match.deal}"), _key(match.id)
@@ -151,9 +151,11 @@ def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=1024)
-def _describe(entrants: tuple[Entrant, ...]) -> tuple[str, str]:
+def _describe(entrants: tuple[Entrant, ...], in_teams: bool) -> tuple[str, str]:
     """Short texts for these entrants in this order, and in any order."""
-    return str(_key(_to_json(entrants))), f"{_key(_to_json(sorted(entrants)))}/"
+    # Teams may differ in size, and those who swap them then hold other numbers of seats.
+    table = sorted(set(entrants) if in_teams else entrants)
+    return str(_key(_to_json(entrants))), f"{_key(_to_json(table))}/"
 
 
 def _moves_json(match: Match) -> str | None:

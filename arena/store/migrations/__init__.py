@@ -7,6 +7,7 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
+from arena.store.log.teams import declare_partnerships
 from arena.store.ratings.recompute import refresh_all
 
 
@@ -24,5 +25,6 @@ def knows(revision: str) -> bool:
 def upgrade(connection: Connection) -> None:
     """Bring the schema and the stored ratings up to date inside the caller's transaction."""
     command.upgrade(config(connection), "head")
-    # A migration only marks ratings as stale: the code that rates needs the newest schema.
+    # A migration only marks ratings as stale: scoring and rating need the newest schema.
+    declare_partnerships(connection)
     refresh_all(connection)

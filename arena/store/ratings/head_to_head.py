@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from arena.core.match import Pool
 from arena.store.log.scopes import Scope
-from arena.store.ratings.standings import Table
+from arena.store.ratings.standings import Key, Table
 from arena.store.schema import COUNT, entrants, pairings
 
 REPETITIVE_FROM = 6
@@ -19,11 +20,17 @@ class Pairing(NamedTuple):
     entrant_id: int
     opponent_id: int
     seat: int
+    opponent_role: str
     wins: int
     draws: int
     losses: int
     distinct_games: int
     total_return: float
+
+    def rated_as(self, pool: Pool) -> tuple[Key, Key]:
+        """The entrant and the opponent, each in its role."""
+        role = pool.roles[self.seat] if pool.roles else ""
+        return (self.entrant_id, role), (self.opponent_id, self.opponent_role)
 
 
 class Repetition(NamedTuple):
@@ -62,5 +69,5 @@ def repetitive_pairs(connection: Connection, scope: Scope, table: Table) -> list
         .having(games >= REPETITIVE_FROM, 2 * distinct <= games)
         .order_by(distinct - games, one.c.name, other.c.name, games)
     )
-    rows = connection.execute(query)
-    return [Repetition(*row[2:]) for row in rows if row[0] in table and row[1] in table]
+    rows, shown = connection.execute(query), {entrant_id for entrant_id, _ in table}
+    return [Repetition(*row[2:]) for row in rows if row[0] in shown and row[1] in shown]

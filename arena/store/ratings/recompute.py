@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, func, select
 
 from arena.core.arrays import BoolArray
-from arena.ratings import elo, ranks, trueskill
+from arena.ratings import elo, ranks, strengths
+from arena.ratings.adjusted_returns import adjusted_returns
 from arena.ratings.results import Results, renumber
 from arena.ratings.returns import mean_returns
 from arena.store import schema
@@ -41,12 +43,27 @@ class Log:
     """A scope's matches in the order that they are rated."""
 
     entrant_ids: NDArray[np.int64]
-    """The row id behind each entrant index."""
+    """The row id behind each entrant index. With roles, an entrant has an index in each."""
+    roles: NDArray[np.str_]
+    """The role behind each entrant index; empty in a game without roles."""
     results: Results
     seats: NDArray[np.void]
     """The rows of `seats`, as [matches, players]."""
     by_return: bool
-    """Whether mean return decides the rank: in a game of scores, or one for a single player."""
+    """Whether mean return decides the rank: in a game of scores, or one without rivals."""
+
+    @property
+    def lost_by_fault(self) -> BoolArray:
+        """Whether each seat or one of its partners forfeited, [matches, players]."""
+        lost: BoolArray = self.seats["fault"].copy()
+        for team in map(list, self.results.teams):
+            lost[:, team] = lost[:, team].any(axis=1, keepdims=True)
+        return lost
+
+    @property
+    def informative(self) -> Results:
+        """The results but those that every side forfeited, which say nothing of who is stronger."""
+        return self.results.only(self.lost_by_fault.sum(axis=1) < self.results.players)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,10 +126,12 @@ def load_log(connection: Connection, scope: Scope, among: Collection[int] | None
     matches, seats = matches[order], seats[order]
     # Entrants are numbered as they first appear. Row ids differ from one database to another,
     # and would change the order of floating-point sums.
-    ids, first, inverse = np.unique(
-        seats["entrant"].ravel(), return_index=True, return_inverse=True
-    )
+    pool, roles = scope.pool, np.array(scope.pool.roles or [""])
+    names, seat_role = np.unique(roles, return_inverse=True)
+    keys = (seats["entrant"] * len(names) + seat_role if pool.roles else seats["entrant"]).ravel()
+    keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     by_appearance = np.argsort(first)
+    ids, role = np.divmod(keys[by_appearance].astype(np.int64), len(names))
     # A forfeit is evidence however often its moves have been seen, so each is a game of its own.
     own_game = np.arange(len(matches)) + len(matches)
     results = Results(
@@ -122,38 +141,48 @@ def load_log(connection: Connection, scope: Scope, among: Collection[int] | None
         returns=seats["score"],
         samples=matches["sample"].copy(),
         games=np.where(seats["fault"].any(axis=1), own_game, renumber(matches["game"])),
+        teams=pool.teams,
+        roles=pool.roles,
+        agents=ids if pool.roles else None,
+        entrant_roles=role if pool.roles else None,
     )
-    by_return = scope.pool.scoring == "score" or results.players == 1
-    return Log(ids[by_appearance].astype(np.int64), results, seats, by_return)
+    by_return = pool.scoring == "score" or len(results.sides) == 1
+    return Log(ids, names[role], results, seats, by_return)
 
 
 def rate(log: Log, drift: float | None) -> Rated:
-    results, faults = log.results, log.seats["fault"]
+    results, counted = log.results, log.results.counted
 
     def total(values: NDArray[Any]) -> NDArray[Any]:
         sums = np.bincount(results.seats.ravel(), values.ravel(), results.entrants)
         return sums.astype(np.int64) if values.dtype == bool else sums
 
-    best = (results.ranks == 0) & ~faults
-    shared = best.sum(axis=1, keepdims=True) > 1
-    # Where every seat forfeited, all have lost and nothing was learned about who is stronger.
-    informative = results.only(faults.sum(axis=1) < faults.shape[1])
-    fit, returns = elo.fit(informative), mean_returns(results)
+    unharmed = counted & ~log.lost_by_fault
+    won, drawn = (unharmed & best for best in results.wins_and_draws())
+    rated, returns = strengths.rate(log.informative, drift or 0.0), mean_returns(results)
+    fit, tier = rated.fit, rated.tier
+    adjusted = tuple(np.full((3, results.entrants), np.nan))
+    if log.by_return:
+        company_varies = results.is_mixed or len(set(results.roles)) > 1
+        if company_varies:
+            adjusted = adjusted_returns(results, fit.group)
+        tier = ranks.tiers_by_return((adjusted if company_varies else returns)[0], fit.group)
     with np.errstate(invalid="ignore"):
         seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
     ratings = [
         log.entrant_ids,
-        *trueskill.rate(informative, tau=drift or 0.0),
-        *map(total, (best & ~shared, best & shared, ~best, faults)),
+        log.roles,
+        rated.mu,
+        rated.sigma,
+        *map(total, (won, drawn, counted & ~won & ~drawn, _faults(log))),
         *returns,
+        *adjusted,
         fit.elo.round(ELO_DECIMALS),
         fit.low,
         fit.high,
-        fit.group,
+        rated.group,
         seconds_per_move,
-        ranks.tiers_by_return(returns[0], fit.group)
-        if log.by_return
-        else ranks.tiers_by_elo(informative, fit.elo, fit.group),
+        tier,
         *_surely_better_and_worse(log, fit),
     ]
     return Rated(ratings, _pairings(log))
@@ -172,6 +201,16 @@ def _storable(column: NDArray[Any]) -> list[Any]:
     return list(values.tolist())
 
 
+def _faults(log: Log) -> BoolArray:
+    """The seats at fault, [matches, players], but only the first of an entrant's in one team."""
+    faults: BoolArray = log.seats["fault"].copy()
+    seats = log.results.seats
+    for team in log.results.teams:
+        for earlier, later in combinations(team, 2):
+            faults[:, later] &= ~faults[:, earlier] | (seats[:, earlier] != seats[:, later])
+    return faults
+
+
 def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.object_]]:
     """The columns `surely_better` and `surely_worse`.
 
@@ -181,8 +220,10 @@ def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.objec
     if log.by_return or fit.covariance is None:
         return [np.full(len(log.entrant_ids), None)] * 2
 
+    in_key_order = np.lexsort((log.roles, log.entrant_ids))
+
     def bit_sets(members: BoolArray) -> NDArray[np.object_]:
-        packed = np.packbits(members[:, np.argsort(log.entrant_ids)], axis=1, bitorder="little")
+        packed = np.packbits(members[:, in_key_order], axis=1, bitorder="little")
         return np.array([row.tobytes() for row in packed], dtype=object)
 
     significant = ranks.significant_leads(fit.elo, fit.covariance, fit.group)
@@ -192,23 +233,29 @@ def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.objec
 
 def _pairings(log: Log) -> list[NDArray[Any]]:
     """Results by entrant, opponent and the entrant's seat. A table counts as all of its pairs."""
-    results, faults = log.results, log.seats["fault"]
-    players, count = results.seats.shape[1], results.entrants
-    mine, theirs = np.nonzero(~np.eye(players, dtype=bool))
+    results, faults = log.results, log.lost_by_fault
+    players, count = results.players, results.entrants
+    mine, theirs = np.nonzero(results.side[:, None] != results.side)
     cells = (results.seats[:, mine].astype(np.int64) * count + results.seats[:, theirs]) * players
-    keys, cell = np.unique((cells + mine).ravel(), return_inverse=True)
-    lead = np.where(faults[:, mine], -1, results.ranks[:, theirs] - results.ranks[:, mine]).ravel()
+    met: BoolArray | slice = slice(None)
+    if results.teams or results.roles:  # Here an entrant may fill several seats.
+        is_other = results.seats[:, mine] != results.seats[:, theirs]
+        met = (results.counted[:, mine] & results.counted[:, theirs] & is_other).ravel()
+    keys, cell = np.unique((cells + mine).ravel()[met], return_inverse=True)
+    lead = np.where(faults[:, mine], -1, results.ranks[:, theirs] - results.ranks[:, mine])
+    lead = lead.ravel()[met]
     first_of_its_kind = np.zeros(len(results.games), bool)
     first_of_its_kind[np.unique(results.games, return_index=True)[1]] = True
-    tallies = lead > 0, lead == 0, lead < 0, np.repeat(first_of_its_kind, len(mine))
+    tallies = lead > 0, lead == 0, lead < 0, np.repeat(first_of_its_kind, len(mine))[met]
     pair, seat = np.divmod(keys, players)
     entrant_ids, opponent_ids = log.entrant_ids[pair // count], log.entrant_ids[pair % count]
     columns = [
         entrant_ids,
         opponent_ids,
         seat,
+        log.roles[pair % count],
         *(np.bincount(cell[tally], minlength=len(keys)) for tally in tallies),
-        np.bincount(cell, results.returns[:, mine].ravel(), len(keys)),
+        np.bincount(cell, results.own_returns[:, mine].ravel()[met], len(keys)),
     ]
     in_key_order = np.lexsort((seat, opponent_ids, entrant_ids))  # The quickest way to insert.
     return [column[in_key_order] for column in columns]

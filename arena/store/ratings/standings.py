@@ -30,7 +30,7 @@ class Standing:
     """One row of a leaderboard. Intervals are 95%, and None stands for too little evidence."""
 
     rank: int
-    """From 1, within its pool and group. Equals share a rank, and the next are skipped."""
+    """From 1, within its pool, role and group. Equals share a rank, and the next are skipped."""
     agent: str
     version: str
     game: str
@@ -56,12 +56,21 @@ class Standing:
     """The best rank that the evidence allows."""
     rank_high: int = 0
     """The worst rank that the evidence allows."""
+    adjusted_return: float | None = None
+    """The mean return in average company, where roles or mixed teams are ranked by return."""
+    adjusted_low: float | None = None
+    adjusted_high: float | None = None
+    role: str | None = None
+    """An agent has a row for each role that it has played. None in a game without roles."""
 
 
-Table = dict[int, Standing]
-"""Standings in order, by entrant id."""
+Key = tuple[int, str]
+"""What is rated: an entrant's id and a role, which is empty in a game without roles."""
 
-_COPIED_KEYS = [field.name for field in fields(Standing) if field.name in _RATING_KEYS]
+Table = dict[Key, Standing]
+"""Standings in order: role by role, best first."""
+
+_COPIED_KEYS = {field.name for field in fields(Standing)}.intersection(_RATING_KEYS) - {"role"}
 
 
 class RatedEntrant(NamedTuple):
@@ -70,6 +79,7 @@ class RatedEntrant(NamedTuple):
     id: int
     name: str
     version: str
+    role: str
     group: int
     tier: int
     mu: float
@@ -81,20 +91,29 @@ class RatedEntrant(NamedTuple):
     elo_high: float | None
     return_low: float | None
     return_high: float | None
+    adjusted_return: float | None
+    adjusted_low: float | None
+    adjusted_high: float | None
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.role
 
 
-_RANKING_KEYS = ("component", *RatedEntrant._fields[4:])
+_RANKING_KEYS = ("role", "component", *RatedEntrant._fields[5:])
 
 
 class _Group:
     """Entrants that are ranked together, best first."""
 
     def __init__(
-        self, members: Sequence[RatedEntrant], everyone: Collection[int], by_score: bool
+        self, members: Sequence[RatedEntrant], everyone: Collection[Key], by_score: bool
     ) -> None:
         self.members, self._everyone = members, everyone
         by_return = by_score or members[0].elo is None  # A game for one player has no Elo.
         ends = ("return_low", "return_high") if by_return else ("elo_low", "elo_high")
+        if members[0].adjusted_return is not None:
+            ends = ("adjusted_low", "adjusted_high")
         self._interval = attrgetter(*ends)
 
     def rank_range(self, entrant: RatedEntrant, rating: Mapping[str, Any]) -> tuple[int, int]:
@@ -113,8 +132,8 @@ class _Group:
     @cached_property
     def _bits(self) -> int:
         """The members as a set of bits, laid out as in `surely_better`."""
-        bit = {entrant_id: index for index, entrant_id in enumerate(sorted(self._everyone))}
-        return sum(1 << bit[member.id] for member in self.members)
+        bit = {key: index for index, key in enumerate(sorted(self._everyone))}
+        return sum(1 << bit[member.key] for member in self.members)
 
     @cached_property
     def _interval_ends(self) -> tuple[list[float], list[float]]:
@@ -123,10 +142,10 @@ class _Group:
 
 
 class _Ranking(NamedTuple):
-    """Ranks by entrant id, best first, and the groups by number."""
+    """Ranks in the order of a table, and the groups by role and number."""
 
-    ranks: dict[int, int]
-    groups: dict[int, _Group]
+    ranks: dict[Key, int]
+    groups: dict[tuple[str, int], _Group]
 
 
 class Leaderboard:
@@ -146,7 +165,10 @@ class Leaderboard:
     ) -> None:
         self._connection, self._scope, self._rank_by = connection, scope, rank_by
         self._by_score = scope.pool.scoring == "score"
-        self._unstored: dict[int, dict[str, Any]] | None = None
+        self._role_order = {
+            role: n for n, role in enumerate(dict.fromkeys(scope.pool.roles or [""]))
+        }
+        self._unstored: dict[Key, dict[str, Any]] | None = None
         query = select(entrants).join_from(entries, entrants).where(entries.c.scope_id == scope.id)
         query = query.order_by(entries.c.entered_at, entrants.c.version, entrants.c.name)
         rows: Iterable[Iterable[Any]]
@@ -156,53 +178,57 @@ class Leaderboard:
 
             log = load_log(connection, scope, among)
             unstored = as_rows(scope, rate(log, scope.drift).ratings) if len(log.seats) else []
-            self._unstored = rated = _by_entrant(unstored)
+            self._unstored = rated = _by_key(unstored)
             rows = (
-                (*row, *(rated[row.id][key] for key in _RANKING_KEYS))
+                (*row, *(rated[row.id, role][key] for key in _RANKING_KEYS))
                 for row in connection.execute(query)
-                if row.id in rated
+                for role in self._role_order
+                if (row.id, role) in rated
             )
         else:
             its_own = (ratings.c.scope_id == scope.id) & (ratings.c.entrant_id == entrants.c.id)
             query = query.join(ratings, its_own).add_columns(*ratings.c[_RANKING_KEYS])
             rows = connection.execute(query).all()
-        self.entrants = {entrant.id: entrant for entrant in map(RatedEntrant._make, rows)}
-        """By id, the last to enter last."""
+        self.entrants = {entrant.key: entrant for entrant in map(RatedEntrant._make, rows)}
+        """The last to enter last."""
         best_first = sorted(self.entrants.values(), key=self._order)
-        latest = {entrant.name: entrant.id for entrant in self.entrants.values()}
+        latest = {(e.name, e.role): e.id for e in self.entrants.values()}
         self._all = self._latest = self._rank(best_first)
         if len(latest) < len(best_first):
-            self._latest = self._rank(e for e in best_first if latest[e.name] == e.id)
+            self._latest = self._rank(e for e in best_first if latest[e.name, e.role] == e.id)
 
-    def ranks(self, all_versions: bool = False) -> Mapping[int, int]:
-        """By entrant id, best first. Without `all_versions`, of each name's latest alone."""
-        return (self._all if all_versions else self._latest).ranks
+    def ranks(self, all_versions: bool = False, role: str | None = None) -> Mapping[Key, int]:
+        """Role by role, best first. Without `all_versions`, of each name's latest alone."""
+        ranks = (self._all if all_versions else self._latest).ranks
+        return ranks if role is None else {key: n for key, n in ranks.items() if key[1] == role}
 
     def table(self, all_versions: bool = False) -> Table:
         return self.standings(self.ranks(all_versions), all_versions)
 
-    def history(self, name: str) -> Table:
-        """A name's versions, oldest first. A model's `name@N` entrants count as versions of it."""
+    def history(self, name: str, role: str | None = None) -> Table:
+        """A name's versions, oldest first in each role. A model's `name@N` count as versions."""
         family = _split_checkpoint(name)[0]
         members = [e for e in self.entrants.values() if _split_checkpoint(e.name)[0] == family]
-        members.sort(key=lambda entrant: _split_checkpoint(entrant.name)[1])
-        return self.standings([entrant.id for entrant in members], all_versions=True)
+        members.sort(key=lambda e: (self._role_order[e.role], _split_checkpoint(e.name)[1]))
+        return self.standings([e.key for e in members if role in (None, e.role)], all_versions=True)
 
-    def standings(self, entrant_ids: Collection[int], all_versions: bool) -> Table:
+    def standings(self, keys: Collection[Key], all_versions: bool) -> Table:
         """These entrants' standings in the order given, ranked among all versions or the latest."""
         if (rated := self._unstored) is None:
             query = select(ratings).where(ratings.c.scope_id == self._scope.id)
-            rows = rows_with(self._connection, query, ratings.c.entrant_id, entrant_ids)
-            rated = _by_entrant(rows)
+            rows = rows_with(self._connection, query, ratings.c.entrant_id, {id for id, _ in keys})
+            rated = _by_key(rows)
         ranking = self._all if all_versions else self._latest
-        return {one: self._standing(self.entrants[one], ranking, rated[one]) for one in entrant_ids}
+        return {one: self._standing(self.entrants[one], ranking, rated[one]) for one in keys}
 
-    def _order(self, entrant: RatedEntrant) -> tuple[int, int, float, str, str]:
+    def _order(self, entrant: RatedEntrant) -> tuple[int, int, int, float, str, str]:
         by_elo = self._rank_by == "elo"
         strength = entrant.elo if by_elo else entrant.mu - 3 * entrant.sigma
         if self._by_score:
-            strength = entrant.mean_return
+            adjusted = entrant.adjusted_return
+            strength = entrant.mean_return if adjusted is None else adjusted
         return (
+            self._role_order[entrant.role],
             entrant.group,
             entrant.tier if by_elo else 0,
             -(strength or 0),
@@ -212,19 +238,19 @@ class Leaderboard:
 
     def _rank(self, best_first: Iterable[RatedEntrant]) -> _Ranking:
         ranking = _Ranking({}, {})
-        for number, run in groupby(best_first, attrgetter("group")):
+        for number, run in groupby(best_first, attrgetter("role", "group")):
             group = ranking.groups[number] = _Group(list(run), self.entrants, self._by_score)
             rank_of_tier: dict[int, int] = {}
             for place, entrant in enumerate(group.members, 1):
                 shared = rank_of_tier.setdefault(entrant.tier, place)
-                ranking.ranks[entrant.id] = shared if self._rank_by == "elo" else place
+                ranking.ranks[entrant.key] = shared if self._rank_by == "elo" else place
         return ranking
 
     def _standing(
         self, entrant: RatedEntrant, ranking: _Ranking, rating: dict[str, Any]
     ) -> Standing:
-        rank = ranking.ranks[entrant.id]
-        low, high = ranking.groups[entrant.group].rank_range(entrant, rating)
+        rank = ranking.ranks[entrant.key]
+        low, high = ranking.groups[entrant.role, entrant.group].rank_range(entrant, rating)
         return Standing(
             rank=rank,
             rank_low=min(low, rank),  # TrueSkill's rank can lie outside the range.
@@ -234,6 +260,7 @@ class Leaderboard:
             game=self._scope.pool.game,
             clock=self._scope.pool.clock,
             group=entrant.group,
+            role=entrant.role or None,
             games=rating["wins"] + rating["draws"] + rating["losses"],
             **{key: rating[key] for key in _COPIED_KEYS},
         )
@@ -249,18 +276,22 @@ def leaderboard(
     all_versions: bool = False,
     anchor: Mapping[str, float] | None = None,
     rank_by: RankBy = "elo",
+    role: str | None = None,
 ) -> list[Standing]:
-    """The standings of each pool in turn, best first.
+    """The standings of each pool and role in turn, best first.
 
-    `tournament` rates that tournament's matches alone. `agent`, a pattern such as `ppo*`, and
-    `min_games` hide rows without changing ranks. `anchor` fixes an agent's Elo, and so the scale.
-    `rank_by="trueskill"` ranks by `mu - 3 * sigma`. A game of scores is ranked by mean return.
+    `tournament` rates that tournament's matches alone. `agent`, a pattern such as `ppo*`,
+    `min_games` and `role` hide rows without changing ranks. `anchor` fixes an agent's Elo, and so
+    the scale. `rank_by="trueskill"` ranks by `mu - 3 * sigma`. A game of scores is ranked by
+    mean return.
     """
     if rank_by not in get_args(RankBy):
         raise InputError(f'rank_by: cannot rank by {rank_by!r}. Write "elo" or "trueskill".')
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
-        tables = query_tables(connection, scopes, agent, min_games, all_versions, anchor, rank_by)
+        tables = query_tables(
+            connection, scopes, agent, min_games, all_versions, anchor, rank_by, role=role
+        )
     return [standing for table in tables for standing in table.values()]
 
 
@@ -273,8 +304,10 @@ def query_tables(
     anchor: Mapping[str, float] | None = None,
     rank_by: RankBy = "elo",
     fresh: bool = True,
+    role: str | None = None,
 ) -> list[Table]:
     """`leaderboard`, as one table a scope."""
+    check_role(role, scopes)
     boards = [Leaderboard(connection, scope, fresh, rank_by=rank_by) for scope in scopes]
     tables = [board.table(all_versions) for board in boards]
     if anchor:
@@ -285,13 +318,22 @@ def query_tables(
         ]
     return [
         {
-            entrant_id: row
-            for entrant_id, row in table.items()
+            key: row
+            for key, row in table.items()
             if row.games >= min_games
+            and role in (None, row.role)
             and (agent in (None, row.agent) or fnmatchcase(row.agent, agent or ""))
         }
         for table in tables
     ]
+
+
+def check_role(role: str | None, scopes: Sequence[Scope]) -> None:
+    """Raises `InputError` if a role is given that none of these scopes has."""
+    roles = {name for scope in scopes for name in scope.pool.roles}
+    if role is not None and role not in roles:
+        advice = suggest(role, roles) if roles else "These games have no roles."
+        raise InputError(f'no role named "{role}". {advice}')
 
 
 def read_table(connection: Connection, scope: Scope) -> Table:
@@ -320,23 +362,24 @@ def _check_anchor(anchor: Mapping[str, float], rows: Sequence[Standing]) -> None
 
 
 def _anchored(table: Table, latest: Sequence[Standing], anchor: Mapping[str, float]) -> Table:
-    shifts: dict[int, tuple[str, float]] = {}
+    scale = attrgetter("role", "group")
+    shifts: dict[tuple[str | None, int], tuple[str, float]] = {}
     for row in latest:
         if row.agent in anchor and row.elo is not None:
-            first, _ = shifts.setdefault(row.group, (row.agent, anchor[row.agent] - row.elo))
+            first, _ = shifts.setdefault(scale(row), (row.agent, anchor[row.agent] - row.elo))
             if first != row.agent:
                 raise InputError(f'"{first}" and "{row.agent}" are on one scale: anchor only one')
 
     def shifted(row: Standing) -> Standing:
         values = {key: getattr(row, key) for key in ("elo", "elo_low", "elo_high")}
-        shift = shifts[row.group][1]
+        shift = shifts[scale(row)][1]
         return replace(row, **{key: v + shift for key, v in values.items() if v is not None})
 
-    return {key: shifted(row) if row.group in shifts else row for key, row in table.items()}
+    return {key: shifted(row) if scale(row) in shifts else row for key, row in table.items()}
 
 
-def _by_entrant(rows: Iterable[Any]) -> dict[int, dict[str, Any]]:
-    return {row[1]: dict(zip(_RATING_KEYS, row, strict=True)) for row in rows}
+def _by_key(rows: Iterable[Any]) -> dict[Key, dict[str, Any]]:
+    return {(row[1], row[2]): dict(zip(_RATING_KEYS, row, strict=True)) for row in rows}
 
 
 def _split_checkpoint(name: str) -> tuple[str, float]:
