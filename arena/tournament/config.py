@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -50,8 +50,27 @@ class LimitKeys(_Keys):
 class OpeningKeys(_Keys):
     random_plies: Annotated[int, Field(ge=0, le=10_000)] = 0
     file: str | None = None
+    order: Literal["sequential", "random"] | None = None
+    plies: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    """How much of each line of the file to play. None is all of it."""
     shared: bool | None = None
     """None leaves it to the schedule."""
+
+
+Command = Annotated[list[str], Field(min_length=1)]
+
+
+class LanguageKeys(_Keys):
+    build: Command | None = None
+    run: Command
+    protocol: str | None = None
+
+
+class MarkKeys(_Keys):
+    against: Name | None = None
+    score: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    rank: Annotated[int, Field(ge=1)] | None = None
+    points: Annotated[float, Field(allow_inf_nan=False)]
 
 
 class AgentKeys(_Keys):
@@ -60,6 +79,10 @@ class AgentKeys(_Keys):
     python: str | None = None
     baseline: bool = False
     roles: Annotated[list[str], Field(min_length=1)] | None = None
+    limits: LimitKeys | None = None
+    build: Command | None = None
+    run: Command | None = None
+    student: Name | None = None
 
 
 class TournamentKeys(_Keys):
@@ -73,6 +96,14 @@ class TournamentKeys(_Keys):
     isolation: Isolation = "process"
     limits: LimitKeys = LimitKeys()
     roster: str | None = None
+    submissions: str | None = None
+    late: Literal["accept", "refuse"] = "accept"
+    build: Command | None = None
+    run: Command | None = None
+    languages: list[LanguageKeys] = []
+    build_seconds: Seconds = 120.0
+    forbid_imports: list[str] = []
+    marks: list[MarkKeys] = []
     mixed_teams: bool | None = None
     """None is false, except in a tournament that Arena 0.1.0 began."""
 
@@ -93,6 +124,8 @@ _TABLES: dict[object, type[_Keys]] = {
     "limits": LimitKeys,
     "openings": OpeningKeys,
     "agents": AgentKeys,
+    "languages": LanguageKeys,
+    "marks": MarkKeys,
 }
 
 
@@ -148,6 +181,8 @@ def _openings_table(value: Any) -> Any:
 
 
 def _validate(table: Mapping[str, Any]) -> TournamentKeys:
+    if "submissions" in table:
+        table = {"agents": [], **table}
     try:
         return TournamentKeys.model_validate(table)
     except ValidationError as failure:

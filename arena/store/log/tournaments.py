@@ -32,6 +32,9 @@ class Entry:
     """Why it does not play."""
     detail: str = ""
     """The traceback behind that, if there was one."""
+    baseline: bool = False
+    alias: str | None = None
+    """What the roster calls it on anonymous pages."""
 
 
 @dataclass(frozen=True, slots=True)
