@@ -1,14 +1,23 @@
-"""Numbers, times, versions and addresses, as a reader sees them."""
+"""Numbers, times, results, versions and addresses, as a reader sees them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 from arena.core.game import Scoring
 from arena.store.ratings.standings import Standing
+from arena.web.listings import Player, Summary
 
 MISSING = "\N{EN DASH}"
+FORFEITS = {
+    "crash": "crashed",
+    "illegal": "made an illegal move",
+    "memory": "ran out of memory",
+    "protocol": "broke the protocol",
+    "resigned": "resigned",
+    "timeout": "ran out of time",
+}
 
 
 def number(value: float | None, spec: str = ",.0f") -> str:
@@ -35,6 +44,45 @@ def duration(seconds: float | None) -> str:
 def moment(timestamp: float) -> datetime:
     # Imported games may be older than 1970, which `fromtimestamp` refuses on some systems.
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=round(timestamp))
+
+
+def percent(share: float) -> str:
+    """A share from 0 to 1. Only all is 100%, and only none 0%."""
+    whole = round(100 * share)
+    if whole in (0, 100) and share not in (0, 1):
+        return f"{min(max(100 * share, 0.1), 99.9):.1f}%"
+    return f"{whole}%"
+
+
+def names(players: Iterable[Player]) -> str:
+    """Each name once, as in "ada, bob and cy"."""
+    *others, last = dict.fromkeys(player.agent for player in players)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def verdict(summary: Summary) -> str:
+    """Who won a match or tied for first, who forfeited it, and any ruling that ended it."""
+    players = summary.players
+    winners = [player for player in players if player.outcome == "win"]
+    level = [player for player in players if player.outcome == "draw"]
+    at_fault = [player for player in players if player.fault]
+    is_one_side = len(players) == 1 or {player.team for player in players} == {0}
+    if at_fault:
+        forfeits = "; ".join(map(_forfeit, at_fault))
+        return f"{names(winners)} won: {forfeits}" if winners else forfeits
+    if is_one_side:
+        result = f"Return {number(sum(p.payoff for p in players) / len(players), 'g')}"
+    elif winners:
+        result = f"{names(winners)} won"
+    else:
+        result = "Draw" if len(level) in (0, len(players)) else f"{names(level)} tied for first"
+    return result if summary.termination == "normal" else f"{result} ({summary.termination})"
+
+
+def _forfeit(player: Player) -> str:
+    if player.fault == "resigned":
+        return f"{player.agent} resigned"
+    return f"{player.agent} forfeited ({FORFEITS.get(player.fault or '', player.fault)})"
 
 
 def with_role(address: str, role: str | None) -> str:

@@ -28,6 +28,7 @@ _templates.filters.update(
     signed=formats.signed,
     duration=formats.duration,
     moment=formats.moment,
+    percent=formats.percent,
     with_role=formats.with_role,
     short_version=short_version,
     move_kind=moves.move_kind,
@@ -42,6 +43,8 @@ _templates.globals.update(
     learning_curve=charts.learning_curve,
     evaluation_chart=charts.evaluation_chart,
     time_chart=charts.time_chart,
+    verdict_text=formats.verdict,
+    names=formats.names,
     version_label=formats.version_label,
 )
 
