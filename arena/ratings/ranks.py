@@ -20,7 +20,7 @@ def tiers_by_elo(results: Results, elo: Float64Array, group: IntArray) -> IntArr
     """Each entrant's tier, [entrants]: lower is better, and equal tiers share a rank.
 
     Neighbours share one if they have the same Elo, or the same points from the same opponents.
-    The fit can part those a little, since it weighs repeated openings and games less.
+    The fit can part those a little, by its prior and by who moved first.
     """
     order = np.lexsort((-elo, group))
     tied = -np.diff(elo[order]) <= _ELO_NOISE

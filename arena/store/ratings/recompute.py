@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, func, select
 
 from arena.core.arrays import BoolArray
-from arena.ratings import elo, ranks, strengths
+from arena.ratings import ranks, strengths
 from arena.ratings.adjusted_returns import adjusted_returns
 from arena.ratings.results import Results, renumber
 from arena.ratings.returns import mean_returns
@@ -183,7 +183,7 @@ def rate(log: Log, drift: float | None) -> Rated:
         rated.group,
         seconds_per_move,
         tier,
-        *_surely_better_and_worse(log, fit),
+        *_surely_better_and_worse(log, rated),
     ]
     return Rated(ratings, _pairings(log))
 
@@ -211,12 +211,13 @@ def _faults(log: Log) -> BoolArray:
     return faults
 
 
-def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.object_]]:
+def _surely_better_and_worse(log: Log, rated: strengths.Strengths) -> list[NDArray[np.object_]]:
     """The columns `surely_better` and `surely_worse`.
 
     Ranges of ranks are counted from these sets when they are read, since which versions are shown
     can change without a new match.
     """
+    fit, cautious = rated.fit, rated.cautious_elo
     if log.by_return or fit.covariance is None:
         return [np.full(len(log.entrant_ids), None)] * 2
 
@@ -226,8 +227,9 @@ def _surely_better_and_worse(log: Log, fit: elo.EloFit) -> list[NDArray[np.objec
         packed = np.packbits(members[:, in_key_order], axis=1, bitorder="little")
         return np.array([row.tobytes() for row in packed], dtype=object)
 
-    significant = ranks.significant_leads(fit.elo, fit.covariance, fit.group)
+    significant = ranks.significant_leads(cautious, fit.covariance, fit.group)
     better = fit.elo > fit.elo[:, None]
+    significant &= better == (cautious > cautious[:, None])
     return [bit_sets(significant & better), bit_sets(significant & ~better)]
 
 

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from dataclasses import astuple, replace
+from functools import partial
 
 import pytest
 
@@ -48,7 +49,8 @@ def test_ranking_by_trueskill_gives_its_order_and_changes_no_rating(cli, db):
     by_elo, old = arena.leaderboard(db), arena.leaderboard(db, rank_by="trueskill")
     expected = sorted(by_elo, key=lambda row: 3 * row.sigma - row.mu)
     assert expected != by_elo
-    assert [astuple(row)[1:-2] for row in old] == [astuple(row)[1:-2] for row in expected]
+    unranked = partial(replace, rank=0, rank_low=0, rank_high=0)
+    assert list(map(unranked, old)) == list(map(unranked, expected))
     assert [row.rank for row in old] == list(range(1, 16))
     assert all(row.rank_low <= row.rank <= row.rank_high for row in old)
     printed = json.loads(cli("leaderboard", "--rank-by", "trueskill", "--format", "json").stdout)
@@ -80,7 +82,7 @@ def test_equal_records_share_a_rank_even_if_one_met_an_opening_twice(db):
     matches = matches_of(series("a", "base", 5, 0) + series("b", "base", 5, 0))
     store(db, [replace(match, deal=max(n // 2, 1)) for n, match in enumerate(matches)])
     b, a, _ = arena.leaderboard(db)
-    assert b.elo > a.elo + 1
+    assert b.elo == pytest.approx(a.elo)
     assert (b.rank, a.rank) == (1, 1)
 
 
@@ -134,6 +136,17 @@ def test_forfeits_are_evidence_and_not_repeats_of_one_game(db, tmp_path, moves):
     with Database(db) as database, database.reading() as connection:
         scope = ensure_scope(connection, POOL)
         assert not repetitive_pairs(connection, scope, read_table(connection, scope))
+
+
+def test_repeated_wins_rank_above_a_worse_record_but_pin_no_rank(db):
+    def played(match, moves):
+        return replace(match, play=replace(match.play, moves=moves))
+
+    matches = matches_of(series("steady", "base", 10, 0) + series("varied", "base", 9, 1))
+    store(db, [played(m, ["same" if "steady" in m.agents else m.id]) for m in matches])
+    steady, varied, _ = arena.leaderboard(db)
+    assert (steady.agent, steady.rank, steady.rank_high) == ("steady", 1, 3)
+    assert steady.elo_low < varied.elo_low < varied.elo < steady.elo <= steady.elo_high
 
 
 def test_a_standing_can_still_be_made_from_its_first_twenty_fields(db):

@@ -100,7 +100,7 @@ def test_each_role_is_ranked_alone_allowing_for_who_was_met(any_db):
     assert [row.mean_return for row in rows[:2]] == [22 - 7.5, 20 - 1.5]
     assert [row.adjusted_return for row in rows[:3]] == pytest.approx([17, 15, 5])
     assert arena.leaderboard(any_db, role="prey") == rows[3:]
-    with pytest.raises(InputError, match='no role named "pray". Did you mean "prey"'):
+    with pytest.raises(InputError, match=r'no role named "pray"\. Did you mean "prey"'):
         arena.leaderboard(any_db, role="pray")
     with Database(any_db) as database, database.reading() as connection:
         query = "SELECT role FROM standings WHERE latest AND agent = 'ada' AND tournament IS NULL"
