@@ -78,6 +78,9 @@ def _requirements_of(program: Program) -> Iterator[Requirement]:
         yield Requirement(
             "agent", name, installed().find("agent", name).plugin, _version("agent", name)
         )
+        for library in {name.partition(".")[0] for name in program.libraries} - {"arena"}:
+            if find_spec(library):
+                yield Requirement("module", library, program.name)
     elif not program.python:
         # Or it would load where it is tried out, and forfeit its matches on another machine.
         yield from _library_needs(program.entry, program.name)
