@@ -144,9 +144,8 @@ class _Session:
         playing = sorted(plan.playing.values(), key=lambda one: not one.baseline)
         log = self._log and partial(self._log.write, listed=[one.name for one in playing])
         replay_faults, self._replay_faults = self._replay_faults, frozenset()
-        if self._watch:
-            known = self.summary.set_aside if self.summary else ()
-            _note_set_aside(entry for entry in plan.entries if entry not in known)
+        known = self.summary.set_aside if self.summary else ()
+        _note_set_aside(entry for entry in plan.entries if entry not in known)
         with Database(self._db, create=True) as database:
             gc.freeze()  # Or every full collection would walk all that has been imported.
             with show_progress(plan.name, plan.planned) as watcher:
@@ -223,7 +222,8 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note(summary.conclusion)
     if not (summary.finished or summary.unavailable):
         note("Out of time. The same command plays the rest.")
-    _note_set_aside(summary.set_aside)
+    if names := ", ".join(entry.name for entry in summary.set_aside):
+        note(f"Set aside: {names}. `arena tournament show` gives the reasons.")
     if faulty := [standing for standing in summary.standings if standing.faults]:
         counts = ", ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
         note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
