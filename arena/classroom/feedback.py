@@ -22,9 +22,9 @@ from sqlalchemy import Connection
 from arena.classroom.gradebook import Grade, Gradebook, GradedEntry
 from arena.core.errors import InputError
 from arena.core.match import SHORT_ID, Entrant, Match, outcome
+from arena.core.notation import write_step
 from arena.core.spreadsheet import write_csv
 from arena.core.teams import with_partners
-from arena.core.notation import write_step
 from arena.store.log.read import Selection, stream_matches
 
 GRADEBOOK = "gradebook.csv"

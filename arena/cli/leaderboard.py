@@ -12,6 +12,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import Format, note, print_rows
+from arena.core.checkpoint_names import checkpoint_step
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -121,7 +122,7 @@ def print_standings(
     boards: Sequence[Board], format: Format, versions: bool = False, steps: bool = False
 ) -> None:
     """Every field for a program; for a person, a brief table for each board and role."""
-    from arena.store.ratings.standings import Standing, checkpoint_step
+    from arena.store.ratings.standings import Standing
 
     boards = [
         (title if role is None else f"{title}, as {role}", by_score, list(rows))

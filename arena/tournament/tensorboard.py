@@ -10,8 +10,9 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from arena.core.checkpoint_names import checkpoint_step, split_checkpoint
 from arena.core.errors import InputError
-from arena.store.ratings.standings import Standing, _split_checkpoint, checkpoint_step
+from arena.store.ratings.standings import Standing
 
 Curve = dict[int, dict[str, float]]
 """Each step's numbers, by their tags."""
@@ -66,20 +67,15 @@ def _curves(standings: Sequence[Standing], listed: Sequence[str]) -> dict[str, C
     zeros: dict[tuple[object, ...], float] = {}
     for row in sorted(standings, key=lambda row: _anchor_order(row, listed)):
         if row.elo is not None:
-            zeros.setdefault((getattr(row, "role", None), row.group), row.elo)
+            zeros.setdefault((row.role, row.group), row.elo)
     curves: dict[str, Curve] = defaultdict(lambda: defaultdict(dict))
     for row in standings:
-        run, step = _split_checkpoint(row.agent)[0], checkpoint_step(row.agent)
+        run, step = split_checkpoint(row.agent)
         if step is not None and step < 2**63:
-            numbers, prefix = (
-                curves[run][step],
-                f"rating/{row.role}" if getattr(row, "role", None) else "rating",
-            )
+            numbers, prefix = curves[run][step], f"rating/{row.role}" if row.role else "rating"
             for name in _ELO_FIELDS:
                 if (value := getattr(row, name)) is not None:
-                    numbers[f"{prefix}/{name}"] = (
-                        value - zeros[getattr(row, "role", None), row.group]
-                    )
+                    numbers[f"{prefix}/{name}"] = value - zeros[row.role, row.group]
             if row.mean_return is not None:
                 numbers[f"{prefix}/mean_return"] = row.mean_return
     return curves

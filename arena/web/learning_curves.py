@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from arena.core.arrays import Float64Array
+from arena.core.checkpoint_names import checkpoint_run, checkpoint_step
 from arena.core.errors import InputError, located, suggest
 from arena.core.game import Scoring
-from arena.store.ratings.standings import Standing, _split_checkpoint, checkpoint_step
+from arena.store.ratings.standings import Standing
 from arena.web.board_roles import BoardRole, name_measure
 from arena.web.scoreboards import strength
 
@@ -82,8 +83,8 @@ def read_learning_curves(
 
 def _matching(pattern: str, names: set[str]) -> set[str]:
     """The names of a run's checkpoints, or else those whose run or whole name fits the pattern."""
-    runs = {name: _split_checkpoint(name)[0] for name in names}
-    found = {name for name, run in runs.items() if run == _split_checkpoint(pattern)[0]} or {
+    runs = {name: checkpoint_run(name) for name in names}
+    found = {name for name, run in runs.items() if run == checkpoint_run(pattern)} or {
         name
         for name, run in runs.items()
         if fnmatchcase(run, pattern) or fnmatchcase(name, pattern)
@@ -139,7 +140,7 @@ def _read_board(
 def _runs(rows: Sequence[Standing], scoring: Scoring) -> list[Curve]:
     points: dict[str, list[tuple[float | None, ...]]] = defaultdict(list)
     for row in rows:
-        run = points[_split_checkpoint(row.agent)[0]]
+        run = points[checkpoint_run(row.agent)]
         step, value = checkpoint_step(row.agent), strength(row, scoring)
         run.append((len(run) + 1 if step is None else step, value.value, value.low, value.high))
     tables = (np.array(run, np.float64) for run in points.values())

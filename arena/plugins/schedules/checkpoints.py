@@ -1,18 +1,15 @@
 """Each checkpoint of a training run against a few others, at a cost that grows linearly."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
 
+from arena.core.checkpoint_names import split_checkpoint
 from arena.core.errors import InputError
 from arena.plugins.schedules.tables import Pair, pairs_in_blocks, require_players
 from arena.tournament.schedule import Lineup, Rounds, Schedule
-
-_CHECKPOINT = re.compile(r"(.+)@([0-9]+)([(),].*)?")
-"""As in `ppo@1000`, `ppo@1000(temperature=0)` and `mcts(model=ppo@1000)`."""
 
 
 class Checkpoints(Schedule):
@@ -77,9 +74,9 @@ class Checkpoints(Schedule):
 
 def _runs(lineup: Lineup) -> list[list[int]]:
     """The checkpoints of each run, in order of step."""
-    runs = defaultdict[tuple[str, str], list[tuple[int, str, int]]](list)
+    runs = defaultdict[str, list[tuple[int, str, int]]](list)
     for index, (name, _) in enumerate(lineup.entrants):
-        if index not in lineup.baselines and (found := _CHECKPOINT.fullmatch(name)):
-            run, step, options = found.groups("")
-            runs[run, options].append((int(step), name, index))
+        run, step = split_checkpoint(name)
+        if index not in lineup.baselines and step is not None:
+            runs[run].append((step, name, index))
     return [[index for *_, index in sorted(runs[run])] for run in sorted(runs)]

@@ -1,6 +1,5 @@
 """Leaderboards: a scope's stored ratings, ranked and filtered."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -13,6 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection, select
 
+from arena.core.checkpoint_names import checkpoint_run, checkpoint_step
 from arena.core.errors import InputError, suggest
 from arena.store.db.bulk import rows_with
 from arena.store.db.database import Database
@@ -207,9 +207,9 @@ class Leaderboard:
 
     def history(self, name: str, role: str | None = None) -> Table:
         """A name's versions, oldest first in each role. A model's `name@N` count as versions."""
-        family = _split_checkpoint(name)[0]
-        members = [e for e in self.entrants.values() if _split_checkpoint(e.name)[0] == family]
-        members.sort(key=lambda e: (self._role_order[e.role], _split_checkpoint(e.name)[1]))
+        family = checkpoint_run(name)
+        members = [e for e in self.entrants.values() if checkpoint_run(e.name) == family]
+        members.sort(key=lambda e: (self._role_order[e.role], _step_order(e.name)))
         return self.standings([e.key for e in members if role in (None, e.role)], all_versions=True)
 
     def standings(self, keys: Collection[Key], all_versions: bool) -> Table:
@@ -346,12 +346,6 @@ def short_version(version: str) -> str:
     return version.rpartition(":")[2][:7]
 
 
-def checkpoint_step(name: str) -> int | None:
-    """The STEP of a name such as `NAME@STEP`, or None if it has none."""
-    step = _split_checkpoint(name)[1]
-    return None if step == inf else int(step)
-
-
 def _check_anchor(anchor: Mapping[str, float], rows: Sequence[Standing]) -> None:
     names = {row.agent for row in rows if row.elo is not None}
     for name, elo in anchor.items():
@@ -382,6 +376,6 @@ def _by_key(rows: Iterable[Any]) -> dict[Key, dict[str, Any]]:
     return {(row[1], row[2]): dict(zip(_RATING_KEYS, row, strict=True)) for row in rows}
 
 
-def _split_checkpoint(name: str) -> tuple[str, float]:
-    found = "@" in name and re.fullmatch(r"(.+?)@([0-9]+)(\(.*\))?", name)
-    return (found[1] + (found[3] or ""), int(found[2])) if found else (name, inf)
+def _step_order(name: str) -> float:
+    step = checkpoint_step(name)
+    return inf if step is None else step
