@@ -54,6 +54,8 @@ def plain(value: Any) -> Any:
     """An option's value as its receiver gets it: bare words, paths and nested specs are text."""
     if isinstance(value, Spec):
         return value.target if value == Spec(value.target) else str(value)
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list) else value
 
 

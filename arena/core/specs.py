@@ -20,11 +20,15 @@ _TARGET = re.compile(r"[^(@]+")
 _NESTED_TARGET = re.compile(r"""[^(@),\[\]="']+""")
 _VERSION = re.compile(r"[0-9]{0,18}:[0-9]{0,18}(:[1-9][0-9]{0,17})?|[0-9]{1,18}")
 _KEY = re.compile(r"[^\W\d]\w*")
+_TABLE_KEY = re.compile(r"\w[\w .-]*")
+_TABLE_START = re.compile(rf"""\{{\s*(\}}|["']|{_TABLE_KEY.pattern}=)""")
+"""A path may start with a brace too, as in `{run}/last.pt`."""
+_TARGET_IN_TABLE = re.compile(r"""([^(@),\[\]="'{}]|\{\w*\})+""")
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A parsed spec. An option's value is a TOML scalar, a list, or another `Spec`."""
+    """A parsed spec. An option's value is a TOML scalar, a list, a table or another `Spec`."""
 
     target: str
     version: str | None = None
@@ -68,6 +72,10 @@ def format_value(value: Any) -> str:
     """A value as it is written in a spec."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(format_value, value))}]"
+    if isinstance(value, dict):
+        keys = (key if _KEY.fullmatch(key) else format_value(key) for key in value)
+        pairs = zip(keys, map(format_value, value.values()), strict=True)
+        return f"{{{', '.join(map('='.join, pairs))}}}"
     if isinstance(value, str | bool):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
     return str(value)
@@ -111,7 +119,7 @@ class _Parser:
                 self.separator(")")
         return Spec(target, version, options)
 
-    def value(self, depth: int) -> Any:
+    def value(self, depth: int, bare: re.Pattern[str] = _NESTED_TARGET) -> Any:
         if depth > MAX_DEPTH:
             raise InputError(f"a spec may nest at most {MAX_DEPTH} deep")
         if self.accept("["):
@@ -120,12 +128,28 @@ class _Parser:
                 items.append(self.value(depth + 1))
                 self.separator("]")
             return items
+        if _TABLE_START.match(self.text, self.position):
+            return self.table(depth)
         if (target := self.string()) is not None:
             return self.rest_of_spec(target, depth) if self.peek() in ("@", "(") else target
-        target = self.expect(_NESTED_TARGET, "a value").strip()
+        target = self.expect(bare, "a value").strip()
         # TOML's booleans are lower case, but Python's users will not remember.
         scalar = _scalar(target.lower() if target in ("True", "False") else target)
         return self.rest_of_spec(target, depth) if scalar is None else scalar
+
+    def table(self, depth: int) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        self.accept("{")
+        while not self.accept("}"):
+            if (key := self.string()) is None:
+                key = self.expect(_TABLE_KEY, 'key=value or "}"').strip()
+            if key in table:
+                raise InputError(f'{self.text}: the key "{key}" is given twice')
+            if not self.accept("="):
+                raise self.error(f'"=" after "{key}"')
+            table[key] = self.value(depth + 1, _TARGET_IN_TABLE)
+            self.separator("}")
+        return table
 
     def string(self) -> str | None:
         if self.peek() not in ('"', "'"):
