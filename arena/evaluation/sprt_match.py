@@ -19,6 +19,7 @@ from arena.hosting.packaging.program import Program
 from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
 from arena.store.db.database import Database
 from arena.store.db.url import Location
+from arena.store.log.schedule_state import SequentialTest, thin
 from arena.tournament.config import load_config
 from arena.tournament.openings import random_opening
 from arena.tournament.plan import make_plan
@@ -156,6 +157,7 @@ class SequentialPairs(Schedule):
         self._comparison, self._watcher = comparison, watcher
         self._seen = set[tuple[int, ...]]()
         self._idle_in_a_row = 0
+        self._llr = [(0, 0.0)]
 
     def planned(self, lineup: Lineup) -> int:
         return lineup.games // 2 * 2
@@ -171,8 +173,23 @@ class SequentialPairs(Schedule):
             for pair in zip(results[::2], results[1::2], strict=True):
                 self._take(pair)
                 if comparison.stalled or comparison.verdict is not Verdict.UNDECIDED:
+                    comparison.ended = True
                     return
             self._watcher(comparison)
+        comparison.ended = True
+
+    def state(self) -> SequentialTest:
+        comparison, test = self._comparison, self._comparison.test
+        return SequentialTest(
+            comparison.new,
+            comparison.old,
+            test.elo0,
+            test.elo1,
+            test.normalized,
+            test.bounds,
+            comparison.verdict.value,
+            thin(self._llr),
+        )
 
     def _take(self, pair: Sequence[Result]) -> None:
         comparison, game = self._comparison, self._comparison.game
@@ -189,6 +206,7 @@ class SequentialPairs(Schedule):
             comparison.ignored += 1
         else:
             comparison.count(pair, repeat)
+            self._llr.append((comparison.pairs, comparison.llr))
         self._idle_in_a_row = self._idle_in_a_row + 1 if repeat or void else 0
         comparison.stalled = self._idle_in_a_row >= STALLED_AFTER
 

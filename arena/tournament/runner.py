@@ -21,6 +21,7 @@ from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log import void, write
 from arena.store.log.read import load_matches
+from arena.store.log.schedule_state import save_state
 from arena.store.log.scopes import Scope, all_scopes, ensure_scope
 from arena.store.log.tournaments import Entry, Status, begin_tournament, note_progress
 from arena.store.ratings import recompute
@@ -313,6 +314,8 @@ class Run:
 
     def _rate(self) -> None:
         began = time.monotonic()
+        if state := self._plan.schedule.state():
+            self._database.write(partial(save_state, scope=self._scope, state=state))
         recompute.refresh(self._database, [self._pool, self._scope])
         if self._on_rated:
             self._on_rated(self._database.read(self._standings)[0])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from arena.core.game import Scoring
 from arena.core.match import Entrant
 from arena.core.rng import derive_seed
+from arena.store.log.schedule_state import ScheduleState
 from arena.tournament.seating import Seating, partner_cycle
 
 
@@ -120,6 +121,10 @@ class Schedule(ABC):
 
         With `uses_results`, `results = yield fixtures` receives them in the fixtures' order.
         """
+
+    def state(self) -> ScheduleState | None:
+        """What the pages show of the schedule so far, such as a bracket."""
+        return None
 
     def conclusion(self) -> str | None:
         """A sentence for the summary once `rounds` has ended, such as who won the final."""
