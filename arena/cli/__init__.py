@@ -12,6 +12,7 @@ from arena.cli.app import app
 from arena.cli.db import without_urls
 from arena.cli.output import note, printable
 from arena.core.errors import ArenaError, InputError
+from arena.core.extras import explaining_missing_libraries
 from arena.core.paths import checking_paths
 
 EXIT_BAD_INPUT = 2
@@ -32,7 +33,7 @@ def main() -> None:
     logging.basicConfig(handlers=[warnings])
     try:
         try:
-            with checking_paths():
+            with checking_paths(), explaining_missing_libraries():
                 app(without_urls(sys.argv[1:]), prog_name="arena")
         except SystemExit as ending:
             # Typer and Rich turn a closed pipe into status 1, which `compare` gives a meaning.

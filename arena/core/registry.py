@@ -13,6 +13,7 @@ import pluggy
 
 from arena.core import hooks
 from arena.core.errors import InputError, running_rules, suggest
+from arena.core.extras import MissingLibrary, explaining_missing_libraries
 from arena.core.game import Game
 from arena.core.game_files import (
     Code,
@@ -43,7 +44,10 @@ class Offer:
         if not isinstance(self.factory, str):
             return self.factory
         try:
-            factory: Callable[..., Any] = resolve_name(self.factory)
+            with explaining_missing_libraries():
+                factory: Callable[..., Any] = resolve_name(self.factory)
+        except MissingLibrary:
+            raise
         except (Exception, SystemExit) as error:
             raise InputError(
                 f'the plugin {self.plugin} cannot load its {self.kind} "{self.name}": '
