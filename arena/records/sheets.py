@@ -1,5 +1,6 @@
 """Reading a table as a spreadsheet saves it: any usual separator, with titles and empty rows."""
 
+import codecs
 import csv
 import logging
 import unicodedata
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from arena.core.errors import InputError
 from arena.core.spreadsheet import unguard
+from arena.core.text import open_text
 from arena.records.streaming import read_lines
 
 SEPARATORS = ",;\t|"
@@ -31,6 +33,15 @@ class Sheet:
     separator: str
     header_line: int
     header: tuple[str, ...]
+
+    @property
+    def encoding(self) -> str:
+        """The codec that gives back the file's own bytes: a byte order mark stays in the text."""
+        with open_text(self.path) as file:
+            if file.encoding == "utf-16":
+                file.buffer.seek(0)
+                return "utf-16-be" if file.buffer.read(2) == codecs.BOM_UTF16_BE else "utf-16-le"
+            return file.encoding.removesuffix("-sig")
 
     def column(self, titles: Collection[str]) -> int | None:
         """The place of the column that has one of these titles, however it is spelt."""
@@ -59,7 +70,7 @@ class Sheet:
                 if last > line and warnings < MAX_WARNINGS and self._may_hide_rows(row):
                     _warn_of_quote(self.path, self.path.stat().st_mtime_ns, line, last)
                     warnings += 1
-                cells = list(map(_tidy, row))
+                cells = list(map(tidy, row))
                 while len(cells) > width and not cells[-1]:
                     cells.pop()
                 cells += [""] * (width - len(cells))
@@ -112,10 +123,11 @@ def _split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
-    return list(map(_tidy, cells))
+    return list(map(tidy, cells))
 
 
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
+    """A cell's text without what spreadsheets and exports put around it."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
     cell = cell.rstrip("\0").strip()

@@ -28,8 +28,8 @@ from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins, pin
-from arena.records.roster import read_roster
-from arena.store.log.tournaments import Entry
+from arena.records.roster import Student, read_roster
+from arena.store.log.tournaments import Author, Entry
 from arena.tournament.config import AgentKeys, Config
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
 
@@ -54,7 +54,8 @@ class Candidate:
     globbed: bool = False
     """One of many submissions or checkpoints: if it cannot load, it is set aside."""
     baseline: bool = False
-    student_id: str | None = None
+    students: tuple[Student, ...] = ()
+    late: bool = False
     set_aside: str | None = None
     detail: str = ""
     roles: frozenset[str] = frozenset()
@@ -72,7 +73,19 @@ class Candidate:
     def entry(self) -> Entry:
         version = self.program.version if self.program else None
         spec, reason = _escape(self.spec), self.set_aside and _escape(self.set_aside)
-        return Entry(self.name, version, spec, self.student_id, reason, self.detail)
+        authors = tuple(Author(s.name, s.id or None, s.key, s.alias or None) for s in self.students)
+        return Entry(
+            self.name,
+            version,
+            spec,
+            ", ".join(author.id for author in authors if author.id) or None,
+            reason,
+            self.detail,
+            self.baseline,
+            " & ".join(author.alias for author in authors if author.alias) or None,
+            self.late,
+            authors,
+        )
 
 
 @dataclass(frozen=True)
@@ -326,13 +339,11 @@ def _apply_roster(candidates: list[Candidate], path: Path) -> list[Candidate]:
             ", ".join(unmatched),
         )
     enrolled = [
-        replace(one, name=student.name, student_id=student.id or None) if student else one
+        replace(one, name=student.name, students=(student,)) if student else one
         for one, student in zip(candidates, students, strict=True)
     ]
     return enrolled + [
-        Candidate(
-            student.name, "", str(path), student_id=student.id or None, set_aside="no submission"
-        )
+        Candidate(student.name, "", str(path), students=(student,), set_aside="no submission")
         for student in roster.students
         if student not in students
     ]

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection, select
 
@@ -17,6 +17,27 @@ from arena.store.schema import tournaments
 
 Status = Literal["running", "stopped", "finished"]
 """A run that was killed stays "running" until the next one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """A student of the roster, whose submission an entry is."""
+
+    name: str
+    id: str | None
+    key: str
+    """What the roster's key column holds, which finds the student in a later export too."""
+    alias: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Points for a score against a baseline, or for a rank."""
+
+    points: float
+    against: str | None = None
+    score: float | None = None
+    rank: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +56,9 @@ class Entry:
     baseline: bool = False
     alias: str | None = None
     """What the roster calls it on anonymous pages."""
+    late: bool = False
+    authors: tuple[Author, ...] = ()
+    """Several if they share the submission, and none if it is not on a roster."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +75,7 @@ class Tournament:
     entries: tuple[Entry, ...]
     pins: Mapping[str, list[int]]
     """The versions that each model folder stood for."""
+    marks: tuple[Mark, ...] = ()
 
 
 def list_tournaments(connection: Connection, name: str | None = None) -> list[Tournament]:
@@ -66,12 +91,18 @@ def list_tournaments(connection: Connection, name: str | None = None) -> list[To
             row.played,
             row.started_at,
             row.updated_at,
-            tuple(Entry(**entry) for entry in json.loads(row.entries)),
+            tuple(map(_read_entry, json.loads(row.entries))),
             json.loads(row.pins),
+            tuple(Mark(**mark) for mark in json.loads(row.settings or "{}").get("marks", ())),
         )
         for row in connection.execute(query)
         if name in (None, scopes[row.scope_id].tournament)
     ]
+
+
+def _read_entry(stored: dict[str, Any]) -> Entry:
+    authors = tuple(Author(**author) for author in stored.pop("authors", ()))
+    return Entry(**stored, authors=authors)
 
 
 def latest_tournament(connection: Connection, name: str) -> Tournament:
@@ -100,6 +131,7 @@ def begin_tournament(
     entries: Sequence[Entry],
     pins: Mapping[str, list[int]],
     planned: int,
+    marks: Sequence[Mark] = (),
 ) -> Scope:
     """Record the start of a run, which makes its entrants their names' latest versions."""
     now = time.time()
@@ -108,7 +140,7 @@ def begin_tournament(
     enter(connection, declare_seating(connection, pool), entered, again=True)
     scope = ensure_scope(connection, pool, name)
     enter(connection, scope, entered, again=True)
-    settings = {"legacy": is_legacy(connection, scope)}
+    settings = {"legacy": is_legacy(connection, scope), "marks": [asdict(mark) for mark in marks]}
     connection.execute(tournaments.delete().where(tournaments.c.scope_id == scope.id))
     connection.execute(
         tournaments.insert().values(
