@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from arena.core.actions import ArraySpace, TextSpace
-from arena.core.agent import Agent, Decision, Turn
+from arena.core.agent import RESIGN, Agent, Decision, Turn
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.game import CHANCE, Game, State, Step
 from arena.core.match import Match
@@ -28,6 +28,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "CHANCE",
+    "RESIGN",
     "Agent",
     "ArenaError",
     "ArraySpace",

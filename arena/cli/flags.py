@@ -1,6 +1,7 @@
 """The flags that several commands share."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli.output import Format
+from arena.core.errors import InputError, located
+from arena.core.options import plain
+from arena.core.specs import parse_value
 
 Db = Annotated[
     str | None,
@@ -50,7 +54,15 @@ RandomPlies = Annotated[
     int | None, typer.Option("--random-plies", min=0, help="Open with this many random moves.")
 ]
 Openings = Annotated[
-    Path | None, typer.Option("--openings", metavar="FILE", help="One opening move list a line.")
+    Path | None,
+    typer.Option("--openings", metavar="FILE", help="A book: EPD, PGN, SGF, or move lists."),
+]
+OpeningOrder = Annotated[
+    str | None,
+    typer.Option("--opening-order", metavar="sequential|random", help="Of the book's lines."),
+]
+OpeningPlies = Annotated[
+    int | None, typer.Option("--opening-plies", min=0, help="Cut the book's lines to this length.")
 ]
 Isolation = Annotated[
     str | None,
@@ -64,6 +76,30 @@ GameSeconds = Annotated[
 ]
 IncrementSeconds = Annotated[
     float | None, typer.Option("--increment-seconds", help="Added to that after each move.")
+]
+Clock = Annotated[
+    str | None,
+    typer.Option("--clock", metavar="TC", help='A game clock such as "10+0.1" or "40/60".'),
+]
+MarginSeconds = Annotated[
+    float | None, typer.Option("--margin-seconds", help="How far a move may overrun its clock.")
+]
+Resign = Annotated[
+    str | None,
+    typer.Option("--resign", metavar="RULE", help='Adjudicate losses: "moves=3,score=600".'),
+]
+Draw = Annotated[
+    str | None,
+    typer.Option("--draw", metavar="RULE", help='Adjudicate draws: "after=34,moves=8,score=20".'),
+]
+MaxMoves = Annotated[
+    int | None, typer.Option("--max-moves", help="Call a draw after this many moves each.")
+]
+Syzygy = Annotated[
+    str | None, typer.Option("--syzygy", metavar="DIR", help="Adjudicate chess by these tables.")
+]
+SyzygyPieces = Annotated[
+    int | None, typer.Option("--syzygy-pieces", help="Only with this many pieces or fewer.")
 ]
 StartupSeconds = Annotated[
     float | None, typer.Option("--startup-seconds", help="The time to load and start. Default: 60.")
@@ -89,13 +125,22 @@ class Play:
     seed: Seed = None
     random_plies: RandomPlies = None
     openings: Openings = None
+    opening_order: OpeningOrder = None
+    opening_plies: OpeningPlies = None
     isolation: Isolation = None
     move_seconds: MoveSeconds = None
     game_seconds: GameSeconds = None
     increment_seconds: IncrementSeconds = None
+    clock: Clock = None
+    margin_seconds: MarginSeconds = None
     startup_seconds: StartupSeconds = None
     memory_mb: MemoryMb = None
     threads: Threads = None
+    resign: Resign = None
+    draw: Draw = None
+    max_moves: MaxMoves = None
+    syzygy: Syzygy = None
+    syzygy_pieces: SyzygyPieces = None
     mixed_teams: MixedTeams = None
     workers: Workers = None
     scheduler: Scheduler = None
@@ -109,14 +154,28 @@ class Play:
             seed=self.seed,
             isolation=self.isolation,
             mixed_teams=self.mixed_teams,
-            openings=as_keys(random_plies=self.random_plies, file=file),
+            openings=as_keys(
+                random_plies=self.random_plies,
+                file=file,
+                order=self.opening_order,
+                plies=self.opening_plies,
+            ),
             limits=as_keys(
                 move_seconds=self.move_seconds,
                 game_seconds=self.game_seconds,
                 increment_seconds=self.increment_seconds,
+                clock=self.clock,
+                margin_seconds=self.margin_seconds,
                 startup_seconds=self.startup_seconds,
                 memory_mb=self.memory_mb,
                 threads=self.threads,
+            ),
+            adjudication=as_keys(
+                resign=_rule_keys("--resign", self.resign),
+                draw=_rule_keys("--draw", self.draw),
+                max_moves=self.max_moves,
+                syzygy=self.syzygy and _absolute_folders(self.syzygy),
+                syzygy_pieces=self.syzygy_pieces,
             ),
             **others,
         )
@@ -148,6 +207,21 @@ def agent_keys(text: str) -> dict[str, Any]:
     if not found or glob(expanduser(text)):  # noqa: PTH111, PTH207
         return {"use": text}
     return {"use": found[1].strip(), "roles": [role.strip() for role in found[2].split(",")]}
+
+
+def _rule_keys(flag: str, text: str | None) -> Any:
+    """A table from its pairs, which commas or spaces separate, with or without its braces."""
+    if text is None:
+        return None
+    pairs = re.sub(r"\s*=\s*", "=", text.strip(" {}")).replace(",", " ").split()
+    if not pairs or not all(re.fullmatch(r"\w+=[\w.+-]+", pair) for pair in pairs):
+        raise InputError(f'{flag}: cannot read "{text}". Write pairs, as in moves=3,score=600.')
+    with located(flag):
+        return plain(parse_value(f"{{{','.join(pairs)}}}"))
+
+
+def _absolute_folders(folders: str) -> str:
+    return os.pathsep.join(str(Path(one).absolute()) for one in folders.split(os.pathsep) if one)
 
 
 def as_keys(**values: Any) -> dict[str, Any]:

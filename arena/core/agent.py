@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
+from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from arena.core.game import Ability, Game, State, Step
-from arena.core.limits import Limits
+from arena.core.limits import Clock, Limits
 
 if TYPE_CHECKING:
     import numpy as np
+
+
+class _Resign(Enum):
+    RESIGN = "resign"
+
+    def __repr__(self) -> str:
+        return "arena.RESIGN"
+
+
+RESIGN = _Resign.RESIGN
+"""An answer in any game: the agent gives up, and loses without being at fault."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +43,7 @@ class Turn:
     """All that an agent may know when it is asked to act."""
 
     __slots__ = (
+        "_clocks",
         "_deadline",
         "_history",
         "_rng",
@@ -51,6 +65,7 @@ class Turn:
         history: Sequence[Step],
         rng: Callable[[], np.random.Generator],
         deadline: float,
+        clocks: Sequence[Clock] = (),
     ) -> None:
         self.game = game
         self.player = player
@@ -61,6 +76,7 @@ class Turn:
         self._steps = len(history)
         self._rng = rng
         self._deadline = deadline
+        self._clocks = clocks
 
     @property
     def history(self) -> tuple[Step, ...]:
@@ -71,6 +87,11 @@ class Turn:
     def seconds_left(self) -> float:
         """What remains of this move's time; `inf` without limits."""
         return max(0.0, self._deadline - perf_counter())
+
+    @property
+    def clocks(self) -> tuple[float, ...]:
+        """Each player's seconds for the rest of the game, as this turn began; `inf` without."""
+        return tuple(clock[0] for clock in self._clocks) or (inf,) * self.game.players
 
     @property
     def rng(self) -> np.random.Generator:
@@ -91,6 +112,11 @@ class Turn:
         return self.game.sample_state(self.player, self.observation, self.rng)
 
 
+def full_clocks(turn: Turn) -> Sequence[Clock]:
+    """Each player's clock with its increment and period. Empty if no player has a game clock."""
+    return list(map(Clock._make, turn._clocks))
+
+
 class Agent:
     """A player of one match. Its options are the keyword arguments of `__init__`.
 
@@ -104,13 +130,16 @@ class Agent:
     reusable: bool = False
     """Whether one instance may play match after match, with `start` and `close` around each."""
     limits: Limits = Limits()
-    """The tournament's limits, which are set just before `start`."""
+    """Its limits, which are set just before `start`."""
 
     def start(self, game: Game, player: int) -> None:
         """Load and compile, off the move clock. Raise `InputError` to refuse the game."""
 
     def act(self, turn: Turn) -> Any:
-        """Choose one of `turn.legal_actions`, or if there are none the game's text or array."""
+        """Choose one of `turn.legal_actions`, or if there are none the game's text or array.
+
+        It may also answer `RESIGN`, or wrap its answer in a `Decision`.
+        """
         if act_batch := getattr(self, "act_batch", None):
             return act_batch([turn])[0]
         raise NotImplementedError(f"{type(self).__name__} must define act(self, turn)")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from arena.core.errors import GameError
 from arena.core.game import CHANCE, Game, State, Step
+from arena.core.limits import Clock
 
 _new_tuple = tuple.__new__  # Makes a named tuple in a third of the time that its constructor takes.
 
@@ -22,9 +23,9 @@ class Request(NamedTuple):
     history: Sequence[Step]
     """The steps that this player has seen. From one request to the next it only grows."""
     seconds: float = inf
-    """The time for this move."""
-    clocks: Sequence[float] = ()
-    """Every player's time for the rest of the game. Empty without a game clock."""
+    """The time for this move, with any margin."""
+    clocks: Sequence[Clock] = ()
+    """Every player's game clock. Empty if none has one."""
 
 
 def make_request(
@@ -33,7 +34,7 @@ def make_request(
     player: int,
     history: Sequence[Step],
     seconds: float = inf,
-    clocks: Sequence[float] = (),
+    clocks: Sequence[Clock] = (),
 ) -> Request:
     """The request for `player` in `state`, with nothing in it that the player may not know."""
     if not (legal := tuple(state.legal_actions(player))) and not game.action_spec(player):
@@ -90,7 +91,7 @@ class Episode:
             self.steps if game.perfect_information else [] for _ in range(game.players)
         ]
 
-    def request(self, player: int, seconds: float = inf, clocks: Sequence[float] = ()) -> Request:
+    def request(self, player: int, seconds: float = inf, clocks: Sequence[Clock] = ()) -> Request:
         return make_request(self.game, self.state, player, self.histories[player], seconds, clocks)
 
     def apply(self, actions: tuple[Any, ...]) -> None:

@@ -19,7 +19,10 @@ SHORT_ID = 12
 """How much of a match's id is shown."""
 
 FAULTS = ("crash", "illegal", "memory", "protocol", "resigned", "timeout")
-"""The terminations of a forfeit."""
+"""The terminations of a forfeit. Only Arena 0.1.0 counted a resignation as one."""
+
+RULINGS = ("resigned", "adjudicated_win", "adjudicated_draw", "max_moves", "tablebase")
+"""The terminations of a match that ended before its game did, with nobody at fault."""
 
 
 class Entrant(NamedTuple):
@@ -168,6 +171,12 @@ def rank(
     losers = with_partners([forfeit.seat for forfeit in forfeits], teams)
     last = len(returns) - len(losers) or len(returns)
     return tuple(last if seat in losers else 0 for seat in range(len(returns)))
+
+
+def drawn_returns(game: Game) -> tuple[float, ...]:
+    """The returns of a draw by adjudication: zero, or halfway if the bounds are to one side."""
+    worst, best = game.return_bounds
+    return (0.0 if worst < 0 < best else (worst + best) / 2,) * game.players
 
 
 def forfeit_returns(game: Game, at_fault: Collection[int]) -> tuple[float, ...]:

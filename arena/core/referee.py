@@ -7,12 +7,13 @@ from math import inf
 from random import Random
 from typing import Any
 
+from arena.core.adjudication import Adjudication, Adjudicator, Ruling
 from arena.core.episode import Episode, Request, draw_chance, make_request
 from arena.core.errors import Unavailable, running_rules
 from arena.core.fault_attribution import bounded_returns, check_declares_chance, examine
 from arena.core.game import CHANCE, Game
-from arena.core.limits import Limits
-from arena.core.match import Forfeit, Move, Play, forfeit_returns, rank
+from arena.core.limits import Clock, Limits
+from arena.core.match import Forfeit, Move, Play, drawn_returns, forfeit_returns, rank
 from arena.core.seat import Fault, Reply, Seat, check_reply
 from arena.core.teams import teams_of
 
@@ -25,19 +26,20 @@ def play_match(
     seeds: Sequence[int],
     deal: int | None = 0,
     opening: Sequence[Sequence[int]] = (),
-    limits: Limits = NO_LIMITS,
+    limits: Limits | Sequence[Limits] = NO_LIMITS,
+    adjudication: Adjudication | None = None,
 ) -> Play:
     """Play one match. `seeds` seed the agents, and `deal` seeds chance, if the game declares any.
 
-    `opening` holds the actions of the steps that are given. An agent's fault ends the match as
-    a forfeit; a fault of the game raises `GameError`.
+    `opening` holds the actions of the steps that are given, and `limits` are for all or by seat.
+    An agent's fault ends the match as a forfeit; a fault of the game raises `GameError`.
     """
     with running_rules(game):
-        referee = Referee(game, seats, deal, opening, limits)
+        referee = Referee(game, seats, deal, opening, limits, adjudication)
         try:
             referee.start(seeds)
             while actors := referee.advance():
-                if len(actors) == 1:
+                if len(actors) == 1 and referee.is_plain:
                     referee.play_turns(actors[0])
                 else:
                     referee.record(actors, list(map(referee.ask, actors)))
@@ -55,13 +57,23 @@ class Referee:
         seats: Sequence[Seat],
         deal: int | None,
         opening: Sequence[Sequence[int]],
-        limits: Limits,
+        limits: Limits | Sequence[Limits],
+        adjudication: Adjudication | None = None,
     ) -> None:
         self.seats = seats
         self.episode = Episode(game)
-        self._game, self._deal, self._opening, self._limits = game, deal, opening, limits
+        self._game, self._deal, self._opening = game, deal, opening
         self._dice: Random | None = None
-        self._clocks = [limits.game_seconds] * len(seats) if limits.game_seconds < inf else []
+        if isinstance(limits, Limits):
+            self._limits: Sequence[Limits] = [limits] * len(seats)
+            is_timed = limits.game_seconds < inf
+        else:
+            self._limits, is_timed = limits, any(own.game_seconds < inf for own in limits)
+        self._clocks: list[Clock] = [own.start_clock() for own in self._limits] if is_timed else []
+        self._adjudicator = adjudication and Adjudicator(adjudication, len(seats), len(opening))
+        self.is_plain = isinstance(limits, Limits) and not (is_timed or adjudication)
+        """Whether all seats have the same limits, no game clock runs and nothing is adjudicated."""
+        self._ruling: Ruling | None = None
         self._seat_seconds = [0.0] * len(seats)
         self._seat_moves = [0] * len(seats)
         self._moves: list[Move] = []
@@ -80,7 +92,7 @@ class Referee:
     def advance(self) -> tuple[int, ...]:
         """Play the opening's steps and chance's. Returns who is to be asked: nobody at the end."""
         episode = self.episode
-        while not self._forfeits and (actors := episode.state.actors):
+        while not (self._forfeits or self._ruling) and (actors := episode.state.actors):
             if len(self._moves) < len(self._opening):
                 actions = tuple(self._opening[len(self._moves)])
             elif actors[0] == CHANCE:
@@ -94,25 +106,25 @@ class Referee:
         return ()
 
     def play_turns(self, player: int) -> None:
-        """`ask` and `record`, for as long as one player moves at a time.
+        """`ask` and `record`, for as long as one player moves at a time in a plain match.
 
         Nearly every move of every match passes through this loop, which saves their calls.
         """
-        game, episode, seats, clocks = self._game, self.episode, self.seats, self._clocks
-        name, histories, limit = game.format_action, episode.histories, self._limits.move_seconds
+        game, episode, seats, limits = self._game, self.episode, self.seats, self._limits[0]
+        name, histories = game.format_action, episode.histories
+        limit = limits.move_seconds + limits.margin_seconds
+        seat_seconds, seat_moves = self._seat_seconds, self._seat_moves
         while True:
             state = episode.state
-            if clocks:
-                request = self.request(player)
-            else:
-                request = make_request(game, state, player, histories[player], limit)
+            request = make_request(game, state, player, histories[player], limit)
             try:
                 action, info, seconds = reply = seats[player].act(request)
-                if clocks or seconds > limit or action not in request.legal_actions:
+                if seconds > limit or action not in request.legal_actions:
                     self.check(player, request, reply)
             except (Fault, Unavailable) as failure:
                 return self.charge(player, failure)
-            self._spend(player, seconds)
+            seat_seconds[player] += seconds
+            seat_moves[player] += 1
             self._moves.append(name(action, state, player))
             self._seconds.append(seconds)
             self._infos.append(info)
@@ -121,13 +133,12 @@ class Referee:
                 return None
 
     def request(self, player: int) -> Request:
-        seconds = self._limits.move_seconds
-        if clocks := self._clocks:
-            return self.episode.request(player, min(seconds, clocks[player]), tuple(clocks))
-        return self.episode.request(player, seconds)
+        limits, clocks = self._limits[player], tuple(self._clocks)
+        seconds = min(limits.move_seconds, clocks[player].seconds if clocks else inf)
+        return self.episode.request(player, seconds + limits.margin_seconds, clocks)
 
     def ask(self, player: int) -> Reply | None:
-        """One player's reply, or None if it forfeits."""
+        """One player's reply, or None if it forfeits or resigns."""
         request = self.request(player)
         try:
             return self.check(player, request, self.seats[player].act(request))
@@ -145,25 +156,32 @@ class Referee:
         return reply
 
     def charge(self, player: int, failure: Fault | Unavailable) -> None:
-        """Record a forfeit, unless the failure is nobody's or turns out to be the game's."""
+        """Record a forfeit or a resignation, unless the failure is nobody's or the game's."""
         if isinstance(failure, Unavailable):
             failure.player = player
             raise failure
+        if failure.termination == "resigned":
+            others = self._ruling.losers if self._ruling else ()
+            self._ruling = Ruling("resigned", (*others, player))
+            return
         examine(self.episode, player, failure)
         self._forfeits.append(Forfeit(player, failure.termination, failure.reason, failure.detail))
 
     def record(self, actors: tuple[int, ...], replies: Sequence[Any]) -> None:
-        """Take the step that the actors' replies make, unless one of them has forfeited."""
-        if self._forfeits:
+        """Take the step that the actors' replies make, unless one of them has lost."""
+        if self._forfeits or self._ruling:
             return
         for player, (_, _, seconds) in zip(actors, replies, strict=False):
             self._spend(player, seconds)
         if len(replies) == 1:
             action, info, seconds = replies[0]
             self._step(actors, (action,), seconds, info)
+            infos: Sequence[Any] = (info,)
         else:
             actions, infos, times = zip(*replies, strict=True)
             self._step(actors, actions, times, infos if any(infos) else None)
+        if self._adjudicator and (state := self.episode.state).actors:
+            self._ruling = self._adjudicator.judge(state, actors, infos)
 
     def finish(self) -> list[str]:
         """Release every seat, however far the match got. Returns what each printed."""
@@ -171,19 +189,25 @@ class Referee:
         return [seat.finish(seen) for seat, seen in zip(self.seats, histories, strict=True)]
 
     def result(self, logs: Sequence[str]) -> Play:
-        if forfeits := self._forfeits:
-            returns = forfeit_returns(self._game, {forfeit.seat for forfeit in forfeits})
+        losses = forfeits = self._forfeits
+        termination = "normal"
+        if ruling := self._ruling:
+            # A loss by a ruling is ranked and priced as a forfeit is, but is nobody's fault.
+            termination = ruling.termination
+            losses = [*forfeits, *(Forfeit(seat, termination, "") for seat in ruling.losers)]
+        if losses:
+            returns = forfeit_returns(self._game, {loss.seat for loss in losses})
         else:
-            returns = bounded_returns(self.episode)
+            returns = drawn_returns(self._game) if ruling else bounded_returns(self.episode)
         return Play(
             returns,
-            rank(returns, forfeits, teams_of(self._game)),
+            rank(returns, losses, teams_of(self._game)),
             self._moves,
             self._seconds,
             self._infos if any(self._infos) else (),
             self._seat_seconds,
             self._seat_moves,
-            forfeits[0].termination if forfeits else "normal",
+            forfeits[0].termination if forfeits else termination,
             tuple(forfeits),
             logs if any(logs) else (),
         )
@@ -191,9 +215,8 @@ class Referee:
     def _spend(self, player: int, seconds: float) -> None:
         self._seat_seconds[player] += seconds
         self._seat_moves[player] += 1
-        if self._clocks:
-            left = max(0.0, self._clocks[player] - seconds)
-            self._clocks[player] = left + self._limits.increment_seconds
+        if clocks := self._clocks:
+            clocks[player] = self._limits[player].press_clock(clocks[player], seconds)
 
     def _step(
         self, actors: tuple[int, ...], actions: tuple[int, ...], seconds: Any, info: Any

@@ -14,10 +14,11 @@ from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from arena.core.agent import Agent, Decision, Turn
+from arena.core.agent import RESIGN, Agent, Decision, Turn
 from arena.core.episode import Request
 from arena.core.errors import GameError, InputError, MachineError
 from arena.core.game import Game, State, Step
+from arena.core.limits import Limits
 from arena.core.text import storable
 
 if TYPE_CHECKING:
@@ -53,6 +54,13 @@ class Fault(Exception):
 
 class Refusal(Fault):
     """An agent cannot be loaded, or says that it cannot play this game with these options."""
+
+
+class Resignation(Fault):
+    """An agent gave up. To the referee it is no fault, but all else that wants a move has none."""
+
+    def __init__(self, *_: str) -> None:
+        super().__init__("resigned", "resigned")
 
 
 class Reply(NamedTuple):
@@ -138,8 +146,9 @@ def make_turn(
     game: Game, player: int, request: Request, rng: Callable[[], np.random.Generator]
 ) -> Turn:
     """A request as an agent sees it. Its time starts now."""
-    state, observation, legal, history, seconds, _ = request
-    return Turn(game, player, state, observation, legal, history, rng, perf_counter() + seconds)
+    state, observation, legal, history, seconds, clocks = request
+    deadline = perf_counter() + seconds
+    return Turn(game, player, state, observation, legal, history, rng, deadline, clocks)
 
 
 class InlineSeat:
@@ -180,6 +189,8 @@ class InlineSeat:
         except (Exception, SystemExit) as error:
             raise blame(error) from error
         self._act = agent.act
+        # The margin is for delays, so an agent is not told that it has that time.
+        self._margin = agent.limits.margin_seconds if type(agent.limits) is Limits else 0.0
         self._observes = type(agent).observe is not Agent.observe
         self.batches = callable(getattr(agent, "act_batch", None)) and not self._observes
         self._is_sound = True
@@ -189,8 +200,9 @@ class InlineSeat:
         began, stopwatch = perf_counter(), self._stopwatch
         if stopwatch:
             stopwatch.start(began, allowed)
+        due = began + allowed - self._margin
         turn = Turn(
-            self._game, self._player, state, observation, legal, history, self._rng, began + allowed
+            self._game, self._player, state, observation, legal, history, self._rng, due, clocks
         )
         try:
             if self._observes:
@@ -199,7 +211,7 @@ class InlineSeat:
             if type(action) is not int or action not in legal:
                 action, info = _read_answer(action, turn)
         except (Exception, SystemExit) as error:
-            self._is_sound = False
+            self._is_sound = isinstance(error, Resignation)
             raise blame(error) from error
         seconds = perf_counter() - began
         if stopwatch and (clocks or seconds > allowed):
@@ -216,7 +228,7 @@ class InlineSeat:
                 player,
                 *request[:4],
                 partial(self._batch_rng, match, seed),
-                began + allowed,
+                began + allowed - self._margin,
             )
             for match, player, seed, request in items
         ]
@@ -320,6 +332,8 @@ def _clean_value(value: object) -> object:
 
 def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any) -> Any:
     """An answer as the kind of action that the game takes. Raises `Fault`."""
+    if answer is RESIGN:
+        raise Resignation
     if not legal_actions:
         try:
             return game.action_spec(player).read(answer)  # type: ignore[union-attr]

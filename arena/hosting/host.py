@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+from collections.abc import Hashable
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Literal, Self
@@ -13,6 +15,7 @@ from arena.core.limits import Limits
 from arena.core.match import Forfeit
 from arena.core.seat import Fault, Seat
 from arena.hosting.packaging.program import Program
+from arena.hosting.process.agent_process import AgentProcess
 from arena.hosting.process.pool import ProcessPool
 from arena.hosting.process.resource_monitor import MEGABYTE
 from arena.hosting.process.sandbox import require_sandbox
@@ -38,17 +41,19 @@ class Host:
     def __init__(self, game: Game, limits: Limits, isolation: Isolation, capacity: int) -> None:
         self.limits = limits
         self._sandboxed = isolation == "sandbox"
-        self._pool = (
-            InlinePool(game, limits)
-            if isolation == "inline"
-            else ProcessPool(game, limits, self._sandboxed, capacity)
-        )
+        self._game, self._is_inline, self._capacity = game, isolation == "inline", capacity
+        self._awake: set[AgentProcess] = set()
+        self._pool = self._make_pool(limits)
+        self._pools = {_resources(limits): self._pool}
+        """An entrant with memory or cores of its own is hosted apart."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.close()
+        with ExitStack() as stack:
+            for pool in self._pools.values():
+                stack.callback(pool.close)
 
     @property
     def peak_memory_mb(self) -> float:
@@ -57,9 +62,14 @@ class Host:
 
     def seat(self, program: Program, deal: int | None) -> Seat:
         """A seat for one match. Matches with one `deal` never share a sandboxed process."""
-        if isinstance(self._pool, ProcessPool):
-            return SubprocessSeat(self._pool, program, deal)
-        return self._pool.seat(program)
+        pool = self._pool
+        if program.limits:
+            if (key := _resources(program.limits)) not in self._pools:
+                self._pools[key] = self._make_pool(program.limits)
+            pool = self._pools[key]
+        if isinstance(pool, ProcessPool):
+            return SubprocessSeat(pool, program, deal)
+        return pool.seat(program)
 
     def check_machine(self, program: Program, fault: Fault | Forfeit) -> None:
         """Raise `MachineError` if lost files or a full disk, as seen from here, explain a fault."""
@@ -69,3 +79,13 @@ class Host:
             for folder in (Path(gettempdir()), *program.snapshots):
                 if shutil.disk_usage(folder).free < MEGABYTE:
                     raise MachineError(f"the disk that holds {folder} is full")
+
+    def _make_pool(self, limits: Limits) -> InlinePool | ProcessPool:
+        if self._is_inline:
+            return InlinePool(self._game, limits)
+        return ProcessPool(self._game, limits, self._sandboxed, self._capacity, self._awake)
+
+
+def _resources(limits: Limits) -> Hashable:
+    """The limits that a pool holds all of its agents to, and whether it times them."""
+    return limits.memory_mb, limits.threads, bool(limits.clock)

@@ -38,7 +38,9 @@ class Batcher:
         # On a game clock, a result would depend on how many other turns shared a batch's time.
         is_allowed &= setup.limits.game_seconds == inf
         self._programs = {
-            index for index, program in enumerate(setup.programs) if program.batches and is_allowed
+            index
+            for index, program in enumerate(setup.programs)
+            if program.batches and is_allowed and not program.limits
         }
 
     def play(self, jobs: Sequence[object]) -> dict[int, Play]:
@@ -123,14 +125,14 @@ class _Group:
         return spec.id if self._context.game.perfect_information else spec.opening or spec.id
 
     def _begin_next(self, queue: deque[int]) -> None:
-        context = self._context
+        context, setup = self._context, self._context.setup
         while queue:
             spec = self._specs[place := queue.popleft()]
-            seeds = spec.seeds(context.setup.seed)
+            seeds = spec.seeds(setup.seed)
             if all(map(self._is_seated, spec.programs, range(len(seeds)), seeds)):
                 seats = [self._seats[program] for program in spec.programs]
                 referee = Referee(
-                    context.game, seats, spec.deal, spec.opening, context.setup.limits
+                    context.game, seats, spec.deal, spec.opening, setup.limits, setup.adjudication
                 )
                 self._advance(_Match(place, spec, referee, seeds))
                 return

@@ -3,51 +3,27 @@
 import reprlib
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from math import inf
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from arena.core.errors import InputError, located, suggest
-from arena.core.limits import Limits
 from arena.core.text import read_text
 from arena.hosting.host import Isolation
+from arena.tournament.adjudication_keys import AdjudicationKeys, DrawKeys, ResignKeys
+from arena.tournament.limit_keys import Keys, LimitKeys, Seconds, merge_limits
 
-DEFAULT_MOVE_SECONDS = 10.0
 MAX_GAMES = 10**9
-MAX_MEMORY_MB = 10**9
-MAX_THREADS = 10_000
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxlong = 110
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
-Seconds = Annotated[float, Field(gt=0)]
 
 
-class _Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
-
-class LimitKeys(_Keys):
-    move_seconds: Seconds | None = None
-    game_seconds: Seconds = inf
-    increment_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
-    startup_seconds: Seconds = Limits().startup_seconds
-    memory_mb: Annotated[int, Field(ge=1, le=MAX_MEMORY_MB)] | None = None
-    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
-
-    def resolve(self) -> Limits:
-        if self.increment_seconds and self.game_seconds == inf:
-            raise InputError("increment_seconds adds to game_seconds, so set that too")
-        # Some clock always runs unless it is turned off, so that a hang cannot stall a night's run.
-        default = DEFAULT_MOVE_SECONDS if self.game_seconds == inf else inf
-        return replace(Limits(**dict(self)), move_seconds=self.move_seconds or default)
-
-
-class OpeningKeys(_Keys):
+class OpeningKeys(Keys):
     random_plies: Annotated[int, Field(ge=0, le=10_000)] = 0
     file: str | None = None
     order: Literal["sequential", "random"] | None = None
@@ -60,20 +36,20 @@ class OpeningKeys(_Keys):
 Command = Annotated[list[str], Field(min_length=1)]
 
 
-class LanguageKeys(_Keys):
+class LanguageKeys(Keys):
     build: Command | None = None
     run: Command
     protocol: str | None = None
 
 
-class MarkKeys(_Keys):
+class MarkKeys(Keys):
     against: Name | None = None
     score: Annotated[float, Field(allow_inf_nan=False)] | None = None
     rank: Annotated[int, Field(ge=1)] | None = None
     points: Annotated[float, Field(allow_inf_nan=False)]
 
 
-class AgentKeys(_Keys):
+class AgentKeys(Keys):
     use: str
     name: Name | None = None
     python: str | None = None
@@ -85,7 +61,7 @@ class AgentKeys(_Keys):
     student: Name | None = None
 
 
-class TournamentKeys(_Keys):
+class TournamentKeys(Keys):
     name: Name | None = None
     game: str
     agents: list[AgentKeys]
@@ -95,15 +71,16 @@ class TournamentKeys(_Keys):
     openings: OpeningKeys = OpeningKeys()
     isolation: Isolation = "process"
     limits: LimitKeys = LimitKeys()
+    adjudication: AdjudicationKeys = AdjudicationKeys()
     roster: str | None = None
     submissions: str | None = None
     late: Literal["accept", "refuse"] = "accept"
     build: Command | None = None
     run: Command | None = None
-    languages: list[LanguageKeys] = []
+    languages: list[LanguageKeys] = Field(default_factory=list)
     build_seconds: Seconds = 120.0
-    forbid_imports: list[str] = []
-    marks: list[MarkKeys] = []
+    forbid_imports: list[str] = Field(default_factory=list)
+    marks: list[MarkKeys] = Field(default_factory=list)
     mixed_teams: bool | None = None
     """None is false, except in a tournament that Arena 0.1.0 began."""
 
@@ -120,8 +97,11 @@ class TournamentKeys(_Keys):
         return _openings_table(value)
 
 
-_TABLES: dict[object, type[_Keys]] = {
+_TABLES: dict[object, type[Keys]] = {
     "limits": LimitKeys,
+    "adjudication": AdjudicationKeys,
+    "resign": ResignKeys,
+    "draw": DrawKeys,
     "openings": OpeningKeys,
     "agents": AgentKeys,
     "languages": LanguageKeys,
@@ -167,11 +147,14 @@ def load_config(
 def _merge(table: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     merged = {**table, **overrides}
     if isinstance(table.get("limits"), dict) and "limits" in overrides:
-        merged["limits"] = table["limits"] | overrides["limits"]
+        merged["limits"] = merge_limits(table["limits"], overrides["limits"])
+    if isinstance(table.get("adjudication"), dict) and "adjudication" in overrides:
+        merged["adjudication"] = table["adjudication"] | overrides["adjudication"]
     own, given = _openings_table(table.get("openings")), overrides.get("openings")
     if isinstance(own, dict) and isinstance(given, dict):
-        # A flag for a file or for random plies replaces both of those keys, but not `shared`.
-        replaced = () if given.keys() == {"shared"} else ("file", "random_plies")
+        # A flag for a file or for random plies replaces both of those keys, and no other.
+        sources = {"file", "random_plies"}
+        replaced = sources if sources & given.keys() else set()
         merged["openings"] = {key: own[key] for key in own if key not in replaced} | given
     return merged
 
@@ -200,9 +183,11 @@ def _describe(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         if len(path) > 1 and path[-1] in TournamentKeys.model_fields:
             return "this key belongs at the top of the file, above the first [section]"
-        if path[-1] in LimitKeys.model_fields:
-            return "this key belongs under [limits]"
-        known = (_TABLES[path[0]] if len(path) > 1 else TournamentKeys).model_fields
+        for section in ("limits", "adjudication"):
+            if path[-1] in _TABLES[section].model_fields:
+                return f"this key belongs under [{section}]"
+        tables = [TournamentKeys, *(_TABLES[part] for part in path[:-1] if part in _TABLES)]
+        known = tables[-1].model_fields
         return f"no such key. {suggest(str(path[-1]), known)}"
     problem = "should be a table of keys" if error["type"] == "model_type" else error["msg"]
     given = error["input"]

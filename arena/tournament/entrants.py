@@ -32,6 +32,7 @@ from arena.records.roster import Student, read_roster
 from arena.store.log.tournaments import Author, Entry
 from arena.tournament.config import AgentKeys, Config
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
+from arena.tournament.own_limits import with_own_limits
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
@@ -200,9 +201,12 @@ class Gatherer:
             if not listing.globbed:
                 raise
             return [listing.candidate(file_name(path) if path else "", set_aside=str(error))]
+        limits = self._config.keys.limits
         return [
             listing.candidate(
-                keys.name or program.name, spec=shown, program=self._with_fit_version(program)
+                keys.name or program.name,
+                spec=shown,
+                program=with_own_limits(self._with_fit_version(program), keys.limits, limits),
             )
             for shown, program in programs.items()
         ]

@@ -7,6 +7,7 @@ from random import Random
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol, Self
 
+from arena.core.adjudication import Adjudication
 from arena.core.episode import Episode, can_play_randomly, random_actions
 from arena.core.errors import Unavailable, running_rules
 from arena.core.fault_attribution import examine, try_game
@@ -33,6 +34,7 @@ class Setup:
     seed: int
     capacity: int
     """The most warm agent processes that one worker keeps."""
+    adjudication: Adjudication | None = None
 
 
 class WorkerContext:
@@ -42,6 +44,7 @@ class WorkerContext:
         self.setup = setup
         self.game = load_game(setup.game)
         self.host = Host(self.game, setup.limits, setup.isolation, setup.capacity)
+        self.has_odds = any(program.limits for program in setup.programs)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -87,7 +90,7 @@ def check_loads(host: Host, program: Program, game: Game, player: int = 0) -> Fa
     try:
         seat.start(game, player, 0)
         if program.is_checkpoint:
-            _try_one_move(seat, player, episode, host.limits)
+            _try_one_move(seat, player, episode, program.limits or host.limits)
     except Unavailable:  # It has loaded, and its matches will wait for it.
         pass
     except Fault as fault:
@@ -110,7 +113,7 @@ def _try_one_move(seat: Seat, player: int, episode: Episode, limits: Limits) -> 
             episode.apply(random_actions(game, episode.state, rng))
         if player not in episode.state.actors:
             return
-        request = episode.request(player, min(limits.move_seconds, limits.game_seconds))
+        request = episode.request(player, min(limits.move_seconds, limits.start_clock().seconds))
     try:
         seat.act(request)
     except Fault as fault:
@@ -150,8 +153,13 @@ class MatchSpec(NamedTuple):
         programs = [setup.programs[index] for index in self.programs]
         seats = [context.host.seat(program, self.deal) for program in programs]
         seeds = self.seeds(setup.seed)
+        limits: Limits | list[Limits] = setup.limits
+        if context.has_odds:
+            limits = [program.limits or setup.limits for program in programs]
         try:
-            play = play_match(context.game, seats, seeds, self.deal, self.opening, setup.limits)
+            play = play_match(
+                context.game, seats, seeds, self.deal, self.opening, limits, setup.adjudication
+            )
         except Unavailable as error:
             raise Unavailable(f"{programs[error.player or 0].name}: {error}") from error
         for forfeit in play.forfeits:

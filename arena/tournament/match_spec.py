@@ -15,8 +15,16 @@ class MatchSpecBuilder:
     """Turns fixtures into matches to play, whatever their place and whoever else has entered."""
 
     def __init__(
-        self, pool: Pool, lineup: Lineup, programs: Sequence[int], book: Book | None, chance: bool
+        self,
+        pool: Pool,
+        lineup: Lineup,
+        programs: Sequence[int],
+        book: Book | None,
+        chance: bool,
+        adjudication: str = "",
     ) -> None:
+        """`adjudication` changes the ids, and neither the openings nor the deals."""
+        self._adjudication = adjudication
         self._seed, self._programs, self._book, self._chance = lineup.seed, programs, book, chance
         self._pool = json.dumps([pool.game, pool.rules_version, pool.clock])
         self._labels = [json.dumps(entrant) for entrant in lineup.entrants]
@@ -27,7 +35,7 @@ class MatchSpecBuilder:
         opening: Opening = ()
         rotation, deal = None, None
         # A shared match has another deal and other generators, so it needs another id.
-        suffix = "/shared" if self._shared else ""
+        suffix = ("/shared" if self._shared else "") + self._adjudication
         for seats, repetition in fixtures:
             labels = [self._labels[seat] for seat in seats]
             # Unequal teams share a deal too, though they change how often each label comes.

@@ -126,6 +126,8 @@ def make_plan(
         game = load_game(keys.game, config.game_folder)
     with located(config.where("limits")):
         limits = keys.limits.resolve()
+    with located(config.where("adjudication")):
+        rulings = keys.adjudication.resolve(game, config.folder)
     if scheduler is None:  # A cluster's workers each check their own machine.
         with located(config.where("isolation")):
             require(keys.isolation)
@@ -161,7 +163,9 @@ def make_plan(
         with _counting_entrants():  # Refuse before workers start.
             make_seating(config, game, candidates, history.legacy)
         programs = tuple(candidate.program for candidate in candidates if candidate.program)
-        setup = Setup(origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES)
+        setup = Setup(
+            origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES, rulings
+        )
         with start_executor(setup, workers, scheduler) as executor:
             candidates = _check_loading(executor, game, candidates, entrants.faults)
             with _counting_entrants():
@@ -181,7 +185,14 @@ def make_plan(
             )
             with _counting_entrants(), located(config.where("schedule")):
                 planned = schedule.planned(lineup)
-            match_specs = MatchSpecBuilder(pool, lineup, list(playing), book, game.has_chance)
+            match_specs = MatchSpecBuilder(
+                pool,
+                lineup,
+                list(playing),
+                book,
+                game.has_chance,
+                rulings.identity if rulings else "",
+            )
             entries = tuple(candidate.entry for candidate in candidates)
             if is_first:
                 _warn_of_other_limits(limits, history)

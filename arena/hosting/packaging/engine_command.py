@@ -1,13 +1,23 @@
 """Finding and copying the files that an engine's command line refers to."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from arena.core.errors import InputError
 from arena.hosting.packaging.copier import Copier
+
+MAX_FOLDER_MB = 256
+"""A larger folder in an option, such as a tablebase, is used where it lies."""
+
+_NAMES_OUTPUT = re.compile(
+    r"(?i:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))(?i:log|logfile|out|output)(?![a-z])"
+)
+_NAMES_FOLDER = re.compile(r"(?i)path|dir|folder")
 
 
 def _find_runtime(word: str, folder: Path) -> Path | None:
@@ -67,3 +77,27 @@ def copy_command(
     copies = {word: str(copier.copy(path)) for word, path in _named_files(words, start).items()}
     first = runtime.name if runtime else copies.get(command[0], command[0])
     return runtime, [first, *(copies.get(word, word) for word in command[1:])]
+
+
+def copy_settings(given: Mapping[str, Any], copier: Copier) -> dict[str, Any]:
+    """An engine's `options`, if it has any, with a copy in place of each file that one names."""
+    if "options" not in given:
+        return {}
+    start = copier.folder / (given["folder"] or "")
+    settings = dict(given["options"] or {})
+    for name, value in settings.items():
+        if not isinstance(value, str) or not value or _NAMES_OUTPUT.search(name):
+            continue
+        path = start / os.path.expanduser(value)  # noqa: PTH111
+        # A word such as "Solid" means no folder, even if there is one so named.
+        if _exists(path) and (path.is_file() or "/" in value or _NAMES_FOLDER.search(name)):
+            stays = path.is_dir() and _must_stay(path.resolve(), copier)
+            settings[name] = str(path.resolve() if stays else copier.copy(path))
+    return {"options": settings or None}
+
+
+def _must_stay(folder: Path, copier: Copier) -> bool:
+    if any(own.resolve().is_relative_to(folder) for own in (copier.folder, copier.snapshots)):
+        return True
+    sizes = accumulate(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    return any(size > MAX_FOLDER_MB * 2**20 for size in sizes)

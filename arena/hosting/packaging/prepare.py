@@ -27,7 +27,7 @@ from arena.core.static_analysis import (
 )
 from arena.hosting.packaging.annotations import convert_options
 from arena.hosting.packaging.copier import Copier
-from arena.hosting.packaging.engine_command import copy_command
+from arena.hosting.packaging.engine_command import copy_command, copy_settings
 from arena.hosting.packaging.libraries import leading_imports, libraries_of, may_batch
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.untracked import with_untracked
@@ -219,6 +219,7 @@ def _installed_agent(spec: Spec, copier: Copier) -> Program:
             if runtime and not copier.taken:  # The installed program is all there is to it.
                 identity["runtime"] = fingerprint(runtime)
                 copier.originals.add(runtime.resolve())
+            options |= copy_settings(given, copier)
         else:
             program = replace(program, cache=copier.snapshots / "compiled" / spec.target)
     version = copier.version(**identity, options=options)

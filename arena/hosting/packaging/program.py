@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from arena.core.agent import Agent
+from arena.core.limits import Limits
 from arena.core.options import Conversion
 
 
@@ -34,6 +35,8 @@ class Program:
     batches: bool = False
     """Whether it may have `act_batch`. Only starting it tells for sure."""
     takes_openings: bool = True
+    limits: Limits | None = None
+    """Those that it plays under, if they are not the tournament's."""
     server: str | None = None
     """The address of a model that it asks a server to run."""
     aliases: tuple[tuple[str, str], ...] = ()

@@ -29,7 +29,11 @@ SPARE_MEMORY = 0.2
 class ProcessPool:
     """Lends processes to seats. When it is full, the one that has been idle longest is ended."""
 
-    def __init__(self, game: Game, limits: Limits, sandboxed: bool, capacity: int) -> None:
+    def __init__(
+        self, game: Game, limits: Limits, sandboxed: bool, capacity: int, awake: set[AgentProcess]
+    ) -> None:
+        """A host's pools share `awake`, so that each can pause the others' agents."""
+        self._awake = awake
         self.limits = limits
         self.sandboxed = sandboxed
         self._capacity = capacity
@@ -67,6 +71,7 @@ class ProcessPool:
     def close(self) -> None:
         self._cleanup.close()
         for process in (*self._lent, *self._idle):
+            self._awake.discard(process)
             process.close_pipes()
         for copy in self.copies.values():
             copy.remove()
@@ -146,7 +151,8 @@ class ProcessPool:
     def _acquire_resources(self) -> HostResources:
         memory_mb, threads = self.limits.memory_mb, self.limits.threads
         cores = claim_cores(threads, self._cleanup) if threads else frozenset()
-        return HostResources(memory_mb * MEGABYTE if memory_mb else inf, cores, threads or 1)
+        memory = memory_mb * MEGABYTE if memory_mb else inf
+        return HostResources(memory, cores, threads or 1, awake=self._awake)
 
 
 def _memory_is_low() -> bool:

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from arena.core.episode import Request
 from arena.core.errors import GameError, MachineError
 from arena.core.game import Game, Step
+from arena.core.limits import Clock
 from arena.core.seat import MAX_DETAIL, BatchItem, Fault, Refusal
 from arena.hosting.protocol import (
     ACT,
@@ -40,7 +41,7 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 Steps = Sequence[tuple[tuple[int, ...], tuple[int, ...]]]
-Act = tuple[int, Steps, Any, Sequence[int], float, Sequence[float]]
+Act = tuple[int, Steps, Any, Sequence[int], float, Sequence[Clock]]
 
 _new_tuple = tuple.__new__  # Makes a named tuple without a call to Python code.
 
@@ -58,7 +59,7 @@ def main(request_pipe: int, reply_pipe: int) -> NoReturn:
 def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
     program, limits, packed_game = _receive(request_pipe)
     game = _unpack_game(packed_game)
-    loader = Loader(program, limits, game=game)
+    loader = Loader(program, program.limits or limits, game=game)
     preload(GENERATORS)
     reply = READY
     while True:

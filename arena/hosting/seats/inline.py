@@ -60,7 +60,7 @@ class InlinePool:
         if not program.is_built_in or program.python or program.is_external:
             return ScopedInlineSeat(self, program)
         # Arena's own agents keep to `turn.rng`, and neither print nor write.
-        self._built_in[program] = Loader(program, self.limits, self.stopwatch)
+        self._built_in[program] = Loader(program, program.limits or self.limits, self.stopwatch)
         return self.seat(program)
 
     def borrow(self, program: Program) -> Loaded:
@@ -71,7 +71,8 @@ class InlinePool:
                     loaded.copy.restore()
                 return loaded
         copy = WorkingCopy(program) if program.may_write else None
-        loader = Loader(copy.program if copy else program, self.limits, self.stopwatch, self._game)
+        limits = program.limits or self.limits
+        loader = Loader(copy.program if copy else program, limits, self.stopwatch, self._game)
         return Loaded(loader, copy, _generators_in_reach(program.entry))
 
     def give_back(self, program: Program, loaded: Loaded) -> None:
@@ -116,7 +117,7 @@ class ScopedInlineSeat:
         self._imports = loader.imports()
         self._shorten_paths = loader.program.shorten_paths
         if stopwatch := self._pool.stopwatch:
-            stopwatch.start(perf_counter(), self._pool.limits.startup_seconds)
+            stopwatch.start(perf_counter(), loader.limits.startup_seconds)
         with self._turn():
             loader.seed(seed)
             self._seat.start(game, player, seed)

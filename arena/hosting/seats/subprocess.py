@@ -54,7 +54,7 @@ FINISH_SECONDS = 2.0
 SERVER_GRACE_SECONDS = 2.0
 """Beyond its time for retrying, for an agent to say that its model's server has failed."""
 
-_TERMINATIONS = ("crash", "illegal", "memory", "protocol", "timeout")
+_TERMINATIONS = ("crash", "illegal", "memory", "protocol", "resigned", "timeout")
 _MAX_DIGITS = 20
 _OWN_FRAME = f'File "{Path(arena.__file__).parent}/'
 
@@ -90,8 +90,8 @@ class SubprocessSeat:
         self._process = self._pool.borrow(self._program, self._deal)
         self._copy = self._pool.copies.get(self._process)
         self._shorten_paths = (self._copy.program if self._copy else self._program).shorten_paths
-        began = perf_counter()
-        reply = self._ask((START, player, seed), self._pool.limits.startup_seconds, "start")
+        began, limits = perf_counter(), self._program.limits or self._pool.limits
+        reply = self._ask((START, player, seed), limits.startup_seconds, "start")
         self._needs_finish = reply != READY_NO_FINISH or not self._program.is_built_in
         self.batches = reply == READY_BATCH
         if reply != READY and self._needs_finish and not self.batches:
