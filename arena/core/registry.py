@@ -121,9 +121,11 @@ class Registry:
 @cache
 def installed() -> Registry:
     """The plugins installed in this Python, found on first use."""
+    # agent-arena and agent-arena-lite both name the built-ins, and may both be installed.
+    points = {point.value: point for point in entry_points(group="arena")}
     return Registry(
         (f"{point.dist.name}:{point.name}" if point.dist else point.name, point.load)
-        for point in entry_points(group="arena")
+        for point in points.values()
     )
 
 

@@ -16,6 +16,7 @@ from arena.core.model_server.address import is_address
 from arena.core.paths import checking_paths
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
+from arena.hosting.packaging.code_hash import code_hash
 from arena.hosting.packaging.patterns import (
     Checkpoint,
     Key,
@@ -86,6 +87,7 @@ class Candidate:
             " & ".join(author.alias for author in authors if author.alias) or None,
             self.late,
             authors,
+            code_hash(self.program.snapshots) if self.program and not self.pattern else None,
         )
 
 

@@ -28,11 +28,12 @@ from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of
 from arena.store.log.read import count_by_limits
 from arena.store.log.scopes import find_scope
-from arena.store.log.tournaments import Entry, is_legacy, list_tournaments
+from arena.store.log.tournaments import Entry, Mark, is_legacy, list_tournaments
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, Gatherer
 from arena.tournament.jobs import LoadCheck, Setup
+from arena.tournament.marks import read_marks, with_baselines
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
@@ -64,6 +65,8 @@ class Plan:
     playing: dict[int, Candidate]
     """By their program's place in the workers' setup."""
     executor: Workers
+    marks: tuple[Mark, ...]
+    file: Path | None
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ def make_plan(
     with located(config.where("openings")):
         book = open_book(game, keys.openings, config.folder)
     with located(config.where("schedule")):
-        schedule = schedule or _load_schedule(keys.schedule)
+        schedule = schedule or load_schedule(keys.schedule)
     if workers is not None and workers < 1:
         raise InputError(f"workers: should be at least 1, not {workers}")
     if scheduler is None and (workers or 1) > MAX_LOCAL_WORKERS:
@@ -157,6 +160,7 @@ def make_plan(
     with ExitStack() as stack:
         entrants = entrants or Entrants(stack.enter_context(snapshot_folder()))
         candidates, is_first = entrants.gather(config, history), not entrants.faults
+        candidates = with_baselines(config, candidates)
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
@@ -210,10 +214,12 @@ def make_plan(
                 match_specs,
                 playing,
                 executor,
+                read_marks(config, game, playing.values()),
+                config.file,
             )
 
 
-def _load_schedule(spec: str) -> Schedule:
+def load_schedule(spec: str) -> Schedule:
     factory, options = installed().resolve("schedule", parse_spec(spec))
     schedule: Schedule = factory(**options)
     return schedule

@@ -166,6 +166,8 @@ class Run:
             plan.entries,
             plan.pins,
             plan.planned,
+            plan.marks,
+            plan.file and str(plan.file.absolute()),
         )
 
     def _standings(

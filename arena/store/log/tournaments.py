@@ -59,6 +59,8 @@ class Entry:
     late: bool = False
     authors: tuple[Author, ...] = ()
     """Several if they share the submission, and none if it is not on a roster."""
+    code: str | None = None
+    """A hash of its source that ignores names, layout and order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,8 @@ class Tournament:
     pins: Mapping[str, list[int]]
     """The versions that each model folder stood for."""
     marks: tuple[Mark, ...] = ()
+    file: str | None = None
+    """Where its tournament file was."""
 
 
 def list_tournaments(connection: Connection, name: str | None = None) -> list[Tournament]:
@@ -94,6 +98,7 @@ def list_tournaments(connection: Connection, name: str | None = None) -> list[To
             tuple(map(_read_entry, json.loads(row.entries))),
             json.loads(row.pins),
             tuple(Mark(**mark) for mark in json.loads(row.settings or "{}").get("marks", ())),
+            json.loads(row.settings or "{}").get("file"),
         )
         for row in connection.execute(query)
         if name in (None, scopes[row.scope_id].tournament)
@@ -132,6 +137,7 @@ def begin_tournament(
     pins: Mapping[str, list[int]],
     planned: int,
     marks: Sequence[Mark] = (),
+    file: str | None = None,
 ) -> Scope:
     """Record the start of a run, which makes its entrants their names' latest versions."""
     now = time.time()
@@ -140,7 +146,11 @@ def begin_tournament(
     enter(connection, declare_seating(connection, pool), entered, again=True)
     scope = ensure_scope(connection, pool, name)
     enter(connection, scope, entered, again=True)
-    settings = {"legacy": is_legacy(connection, scope), "marks": [asdict(mark) for mark in marks]}
+    settings = {
+        "legacy": is_legacy(connection, scope),
+        "marks": [asdict(mark) for mark in marks],
+        "file": file,
+    }
     connection.execute(tournaments.delete().where(tournaments.c.scope_id == scope.id))
     connection.execute(
         tournaments.insert().values(

@@ -152,7 +152,8 @@ class Leaderboard:
     """A scope's entrants in order of rank. Whole rows are read only for those asked about.
 
     With `fresh`, matches that the stored ratings lack are counted too. With `among`, the only
-    matches that count are those between these entrants.
+    matches that count are those between these entrants. The `unranked` have no row or rank,
+    though their matches count.
     """
 
     def __init__(
@@ -162,6 +163,7 @@ class Leaderboard:
         fresh: bool = True,
         among: Collection[int] | None = None,
         rank_by: RankBy = "elo",
+        unranked: Collection[int] = (),
     ) -> None:
         self._connection, self._scope, self._rank_by = connection, scope, rank_by
         self._by_score = scope.pool.scoring == "score"
@@ -191,7 +193,8 @@ class Leaderboard:
             rows = connection.execute(query).all()
         self.entrants = {entrant.key: entrant for entrant in map(RatedEntrant._make, rows)}
         """The last to enter last."""
-        best_first = sorted(self.entrants.values(), key=self._order)
+        ranked = (entrant for entrant in self.entrants.values() if entrant.id not in unranked)
+        best_first = sorted(ranked, key=self._order)
         latest = {(e.name, e.role): e.id for e in self.entrants.values()}
         self._all = self._latest = self._rank(best_first)
         if len(latest) < len(best_first):
