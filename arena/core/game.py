@@ -108,6 +108,8 @@ class Game(ABC):
     """The seats that win and lose together, such as ((0, 2), (1, 3))."""
     roles: Sequence[str] | None = None
     """Each seat's role, such as ("predator", "prey"). Agents are ranked within a role."""
+    colours: Sequence[Literal["black", "white"]] | None = None
+    """Each seat's pieces, where they are black and white. A replay marks the players to match."""
     version: int | str = 1
     """Change it when the rules change: results under two versions are never pooled."""
     scoring: Scoring = "outcome"

@@ -105,9 +105,10 @@ def _shown(game: Game, line: Line, player: int, seed: int) -> dict[str, Hashable
         shown["`sample_state`"] = _sample(game, state, player, seed)
     if player in state.actors and game.offers("encode"):
         shown["`encode`"] = game.encode(observation, player).tobytes()
-    if game.offers("draw"):
+    # Nobody acts on a finished game's drawing, so it may show more, as at a showdown.
+    if state.actors and game.offers("draw"):
         shown["`draw`"] = game.draw(state, player)
-    if game.offers("draw_svg"):
+    if state.actors and game.offers("draw_svg"):
         shown["`draw_svg`"] = game.draw_svg(state, player)
     shown["the pickled observation"] = _contents(observation)
     return shown
