@@ -110,6 +110,8 @@ class Game(ABC):
     """Each seat's role, such as ("predator", "prey"). Agents are ranked within a role."""
     colours: Sequence[Literal["black", "white"]] | None = None
     """Each seat's pieces, where they are black and white. A replay marks the players to match."""
+    _foreign_values = False
+    """Whether actions and observations are another library's: perhaps negative, or unhashable."""
     version: int | str = 1
     """Change it when the rules change: results under two versions are never pooled."""
     scoring: Scoring = "outcome"

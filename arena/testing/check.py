@@ -69,8 +69,10 @@ def check_game(game: Game | str, *, steps: int = 1000, seed: int = 0) -> Report:
 
 
 def _check_match(walk: Walk) -> None:
-    with walk.checking("observations"):
-        secrecy.check_observations(walk)
+    # An environment's own observation need not be hashable, nor hold all that its player knows.
+    if own_observations := not walk.game._foreign_values:
+        with walk.checking("observations"):
+            secrecy.check_observations(walk)
     with walk.checking("observe_step"):
         secrecy.check_steps(walk)
     for ability in filter(walk.game.offers, _ABILITY_CHECKS):
@@ -79,5 +81,6 @@ def _check_match(walk: Walk) -> None:
     if type(walk.game).parse_board is not Game.parse_board:
         with walk.checking("parse_board"):
             abilities.check_boards(walk)
-    with walk.checking("hidden information"):
-        secrecy.check_twins(walk)
+    if own_observations:
+        with walk.checking("hidden information"):
+            secrecy.check_twins(walk)

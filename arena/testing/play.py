@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections.abc import Callable
-from math import isclose, isfinite
+from math import inf, isclose, isfinite
 from numbers import Integral
 from random import Random
 from typing import Any, get_args
@@ -132,7 +132,8 @@ def _checked_legal_actions(game: Game, state: State) -> list[list[int]]:
         else:
             require(not actions, f"player {player} is not to act, but has legal actions")
         count = game.action_count if actions else 0
-        strays = [a for a in actions if not (hasattr(a, "__index__") and 0 <= a < count)]
+        lowest = -inf if game._foreign_values else 0
+        strays = [a for a in actions if not (hasattr(a, "__index__") and lowest <= a < count)]
         require(not strays, f"{strays} are not integers from 0 to action_count - 1, {count - 1}")
         require(len(set(actions)) == len(actions), f"player {player} is given an action twice")
     return legal

@@ -37,6 +37,7 @@ class EnvironmentGame(Game):
 
     perfect_information = False
     has_chance = True
+    _foreign_values = True
 
     def __init__(
         self,
