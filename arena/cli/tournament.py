@@ -160,12 +160,13 @@ class _Session:
             self._keep(plan, run.summary())
 
     def _keep(self, plan: Plan, summary: Summary) -> None:
-        if self._watch:
-            note(f"Rated {len(plan.playing):,} entrants, after {summary.played:,} new matches.")
+        new = summary.played
         if earlier := self.summary:
             played, replayed = earlier.played + summary.played, earlier.replayed + summary.replayed
             summary = replace(summary, played=played, replayed=replayed, reused=earlier.reused)
         self.summary, self.by_score = summary, plan.pool.scoring == "score"
+        if self._watch:
+            note(f"Rated {len(plan.playing):,} entrants, after {new:,} new matches.")
 
 
 def _print_estimate(

@@ -104,7 +104,7 @@ def no_model(path: Path) -> InputError:
     """The error for a path that is not a model folder."""
     if isdir(path) and any(path.glob(f"*/{SAVED_MODEL_FILE}")):
         return InputError(f"{path} is an export. Serve it, or name the folder that it came from.")
-    problem = "is not a model folder" if path.exists() else "does not exist"
+    problem = "is not a model folder" if exists(path) else "does not exist"
     return InputError(f"{path} {problem}. Make one with: arena train ALGORITHM --out {path}")
 
 

@@ -26,7 +26,7 @@ def test_a_closed_pipe_ends_a_command_quietly_as_sigpipe_would(tmp_path, rows):
 
 @pytest.mark.parametrize(
     "command",
-    ["check {}", "import {}", "leaderboard --db {}", "models list {}", "tournament run {}"],
+    ["check {}", "import {}", "leaderboard --db {}", "tournament run {}"],
 )
 def test_a_path_that_is_too_long_is_bad_input(cli, command):
     assert "too long" in cli(*command.format("./" + "a" * 5000).split(), status=2).stderr

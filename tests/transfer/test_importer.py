@@ -250,7 +250,7 @@ PSQ = "Piskvorky 15x15, 7:7, {}\n1,1,5\nA\nB\n"
 def test_a_game_stored_with_the_wrong_winner_draws_a_warning(load, db):
     load(PSQ.format(0), "g_1.psq", None)
     with closing(sqlite3.connect(db)) as connection, connection:
-        connection.execute("DELETE FROM sources")  # Release 0.1.0 kept no aliases.
+        connection.execute("DELETE FROM aliases")  # Release 0.1.0 kept no aliases.
     report = load(PSQ.format(1), "g_1.psq", None)
     assert (report.known, tallies(db)["A"]) == (1, (1, 0, 0))
     assert "this is B 1, A -1" in report.misread[0]

@@ -10,7 +10,7 @@ from arena.store.db.bulk import insert_rows
 
 def load_aliases(connection: Connection) -> dict[str, str]:
     """The stored id of each alias."""
-    return dict(connection.execute(select(schema.aliases)).tuples().all())
+    return {row[0]: row[1] for row in connection.execute(select(schema.aliases))}
 
 
 def save_aliases(connection: Connection, aliases: Mapping[str, str]) -> None:

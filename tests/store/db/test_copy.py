@@ -15,6 +15,7 @@ from arena.store.db.backend import open_backend
 from arena.store.db.copy import copy_database
 from arena.store.db.database import Database, exists
 from arena.store.db.read_only import ReadOnlyDatabase
+from arena.store.log.aliases import save_aliases
 from arena.store.log.scopes import find_scope
 from arena.store.log.void import replace_matches
 from arena.store.schema import metadata
@@ -51,6 +52,7 @@ def source(tmp_path_factory):
     with Database(folder / "a.db") as database, database.writing() as connection:
         pool = find_scope(connection, crash.pool)
         replace_matches(connection, pool, [crash], {crash.id: crash.played_at})
+        save_aliases(connection, {"0" * 32: crash.id})
     return folder / "a.db"
 
 
