@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 CHANCE = -1
 """The actor who rolls the dice and deals the cards."""
 
+SETUP = "setup:"
+"""Begins a match's first move if that sets up a position, such as a FEN, in place of the start.
+
+`Game.parse_action` reads such a move as text, which the first state's `apply` takes. It is among
+nobody's legal actions, so only an opening can play it.
+"""
+
 Scoring = Literal["outcome", "score"]
 Ability = Literal[
     "legal_actions",

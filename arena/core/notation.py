@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
 
 from arena.core.episode import Request, make_request, seen_step
 from arena.core.errors import InputError, located
-from arena.core.game import CHANCE, Game, State, Step
+from arena.core.game import CHANCE, SETUP, Game, State, Step
 from arena.core.match import Match, Move
 
 _PLAIN_MOVE = re.compile(r'[^\s,"][^\s,]*|\[[-+0-9.e,\[\]]*\]')
@@ -48,11 +48,14 @@ def replay(game: Game, moves: Iterable[Move], stored: bool = False) -> Line:
         with located(f"move {len(steps) + 1}"):
             if not state.actors:
                 raise InputError(f'"{text}" comes after the end of the game')
-            names = [text, *(next(texts, "") for _ in state.actors[1:])]
-            pairs = zip(state.actors, names, strict=True)
-            steps.append(
-                tuple(read_action(game, state, actor, name, stored) for actor, name in pairs)
-            )
+            if not steps and text.startswith(SETUP) and game.offers("legal_actions"):
+                steps.append((game.parse_action(text, state, state.actors[0]),))
+            else:
+                names = [text, *(next(texts, "") for _ in state.actors[1:])]
+                pairs = zip(state.actors, names, strict=True)
+                steps.append(
+                    tuple(read_action(game, state, actor, name, stored) for actor, name in pairs)
+                )
         states.append(state.apply(*steps[-1]))
     return Line(tuple(states), tuple(steps))
 
@@ -65,6 +68,19 @@ def replay_match(match: Match) -> tuple[Game, Line]:
         raise InputError("its moves are unknown")
     game = load_stored_game(match.pool.game, match.pool.rules_version)
     return game, replay(game, match.moves, stored=True)
+
+
+def split_setup(match: Match) -> tuple[str | None, Sequence[Move] | None]:
+    """The position that was set up for a match, if any, and the moves that were played from it."""
+    first = match.moves[0] if match.moves and match.opening else None
+    if match.moves and isinstance(first, str) and first.startswith(SETUP):
+        return first.removeprefix(SETUP).replace("_", " "), match.moves[1:]
+    return None, match.moves
+
+
+def setup_move(position: str) -> str:
+    """The move that sets up a position. It is one word, as every move is."""
+    return SETUP + "_".join(position.split())
 
 
 def draw(game: Game, state: State, viewer: int | None = None) -> str:

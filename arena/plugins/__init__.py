@@ -11,6 +11,7 @@ def arena_games() -> Factories:
         "kalah": "arena.plugins.games.kalah.rules:Kalah",
         "gomoku": "arena.plugins.games.five_in_a_row.gomoku:Gomoku",
         "renju": "arena.plugins.games.five_in_a_row.renju:Renju",
+        "chess": "arena.plugins.games.chess.factory:chess_game",
         "kuhn_poker": "arena.plugins.games.poker.kuhn:KuhnPoker",
         "leduc_poker": "arena.plugins.games.poker.leduc:LeducPoker",
         "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",
