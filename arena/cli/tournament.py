@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
@@ -17,6 +16,7 @@ from arena.cli import flags
 from arena.cli.leaderboard import print_standings, warn_of_repetition
 from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, print_rows
 from arena.core.errors import InputError
+from arena.core.garbage import collect_rarely
 
 if TYPE_CHECKING:
     from arena.store.log.tournaments import Entry, Tournament
@@ -147,7 +147,7 @@ class _Session:
         known = self.summary.set_aside if self.summary else ()
         _note_set_aside(entry for entry in plan.entries if entry not in known)
         with Database(self._db, create=True) as database:
-            gc.freeze()  # Or every full collection would walk all that has been imported.
+            collect_rarely()
             with show_progress(plan.name, plan.planned) as watcher:
                 run = Run(plan, database, watcher, log)
                 try:

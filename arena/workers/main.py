@@ -1,6 +1,5 @@
 """A worker process: runs its spec's `start`, and answers the requests that come down one socket."""
 
-import gc
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from arena.core.errors import ArenaError
+from arena.core.garbage import collect_rarely
 
 CLEANUP_SECONDS = 3
 
@@ -19,7 +19,7 @@ def serve(channel: Connection) -> None:
     sys.path[:] = channel.recv()
     try:
         with channel.recv()() as answer:
-            gc.freeze()  # Or every full collection would walk all that has been imported.
+            collect_rarely()
             channel.send(None)  # Ready.
             while True:
                 channel.send(answer(channel.recv()))

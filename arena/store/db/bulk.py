@@ -1,5 +1,6 @@
 """Writing and finding many rows at once, in each database's quickest way."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -61,12 +62,17 @@ def rows_with(
     values: Collection[int] | Collection[str],
 ) -> Iterator[Any]:
     """The query's rows whose column has one of these values, of which there may be any number."""
-    sqlite, wanted = connection.dialect.name == "sqlite", list(values)
-    parameter: BindParameter[Any] = bindparam("wanted", expanding=sqlite)
-    query = query.where(column.in_(parameter) if sqlite else column == any_(parameter))
-    for start in range(0, len(wanted), LOOKUP_SIZE):
-        some = wanted[start : start + LOOKUP_SIZE]
-        yield from connection.execute(query, {"wanted": some if sqlite else _array(some)}).all()
+    # The values go as one parameter, since binding each of them takes longer than finding it.
+    wanted: BindParameter[Any] = bindparam("wanted")
+    if sqlite := connection.dialect.name == "sqlite":
+        query = query.where(column.in_(select(func.json_each(wanted).table_valued("value"))))
+    else:
+        query = query.where(column == any_(wanted))
+    listed = list(values)
+    for start in range(0, len(listed), LOOKUP_SIZE):
+        some = listed[start : start + LOOKUP_SIZE]
+        text = json.dumps(some) if sqlite else _array(some)
+        yield from connection.execute(query, {"wanted": text}).all()
 
 
 def pages_of(
@@ -82,6 +88,6 @@ def next_number(connection: Connection, column: Column[int]) -> int:
 
 
 def _array(values: Sequence[object]) -> str:
-    """One parameter for PostgreSQL. psycopg is far slower to send a list, or a long IN."""
+    """A PostgreSQL array as text. psycopg is far slower to send a list."""
     escaped = (str(value).replace("\\", "\\\\").replace('"', '\\"') for value in values)
     return '{"' + '","'.join(escaped) + '"}'

@@ -7,6 +7,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
+from pydantic_core import to_json
 from sqlalchemy import Connection, select
 
 from arena.core.limits import Limits
@@ -110,7 +111,7 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         match.repetition,
         *_likeness(match, moves),
         moves,
-        _to_json(_microseconds(play.seconds)) if play.seconds else None,
+        to_json(_microseconds(play.seconds)).decode() if play.seconds else None,
         _to_json(play.infos) if play.infos else None,
         None if match.limits is None else _limits_json(match.limits),
     )

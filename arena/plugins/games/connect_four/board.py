@@ -33,7 +33,7 @@ def has_four(discs: int) -> bool:
     # `DIRECTIONS` written out, since this is much of the cost of a move.
     up, down = discs & discs >> 1, discs & discs >> 6
     across, rising = discs & discs >> 7, discs & discs >> 8
-    return bool(up & up >> 2 or down & down >> 12 or across & across >> 14 or rising & rising >> 16)
+    return (up & up >> 2 or down & down >> 12 or across & across >> 14 or rising & rising >> 16) > 0
 
 
 def winning_cells(discs: int) -> int:
@@ -81,13 +81,21 @@ class ConnectFourState(State):
         return open_columns((first | second) & TOP) if player in self.actors else ()
 
     def apply(self, *actions: int) -> ConnectFourState:
-        (mover,), (column,) = self.actors, actions
-        mine, theirs = self.discs[mover], self.discs[1 - mover]
+        (mover,), (column,), (first, second) = self.actors, actions, self.discs
+        taken = first | second
         # Adding the bottom row carries each column's bit up to its first empty cell.
-        mine |= (mine | theirs) + BOTTOM & COLUMN_CELLS[column]
-        over = has_four(mine) or mine | theirs == FULL
-        discs = (theirs, mine) if mover else (mine, theirs)
-        return ConnectFourState(discs, () if over else (1 - mover,))
+        disc = taken + BOTTOM & COLUMN_CELLS[column]
+        discs = (first, second | disc) if mover else (first | disc, second)
+        after = _new_state(ConnectFourState)
+        _set_discs(after, discs)
+        _set_actors(after, () if has_four(discs[mover]) or taken | disc == FULL else _NEXT[mover])
+        return after
 
     def mark(self, bit: int) -> str:
         return "X" if self.discs[0] >> bit & 1 else "O" if self.discs[1] >> bit & 1 else "."
+
+
+# A frozen dataclass's constructor would take a third of a move's time.
+_new_state = object.__new__
+_set_discs, _set_actors = (vars(ConnectFourState)[name].__set__ for name in ("discs", "actors"))
+_NEXT = (1,), (0,)
