@@ -58,6 +58,7 @@ class AgentKeys(Keys):
     limits: LimitKeys | None = None
     build: Command | None = None
     run: Command | None = None
+    protocol: str | None = None
     student: Name | None = None
 
 

@@ -52,7 +52,11 @@ def require_sandbox() -> None:
 
 
 def wrap(
-    command: list[str], program: Program, packages: Collection[Path], settings: Mapping[str, str]
+    command: list[str],
+    program: Program,
+    packages: Collection[Path],
+    settings: Mapping[str, str],
+    writable: Path | None = None,
 ) -> list[str]:
     """The command that runs `command` with only this program's files in sight."""
     visible = [*_installation(Path(command[0])), *packages, *program.snapshots]
@@ -63,6 +67,8 @@ def wrap(
     arguments = _base_command()
     for path in dict.fromkeys(visible):
         arguments += ["--ro-bind", str(path), str(path)]
+    if writable:  # Where a build leaves its result.
+        arguments += ["--bind", str(writable), str(writable)]
     for part, copy in program.untracked:  # Where the engine's command says that they are.
         arguments += ["--ro-bind", str(copy), os.path.normpath(Path(SCRATCH, part))]
     # Numba ignores a cache that it cannot write to.
