@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from arena.core.hooks import hookimpl
     from arena.core.registry import load_game
     from arena.core.training import TrainingRun
+    from arena.evaluation.compare import Comparison, compare
     from arena.evaluation.crosstable import crosstable
     from arena.plugins.bridges.environments import gymnasium_env, pettingzoo_env
     from arena.store.ratings.crosstable import Crosstable
@@ -32,6 +33,7 @@ __all__ = [
     "Agent",
     "ArenaError",
     "ArraySpace",
+    "Comparison",
     "Crosstable",
     "Decision",
     "Game",
@@ -46,6 +48,7 @@ __all__ = [
     "TrainingRun",
     "Turn",
     "Unavailable",
+    "compare",
     "crosstable",
     "gymnasium_env",
     "hookimpl",
@@ -61,6 +64,8 @@ _LAZY_NAMES = {
     "hookimpl": "arena.core.hooks",
     "load_game": "arena.core.registry",
     "TrainingRun": "arena.core.training",
+    "Comparison": "arena.evaluation.compare",
+    "compare": "arena.evaluation.compare",
     "Crosstable": "arena.store.ratings.crosstable",
     "crosstable": "arena.evaluation.crosstable",
     "Standing": "arena.store.ratings.standings",

@@ -1,21 +1,24 @@
-"""A tournament's progress bar and live standings, on stderr."""
+"""Progress on stderr: a tournament's bar and live standings, or one line of status."""
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.text import Text
 
 from arena.cli.output import build_table, note, printable
-from arena.core.match import Match
+from arena.core.match import Match, outcome
+from arena.core.teams import team_returns
 from arena.tournament.runner import Watcher
 
 SHOWN = 12
 REDRAW_SECONDS = 0.2
 LOG_SECONDS = 30
+STATUS_SECONDS = 5
 COLUMNS = ("agent", "games", "wins", "draws", "losses", "mean return")
 
 
@@ -28,6 +31,24 @@ def show_wait(task: str) -> Iterator[None]:
 
 
 @contextmanager
+def show_status() -> Iterator[Callable[[str], None]]:
+    """A terminal gets one line that changes; a log gets a line now and then."""
+    console, due = Console(stderr=True), 0.0
+    if console.is_terminal:
+        with console.status("Playing") as status:
+            yield lambda line: status.update(Text(printable(line)))
+        return
+
+    def log(line: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + STATUS_SECONDS
+            note(line)
+
+    yield log
+
+
+@contextmanager
 def show_progress(name: str, planned: int) -> Iterator[Watcher]:
     """A terminal gets a live display of this run's results; a log gets an occasional line."""
     console = Console(stderr=True)
@@ -36,6 +57,15 @@ def show_progress(name: str, planned: int) -> Iterator[Watcher]:
         return
     with Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
         yield _Display(live, name, planned).watch
+
+
+def results_by_side(match: Match) -> Iterator[tuple[str, str, float]]:
+    """Each agent's name, outcome and return. One that fills several seats of a team counts once."""
+    agents, teams = match.agents, match.pool.teams
+    returns = team_returns(match.returns, teams)
+    for team in teams or [(seat,) for seat in range(len(agents))]:
+        for name in dict.fromkeys(agents[seat] for seat in team):
+            yield name, outcome(match, team[0]), returns[team[0]]
 
 
 class _Logger:
@@ -59,9 +89,8 @@ class _Display:
 
     def watch(self, done: int, matches: Sequence[Match]) -> None:
         for match in matches:
-            best = "wins" if match.ranks.count(0) == 1 else "draws"
-            for name, rank, value in zip(match.agents, match.ranks, match.returns, strict=True):
-                self._results[name]["losses" if rank else best] += 1
+            for name, result, value in results_by_side(match):
+                self._results[name][result] += 1
                 self._returns[name] += value
         if time.monotonic() > self._due:
             self._due = time.monotonic() + REDRAW_SECONDS
@@ -73,9 +102,9 @@ class _Display:
             (
                 name,
                 seen.total(),
-                seen["wins"],
-                seen["draws"],
-                seen["losses"],
+                seen["win"],
+                seen["draw"],
+                seen["loss"],
                 self._returns[name] / seen.total(),
             )
             for name, seen in self._results.items()

@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import gettempdir
@@ -70,6 +70,11 @@ class Host:
         if isinstance(pool, ProcessPool):
             return SubprocessSeat(pool, program, deal)
         return pool.seat(program)
+
+    def keep_only(self, programs: Collection[Program]) -> None:
+        """End the idle agents of all other programs, which will not play again."""
+        for pool in self._pools.values():
+            pool.keep_only(programs)
 
     def check_machine(self, program: Program, fault: Fault | Forfeit) -> None:
         """Raise `MachineError` if lost files or a full disk, as seen from here, explain a fault."""

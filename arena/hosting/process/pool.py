@@ -1,7 +1,7 @@
 """A bounded pool of warm agent processes."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import ExitStack
 from math import inf
 
@@ -66,6 +66,11 @@ class ProcessPool:
         if reusable and not process.has_leaked():
             self._idle[process] = program
         else:
+            self._end(process)
+
+    def keep_only(self, programs: Collection[Program]) -> None:
+        for process in [one for one, owner in self._idle.items() if owner not in programs]:
+            del self._idle[process]
             self._end(process)
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -78,6 +78,11 @@ class InlinePool:
     def give_back(self, program: Program, loaded: Loaded) -> None:
         self._idle.append((program, loaded))
         self._trim(IDLE_AGENTS)
+
+    def keep_only(self, programs: Collection[Program]) -> None:
+        self._built_in = {one: kept for one, kept in self._built_in.items() if one in programs}
+        self._idle.sort(key=lambda idle: idle[0] in programs)
+        self._trim(sum(owner in programs for owner, _ in self._idle))
 
     def close(self) -> None:
         self._trim(0)
