@@ -71,3 +71,10 @@ def cli(tmp_path, fork_server):
         return done
 
     return run
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_builds(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARENA_BUILDS", str(tmp_path_factory.mktemp("builds")))
+        yield

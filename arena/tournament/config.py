@@ -78,6 +78,7 @@ class TournamentKeys(Keys):
     late: Literal["accept", "refuse"] = "accept"
     build: Command | None = None
     run: Command | None = None
+    protocol: str | None = None
     languages: list[LanguageKeys] = Field(default_factory=list)
     build_seconds: Seconds = 120.0
     forbid_imports: list[str] = Field(default_factory=list)
