@@ -13,6 +13,7 @@ from arena.cli.db import without_urls
 from arena.cli.output import note, printable
 from arena.core.errors import ArenaError, InputError
 from arena.core.extras import explaining_missing_libraries
+from arena.core.garbage import collect_rarely
 from arena.core.paths import checking_paths
 
 EXIT_BAD_INPUT = 2
@@ -26,6 +27,7 @@ class _WarningFormatter(logging.Formatter):
 
 
 def main() -> None:
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings = logging.StreamHandler()

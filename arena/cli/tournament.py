@@ -147,7 +147,7 @@ class _Session:
         known = self.summary.set_aside if self.summary else ()
         _note_set_aside(entry for entry in plan.entries if entry not in known)
         with Database(self._db, create=True) as database:
-            collect_rarely()
+            collect_rarely()  # Again, for what planning has imported.
             with show_progress(plan.name, plan.planned) as watcher:
                 run = Run(plan, database, watcher, log)
                 try:

@@ -16,10 +16,11 @@ CLEANUP_SECONDS = 3
 
 
 def serve(channel: Connection) -> None:
+    collect_rarely()
     sys.path[:] = channel.recv()
     try:
         with channel.recv()() as answer:
-            collect_rarely()
+            collect_rarely()  # Again, for what starting has imported.
             channel.send(None)  # Ready.
             while True:
                 channel.send(answer(channel.recv()))
