@@ -74,13 +74,18 @@ def split_setup(match: Match) -> tuple[str | None, Sequence[Move] | None]:
     """The position that was set up for a match, if any, and the moves that were played from it."""
     first = match.moves[0] if match.moves and match.opening else None
     if match.moves and isinstance(first, str) and first.startswith(SETUP):
-        return first.removeprefix(SETUP).replace("_", " "), match.moves[1:]
+        return setup_position(first), match.moves[1:]
     return None, match.moves
 
 
 def setup_move(position: str) -> str:
     """The move that sets up a position. It is one word, as every move is."""
     return SETUP + "_".join(position.split())
+
+
+def setup_position(move: str) -> str:
+    """The inverse of `setup_move`."""
+    return move.removeprefix(SETUP).replace("_", " ")
 
 
 def draw(game: Game, state: State, viewer: int | None = None) -> str:

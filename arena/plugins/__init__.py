@@ -12,6 +12,7 @@ def arena_games() -> Factories:
         "gomoku": "arena.plugins.games.five_in_a_row.gomoku:Gomoku",
         "renju": "arena.plugins.games.five_in_a_row.renju:Renju",
         "chess": "arena.plugins.games.chess.factory:chess_game",
+        "go": "arena.plugins.games.go.rules:Go",
         "kuhn_poker": "arena.plugins.games.poker.kuhn:KuhnPoker",
         "leduc_poker": "arena.plugins.games.poker.leduc:LeducPoker",
         "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",

@@ -10,6 +10,9 @@ from arena.core.match import Pool
 from arena.core.registry import installed
 from arena.core.stored_games import UntrustedCode, load_stored_game, trust_game
 
+EVERYDAY_NAMES = ("chess", "go")
+"""Games whose results are imported without their rules too: "chess (blitz)" is just words."""
+
 
 def adopt_game(name: str) -> str:
     """What records are to call the game that the user names. Any code that it names is loaded."""
@@ -42,4 +45,15 @@ def pool_of(name: str) -> Pool:
 def _is_spec(name: str) -> bool:
     """Whether this is a plugin's game or a file's, and not just words."""
     target = name.partition("(")[0].strip(' "')
+    if target in EVERYDAY_NAMES:
+        # Plain "go" does not say which board or komi.
+        return name.strip() != "go" and _loads(name)
     return target.lower().endswith(".py") or target in installed().offers("game")
+
+
+def _loads(spec: str) -> bool:
+    try:
+        load_stored_game(spec)
+    except InputError:
+        return False
+    return True

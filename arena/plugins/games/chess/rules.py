@@ -10,7 +10,7 @@ import chess
 
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, SETUP, Game, State
-from arena.core.notation import setup_move
+from arena.core.notation import setup_move, setup_position
 from arena.plugins.games.chess import drawing
 from arena.plugins.games.chess.actions import ACTIONS, UCI
 from arena.plugins.games.chess.position import (
@@ -38,8 +38,10 @@ class Chess(Game):
 
     action_count = len(UCI)
     actions_are_cells = False
+    book_formats = ("epd", "pgn")
     encoding_shape = (8, 8, 16)
     max_steps = 20_000  # The fifty-move rule ends any game sooner.
+    version = ""  # As in the pool of chess results that were imported without the rules.
     zero_sum = True
 
     def __init__(self, chess960: bool = False, fen: str | None = None) -> None:
@@ -48,6 +50,11 @@ class Chess(Game):
         self._fen = chess.STARTING_FEN if fen is None else read_fen(fen, chess960)
         if ending := ChessState(self._fen, chess960).ending:
             raise InputError(f'the game is already over at "{fen}", by {ending}')
+
+    def __str__(self) -> str:
+        """Standard chess is plain `chess`, the pool that imported results have always had."""
+        is_standard = not self.chess960 and self._fen == chess.STARTING_FEN
+        return "chess" if is_standard else super().__str__()
 
     def start(self) -> ChessState | Shuffle:
         return Shuffle() if self.has_chance else ChessState(self._fen, self.chess960)
@@ -63,7 +70,7 @@ class Chess(Game):
         """SAN needs the state. A leading `b` is always the file, and `Bxc3` always a bishop."""
         text = text.strip()
         if text.startswith(SETUP) and (state is None or state == self.start()):
-            return read_fen(text.removeprefix(SETUP).replace("_", " "), self.chess960)
+            return read_fen(setup_position(text), self.chess960)
         if player == CHANCE or isinstance(state, Shuffle):
             found = re.fullmatch(r"sp([0-9]{1,3})", text.lower())
             if found and int(found[1]) < CHESS960_STARTS:
