@@ -100,18 +100,18 @@ def run_test(
     scheduler: str | None,
     watcher: Callable[[Comparison], object] | None,
     first: int = 0,
+    names: tuple[str, str] | None = None,
 ) -> Comparison:
     """Play what the database lacks of a test, from the opening numbered `first`."""
-    by_margin = pairs.game.scoring == "score" or not pairs.head_to_head
-    if by_margin:
+    if pairs.by_margin:
         test = replace(test, normalized=True)
     programs = prepare_each(new, old, *(one["use"] for one in pairs.against))
-    names = _names(programs)
+    names = names or _names(programs)
     if programs[NEW].version == programs[OLD].version:
         _log.warning("%s and %s are the same version, so any gain is chance", new, old)
     openable = all(program.takes_openings for program in programs)
     config = pairs.config(" vs ".join(names), {names[NEW]: new, names[OLD]: old}, openable, keys)
-    evidence = Evidence(*names, test, by_margin, pairs.head_to_head)
+    evidence = Evidence(*names, test, pairs.by_margin, pairs.head_to_head)
 
     def summarise() -> Comparison:
         return _summarise(evidence, str(pairs.game), [one.name for one in plan.lineup.entrants])

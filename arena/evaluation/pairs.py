@@ -50,6 +50,11 @@ class Pairs:
     against: tuple[Mapping[str, Any], ...] = ()
     role: str | None = None
 
+    @property
+    def by_margin(self) -> bool:
+        """Whether a pair is judged by its margin, and not by its points."""
+        return self.game.scoring == "score" or not self.head_to_head
+
     def config(
         self, name: str, agents: Mapping[str, str], takes_openings: bool, keys: Mapping[str, Any]
     ) -> Config:
@@ -70,6 +75,11 @@ class Pairs:
         if not {"file", "random_plies"} & table.keys():
             table = {"random_plies": plies, **table}
         return load_config({**defaults, **keys, "openings": {**table, **shared}})
+
+    def check(self, lineup: Lineup) -> None:
+        """Raise `InputError` if some side would have nobody to fill it."""
+        for repetition in range(lineup.players):
+            self.fixtures(lineup, repetition)
 
     def fixtures(self, lineup: Lineup, repetition: int) -> list[Fixture]:
         """The two games of a pair. Successive pairs go through every side and every opponent."""
@@ -99,6 +109,10 @@ class Pairs:
             return None
         margin = self._worth(pair[NEW], NEW) - self._worth(pair[OLD], OLD)
         return Score((1 + (margin > 0) - (margin < 0),) * 2, margin)
+
+    def lead(self, score: Score) -> float:
+        """The new agent's lead in whatever counts in this game: wins, or returns."""
+        return score.margin if self.by_margin else sum(score.outcomes) - 2
 
     def _duel(self, result: Result) -> tuple[int, float]:
         new, old = map(result.fixture.seats.index, (NEW, OLD))

@@ -139,8 +139,7 @@ class SequentialPairs(Schedule):
         self._llr = [(0, 0.0)]
 
     def planned(self, lineup: Lineup) -> int:
-        for repetition in range(lineup.players):  # Refuse now a side that nobody can fill.
-            self._pairs.fixtures(lineup, repetition)
+        self._pairs.check(lineup)
         return lineup.games // 2 * 2
 
     def rounds(self, lineup: Lineup) -> Rounds:
