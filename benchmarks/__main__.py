@@ -5,7 +5,7 @@ from importlib import import_module
 
 GROUPS = ("search", "runner", "hosting", "long_runs", "learning", "alphazero", "muzero", "alphago")
 GROUPS += ("machine_faults", "families", "serving", "games", "ratings", "web", "cluster")
-GROUPS += ("databases", "checkpoints", "environments")
+GROUPS += ("databases", "checkpoints", "environments", "tuning")
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

@@ -26,6 +26,7 @@ from arena.cli import (
     suite,
     tournament,
     train,
+    tune,
 )
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -35,6 +36,7 @@ for module in (
     leaderboard,
     matches,
     compare,
+    tune,
     crosstable,
     records,
     gradebook,
