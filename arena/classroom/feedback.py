@@ -1,4 +1,4 @@
-"""Writing a gradebook, with a folder to hand back to each entrant.
+"""Writing a gradebook, with a folder to hand back to each student.
 
 A folder holds nothing that a rival printed or raised, and not the seed, which would give away
 the deals of a later run.
@@ -9,23 +9,24 @@ import json
 import re
 import tempfile
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import astuple, fields
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from sqlalchemy import Connection
 
-from arena.classroom.gradebook import Grade, Gradebook, GradedEntry
+from arena.classroom.gradebook import Gradebook, GradedEntry
+from arena.classroom.marks import format_points
 from arena.core.errors import InputError
 from arena.core.match import SHORT_ID, Entrant, Match, outcome
 from arena.core.notation import write_step
 from arena.core.spreadsheet import write_csv
 from arena.core.teams import with_partners
 from arena.store.log.read import Selection, stream_matches
+from arena.store.log.tournaments import Entry
 
 GRADEBOOK = "gradebook.csv"
 MANIFEST = ".arena-gradebook.json"
@@ -55,36 +56,46 @@ def write_feedback(connection: Connection, book: Gradebook, out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out, prefix=".arena-") as temporary:
             draft = Path(temporary)
-            header = [field.name for field in fields(Grade)]
-            _write_table(draft / GRADEBOOK, header, map(astuple, book.grades))
-            for name, line in dict(zip(folder_names(book), book.lines, strict=True)).items():
-                _write_folder(connection, book, line, draft / name)
+            _write_table(draft / GRADEBOOK, book.columns, ([*row.values()] for row in book.rows()))
+            _write_folders(connection, book, draft)
             _publish(draft, out)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or out}: {error.strerror}") from error
 
 
 def folder_names(book: Gradebook) -> list[str]:
-    """For each line, its entrant's folder: valid on any file system, and unique in any case."""
+    """For each line, its student's folder: valid on any file system, and unique in any case."""
     chosen: dict[str, str] = {}
     taken = set()
     # Not in order of rank, so that a folder stays with its student from one run to the next.
-    for name in sorted({line.entry.name for line in book.lines}):
+    for name in sorted({line.grade.name for line in book.lines}):
         safe = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFKC", name))
         safe = safe.encode()[:MAX_FOLDER_BYTES].decode(errors="ignore").strip("_-") or "entrant"
         while safe.casefold() in taken or _RESERVED_BY_WINDOWS.fullmatch(safe):
             safe += f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
         taken.add(safe.casefold())
         chosen[name] = safe
-    return [chosen[line.entry.name] for line in book.lines]
+    return [chosen[line.grade.name] for line in book.lines]
 
 
-def _write_folder(connection: Connection, book: Gradebook, line: GradedEntry, folder: Path) -> None:
-    folder.mkdir()
-    (folder / "summary.txt").write_text(_summary(book, line), encoding="utf-8")
-    if line.entrant_id is None:
-        return
-    entrant, graded = _entrant(line), {_entrant(each) for each in book.lines if each.grade.rank}
+def _write_folders(connection: Connection, book: Gradebook, draft: Path) -> None:
+    folders = defaultdict(list)
+    for name, line in zip(folder_names(book), book.lines, strict=True):
+        folders[draft / name].append(line)
+    ranked = {(line.grade.role, line.entrant_id) for line in book.lines if line.grade.rank}
+    sizes = Counter(role for role, _ in ranked)
+    graded = {_entrant(entry) for entry in book.tournament.entries if not entry.set_aside}
+    for folder, lines in folders.items():
+        folder.mkdir()
+        (folder / "summary.txt").write_text(_summary(book, lines, sizes), encoding="utf-8")
+        if lines[0].entrant_id is not None:
+            _write_matches(connection, book, lines[0], graded, folder)
+
+
+def _write_matches(
+    connection: Connection, book: Gradebook, line: GradedEntry, graded: set[Entrant], folder: Path
+) -> None:
+    entrant = _entrant(line.entry)
 
     def rows() -> Iterator[Sequence[Any]]:
         selection = Selection([book.tournament.scope], [line.entrant_id or 0])
@@ -104,20 +115,32 @@ def _write_folder(connection: Connection, book: Gradebook, line: GradedEntry, fo
     _write_table(folder / "matches.csv", MATCH_COLUMNS, rows())
 
 
-def _entrant(line: GradedEntry) -> Entrant:
-    return Entrant(line.entry.name, line.entry.version or "")
+def _entrant(entry: Entry) -> Entrant:
+    return Entrant(entry.name, entry.version or "")
 
 
-def _summary(book: Gradebook, line: GradedEntry) -> str:
-    entry, grade = line.entry, line.grade
-    lines = [f"{entry.name} in {book.tournament.scope}", ""]
+def _summary(book: Gradebook, own: Sequence[GradedEntry], ranked: Mapping[str | None, int]) -> str:
+    """`own` holds one student's line in each role, and `ranked` counts each role's entrants."""
+    entry, grade = own[0].entry, own[0].grade
+    lines = [f"{grade.name} in {book.tournament.scope}"]
+    if others := [author.name for author in entry.authors if author != own[0].author]:
+        lines.append(f"Submitted with {'; '.join(others)}")
+    if entry.late:
+        lines.append("Submitted late")
+    lines.append("")
+    if grade.mark is not None:
+        lines.append(f"Mark {format_points(grade.mark)}")
+        for award in own[0].awards:
+            points = f"{format_points(award.points)} of {format_points(award.mark.points)}"
+            lines.append(f"  {points} for {award.title}: {award.evidence}")
+        lines.append("")
     if grade.rank is None:
         lines += [f"Did not play: {entry.set_aside or grade.note}", entry.detail]
         return "\n".join(lines).rstrip() + "\n"
-    for grade in (each.grade for each in book.lines if each.entry == entry):
-        ranked = sum(other.rank is not None and other.role == grade.role for other in book.grades)
+    for grade in (line.grade for line in own):
+        role = f" as {grade.role}" if grade.role else ""
         lines += [
-            f"Rank {grade.rank} of {ranked}" + (f" as {grade.role}" if grade.role else ""),
+            f"Rank {grade.rank} of {ranked[grade.role]}{role}",
             f"The results allow any rank from {grade.rank_low} to {grade.rank_high}",
             f"Wins {grade.wins}, draws {grade.draws}, losses {grade.losses}",
             f"Forfeits {grade.faults}",
