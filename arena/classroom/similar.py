@@ -45,15 +45,9 @@ class Lead:
 
 def find_similar(connection: Connection, name: str) -> list[Lead]:
     """The leads among the students' submissions in a tournament's last run, strongest first."""
-    book = read_gradebook(connection, name)
-    lines = sorted(
-        {line.entry.name: line for line in book.lines}.values(), key=lambda line: line.entry.name
-    )
-    agreement = _compare_moves(connection, book.tournament.scope, lines)
-    alike = (agreement.evidence >= MIN_EVIDENCE) & (
-        agreement.same >= MIN_AGREEMENT * agreement.positions
-    )
-    reasons = {(a, b): "same moves" for a, b in np.argwhere(np.triu(alike, 1)).tolist()}
+    scope, lines = read_submissions(connection, name)
+    agreement = compare_moves(connection, scope, lines)
+    reasons = dict.fromkeys(moves_alike(agreement), "same moves")
     reasons |= dict.fromkeys(_equal_pairs(line.entry.code for line in lines), "same code")
     reasons |= dict.fromkeys(_equal_pairs(line.entry.version for line in lines), "same files")
 
@@ -71,6 +65,19 @@ def find_similar(connection: Connection, name: str) -> list[Lead]:
     return sorted(leads, key=lambda one: (one.reason == "same moves", -one.evidence))
 
 
+def read_submissions(connection: Connection, name: str) -> tuple[Scope, list[GradedEntry]]:
+    """The tournament's scope, and one line of its gradebook for each submission, by name."""
+    book = read_gradebook(connection, name)
+    lines = {line.entry.name: line for line in book.lines}
+    return book.tournament.scope, [lines[name] for name in sorted(lines)]
+
+
+def moves_alike(agreement: Agreement) -> list[tuple[int, int]]:
+    often = agreement.same >= MIN_AGREEMENT * agreement.positions
+    first, second = np.nonzero(np.triu(often & (agreement.evidence >= MIN_EVIDENCE), 1))
+    return list(zip(first.tolist(), second.tolist(), strict=True))
+
+
 def _equal_pairs(hashes: Iterable[str | None]) -> Iterator[tuple[int, int]]:
     groups = defaultdict(list)
     for place, found in enumerate(hashes):
@@ -79,7 +86,8 @@ def _equal_pairs(hashes: Iterable[str | None]) -> Iterator[tuple[int, int]]:
     return (pair for group in groups.values() for pair in combinations(group, 2))
 
 
-def _compare_moves(connection: Connection, scope: Scope, lines: Sequence[GradedEntry]) -> Agreement:
+def compare_moves(connection: Connection, scope: Scope, lines: Sequence[GradedEntry]) -> Agreement:
+    """How the lines' entrants agree in the scope's matches. Their ranks stand for strength."""
     places = {
         Entrant(line.entry.name, line.entry.version or ""): place
         for place, line in enumerate(lines)
