@@ -33,7 +33,7 @@ def import_(
     ] = False,
     db: flags.Db = None,
 ) -> None:
-    """Store and rate results from PGN, CSV, .psq, .rif or JSON Lines."""
+    """Store and rate results from PGN, SGF, CSV, .psq, .rif or JSON Lines."""
     from arena.transfer.importer import PROBLEMS_KEPT, ImportOptions, import_files
 
     report = import_files(files, db, ImportOptions(game, format, tournament, drift, skip_bad))
@@ -60,13 +60,13 @@ def export(
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(metavar="jsonl|pgn|csv", help="Default: by the file's ending, or jsonl."),
+        typer.Option(metavar="jsonl|pgn|sgf|csv", help="Default: by the file's ending, or jsonl."),
     ] = None,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
     db: flags.Db = None,
 ) -> None:
-    """Write stored matches as JSON Lines, PGN or CSV."""
+    """Write stored matches as JSON Lines, PGN, SGF or CSV."""
     from arena.transfer.exporter import export_matches
 
     note(f"Exported {_matches(export_matches(db, out, format, game, tournament))}.")

@@ -139,6 +139,8 @@ class Game(ABC):
     One more action may be a pass. Networks then share what they learn between cells. With None,
     training finds out from a few random moves.
     """
+    case_sensitive: bool = False
+    """Whether letter case may tell two moves apart, as it does `Bxc3` and `bxc3`."""
     book_formats: tuple[str, ...] = ()
     """Which of "epd", "pgn" and "sgf" it takes openings from, besides lists of moves."""
     spec: str = ""

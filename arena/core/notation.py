@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
@@ -34,28 +34,36 @@ class Line:
         return make_request(game, self.states[-1], player, self.history(game, player), seconds)
 
 
-def replay(game: Game, moves: Iterable[Move], stored: bool = False) -> Line:
+def replay(
+    game: Game, moves: Iterable[Move], stored: bool = False, plies: int | None = None
+) -> Line:
     """Play `moves` from the start. A simultaneous step is a tuple, or one move for each actor.
 
     If they are `stored`, the state's `once_legal_actions(player)` are accepted too: those that a
-    correction has since forbidden, under the same version of the rules.
+    correction has since forbidden, under the same version of the rules. It stops after `plies`
+    steps of the players, if that is given.
     """
     states = [game.start()]
     steps: list[tuple[int, ...]] = []
     texts = _flatten(moves)
+    left, set_up = inf if plies is None else plies, False
     for text in texts:
         state = states[-1]
-        with located(f"move {len(steps) + 1}"):
+        if not steps and text.startswith(SETUP) and game.offers("legal_actions"):
+            steps.append((game.parse_action(text, state, state.actors[0]),))
+            states.append(state.apply(*steps[0]))
+            set_up = True
+            continue
+        if state.actors != (CHANCE,) and (left := left - 1) < 0:
+            break
+        with located(f"move {len(steps) + 1 - set_up}"):
             if not state.actors:
                 raise InputError(f'"{text}" comes after the end of the game')
-            if not steps and text.startswith(SETUP) and game.offers("legal_actions"):
-                steps.append((game.parse_action(text, state, state.actors[0]),))
-            else:
-                names = [text, *(next(texts, "") for _ in state.actors[1:])]
-                pairs = zip(state.actors, names, strict=True)
-                steps.append(
-                    tuple(read_action(game, state, actor, name, stored) for actor, name in pairs)
-                )
+            names = [text, *(next(texts, "") for _ in state.actors[1:])]
+            pairs = zip(state.actors, names, strict=True)
+            steps.append(
+                tuple(read_action(game, state, actor, name, stored) for actor, name in pairs)
+            )
         states.append(state.apply(*steps[-1]))
     return Line(tuple(states), tuple(steps))
 
@@ -76,6 +84,17 @@ def split_setup(match: Match) -> tuple[str | None, Sequence[Move] | None]:
     if match.moves and isinstance(first, str) and first.startswith(SETUP):
         return setup_position(first), match.moves[1:]
     return None, match.moves
+
+
+def without_setup(match: Match) -> Match:
+    """The match as it is listed: its steps begin after the one that set up its position."""
+    position, moves = split_setup(match)
+    if position is None:
+        return match
+    play = replace(
+        match.play, moves=moves, seconds=match.play.seconds[1:], infos=match.play.infos[1:]
+    )
+    return replace(match, play=play, opening=match.opening - 1)
 
 
 def setup_move(position: str) -> str:

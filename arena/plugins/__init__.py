@@ -75,6 +75,7 @@ def arena_record_formats() -> Factories:
     return {
         "jsonl": "arena.plugins.formats.jsonl:JsonLines",
         "pgn": "arena.plugins.formats.pgn:Pgn",
+        "sgf": "arena.plugins.formats.sgf:Sgf",
         "csv": "arena.plugins.formats.csv:Csv",
         "psq": "arena.plugins.formats.psq:Psq",
         "rif": "arena.plugins.formats.rif:Rif",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from arena.core.match import Forfeit, Match, Move, Pool
 
@@ -36,6 +36,10 @@ class Record:
 
     An id hashes what is read, so this lets a match that was stored then be recognised now.
     """
+    infos: Sequence[Mapping[str, Any] | None] = ()
+    """For each move, what its player reported, such as `score` and `depth`."""
+    opening: int = 0
+    """How many of the moves were given."""
 
 
 @dataclass(frozen=True, slots=True)

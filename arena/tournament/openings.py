@@ -1,7 +1,7 @@
 """Openings: the moves that are given before the agents take over."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
@@ -12,9 +12,13 @@ from arena.core.match import Opening
 from arena.core.notation import replay
 from arena.core.rng import derive_seed
 from arena.core.text import read_text
+from arena.tournament.books import BookFormat, Entries, book_format
 from arena.tournament.config import OpeningKeys
 
 ATTEMPTS = 1000
+CHECKED_BYTES = 500_000
+"""A larger book's openings are replayed only when drawn, so that play starts soon."""
+SHUFFLE_ROUNDS = 4
 
 Book = Callable[[int, int], Opening]
 """Gives the opening for a table's seed and a repetition."""
@@ -24,9 +28,9 @@ def open_book(game: Game, keys: OpeningKeys, folder: Path) -> Book | None:
     if keys.file is not None and keys.random_plies:
         raise InputError("give either a file or random_plies, not both")
     if keys.file is not None:
-        lines = read_openings(game, folder / keys.file)
-        # Each table starts somewhere else, so that a short tournament still tries many lines.
-        return lambda table, repetition: lines[(table + repetition) % len(lines)]
+        return _file_book(game, folder / keys.file, keys.order, keys.plies)
+    if keys.order is not None or keys.plies is not None:
+        raise InputError("order and plies are for a file of openings, and none is given")
     if keys.random_plies:
         random_opening(game, keys.random_plies, Random(0))  # Refuse now what cannot be done.
         return lambda table, repetition: random_opening(
@@ -35,19 +39,70 @@ def open_book(game: Game, keys: OpeningKeys, folder: Path) -> Book | None:
     return None
 
 
-def read_openings(game: Game, path: Path) -> list[Opening]:
+def _file_book(game: Game, path: Path, order: str | None, plies: int | None) -> Book:
+    if format := book_format(game, path):
+        count, opening = _read_book(game, path, format, plies)
+    else:
+        lines = read_openings(game, path, plies)
+        count, opening = len(lines), lines.__getitem__
+    if order == "random":
+        return lambda table, repetition: opening(shuffled(repetition % count, count, table))
+    if order == "sequential" or format:
+        return lambda table, repetition: opening(repetition % count)
+    # Each table starts somewhere else, so that a short tournament still tries many lines.
+    return lambda table, repetition: opening((table + repetition) % count)
+
+
+def _read_book(
+    game: Game, path: Path, format: BookFormat, plies: int | None
+) -> tuple[int, Callable[[int], Opening]]:
+    """How many openings an EPD, PGN or SGF file holds, and a function that gives each."""
+    if not (entries := Entries(format.split(path))):
+        raise InputError(f"{path} holds no openings")
+
+    def opening(position: int) -> Opening:
+        line, text = entries[position]
+        with located(f"{path}: line {line}"):
+            return _play(game, format.moves(game, line, text), plies)
+
+    if entries.bytes > CHECKED_BYTES:
+        opening(0)  # A book for another game or board fails here.
+        return len(entries), opening
+    distinct = list(dict.fromkeys(map(opening, range(len(entries)))))
+    return len(distinct), distinct.__getitem__
+
+
+def shuffled(position: int, count: int, seed: int) -> int:
+    """What comes at this position when `range(count)` is shuffled, without listing them all.
+
+    It is a Feistel network on a power of two, applied until the result is below `count`.
+    """
+    bits = (count.bit_length() + 1) // 2
+    while True:
+        left, right = divmod(position, 1 << bits)
+        for step in range(SHUFFLE_ROUNDS):
+            left, right = right, left ^ derive_seed(seed, f"shuffle/{step}/{right}") % (1 << bits)
+        if (position := left << bits | right) < count:
+            return position
+
+
+def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
     """The different openings in a file with one move list a line, where `#` starts a comment."""
     openings: dict[Opening, None] = {}
     for number, text in enumerate(read_text(path).split("\n"), 1):
         with located(f"{path}: line {number}"):
             if moves := _split(game, text):
-                line = replay(game, moves)
-                if not line.states[-1].actors:
-                    raise InputError("the game is already over; shorten or remove this opening")
-                openings[line.actions] = None
+                openings[_play(game, moves, plies)] = None
     if not openings:
         raise InputError(f"{path} holds no openings; write one move list a line")
     return list(openings)
+
+
+def _play(game: Game, moves: Sequence[str], plies: int | None) -> Opening:
+    line = replay(game, moves, plies=plies)
+    if not line.states[-1].actors:
+        raise InputError("the game is already over; shorten or remove this opening")
+    return line.actions
 
 
 def _split(game: Game, text: str) -> list[str]:

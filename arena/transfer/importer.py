@@ -246,10 +246,12 @@ def _match(record: Record, match_id: str, pool: Pool) -> Match:
         rank(record.returns, record.forfeits, pool.teams if is_whole else ()),
         record.moves,
         record.seconds,
+        record.infos,
         termination=record.termination,
         forfeits=record.forfeits,
     )
-    return Match(match_id, pool, tuple(map(_entrant, record.names)), play, record.played_at)
+    entrants = tuple(map(_entrant, record.names))
+    return Match(match_id, pool, entrants, play, record.played_at, opening=record.opening)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -86,9 +86,10 @@ class OpenSpielState(State):
         if actor not in known:
             actions = dict(self.chance_outcomes()) if actor == CHANCE else self.legal_actions(actor)
             words = {action: self._word(actor, action) for action in actions}
-            uses = Counter(word.casefold() for word in words.values())
+            fold = str if _writes_san(self.rules) else str.casefold
+            uses = Counter(map(fold, words.values()))
             known[actor] = {
-                action: word if uses[word.casefold()] == 1 else f"{word}~{action}"
+                action: word if uses[fold(word)] == 1 else f"{word}~{action}"
                 for action, word in words.items()
             }
         return known[actor]
@@ -111,6 +112,7 @@ class OpenSpielGame(Game):
         if rules.misdeclared:  # Not to be pooled with matches whose chance the referee never drew.
             self.version += " with chance"
         self.players = rules.players
+        self.case_sensitive = _writes_san(rules)
         self.teams = openspiel_teams(f"openspiel({rules.parameters})", self.players) or None
         self.action_count = native.num_distinct_actions()
         self.perfect_information = not rules.hidden
@@ -147,8 +149,10 @@ class OpenSpielGame(Game):
     def parse_action(self, text: str, state: State | None = None, player: int | None = None) -> int:
         wanted = text.strip().casefold()
         names = _move_names(state, player)
+        fold = _fold_san if self.case_sensitive else str.casefold
         for action, name in names.items():
-            if name.casefold() == wanted:
+            # Release 0.1.0 stored `Bxc3` with its number wherever `bxc3` was legal too.
+            if fold(name) == fold(text.strip()) or f"{name}~{action}".casefold() == wanted:
                 return action
         number = int(wanted) if re.fullmatch(r"[0-9]{1,9}", wanted) else -1
         if number in names or number in range(self.action_count):
@@ -220,6 +224,15 @@ def _advance(native: Any, actions: tuple[int, ...]) -> None:
         native.apply_actions([chosen.get(seat, 0) for seat in range(native.num_players())])
     else:
         native.apply_action(*actions)
+
+
+def _writes_san(rules: LoadedGame) -> bool:
+    return rules.kind.short_name in ("chess", "crazyhouse", "antichess")
+
+
+def _fold_san(move: str) -> str:
+    """The move in lower case, but for the `B` that tells a bishop's capture from a pawn's."""
+    return move[0] + move[1:].casefold() if move.startswith(("Bx", "BX")) else move.casefold()
 
 
 def _move_names(state: State | None, player: int | None) -> dict[int, str]:

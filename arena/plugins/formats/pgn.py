@@ -1,70 +1,51 @@
-"""PGN: the players and the result from a game's tags, as BayesElo and Ordo read them."""
+"""PGN: the players and results of any game, as BayesElo and Ordo read them, and chess moves."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 from arena.core.errors import InputError
+from arena.core.extras import import_extra
 from arena.core.game import Game
 from arena.core.match import Match, Pool, rank
 from arena.core.notation import replay
 from arena.core.text import decode_escaped
+from arena.plugins.formats.annotations import annotate
+from arena.plugins.formats.whole_games import not_replayable, standard_moves, with_termination
 from arena.records.cells import read_number, write_date
 from arena.records.format import BadRecord, Item, LoggedMatch, Record, RecordFormat, Skipped
 from arena.records.games import find_game
+from arena.records.pgn_text import RESULTS, UNFINISHED, Entry, read_date, read_entries
 from arena.records.seating import read_seating, write_seating
 from arena.records.streaming import read_lines
 
-RESULTS = {"1-0": (1.0, -1.0), "0-1": (-1.0, 1.0), "1/2-1/2": (0.0, 0.0)}
-UNFINISHED = "*"
 POOL_TAGS = ("ArenaGame", "ArenaRules", "ArenaClock", "ArenaScoring", "ArenaTeams", "ArenaRoles")
+MAX_PADDING = 4
+"""Lists of results are padded with a few plies, such as "1. d4 d5", which nobody played."""
 
-_KEY_TAGS = {"event", "white", "black", "result"}
-"""A second one of these starts another game, in a file that has no moves between its games."""
 _LABEL_TAGS = ("event", "round", "time", "utctime", "gamestarttime", "fen")
 """With the moves, these tell a game from another of the same day, players and result."""
 _OPTIONAL_LABEL_TAGS = ("site", "number", "gameid", "board")
 """These join the label only where known, so that a game without them keeps its id."""
 _UNKNOWN = ("", "?", "-")
 
-_TAG = re.compile(r'\[\s*(\w+)\s*"((?:[^"\\]|\\.|"(?!\s*\])){0,100000}+)"\s*\]')
-_TOKEN = re.compile(rf"({_TAG.pattern}|[{{}};()]|[^\s{{}};()][^\s{{}};()\[]*)")
-"""Its groups are the token, and if that is a tag, its name and value."""
-_ESCAPE = re.compile(r'\\(["\\])')
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9])")
-_DECORATION = re.compile(r"^[0-9]*\.+|^\$[0-9]+$")
-_DATE = re.compile(r"([0-9]{4})[-./]([0-9?]{1,2})[-./]([0-9?]{1,2})")
-
-
-@dataclass
-class _Entry:
-    """One game's text: its tags by lower-case name, and its main line."""
-
-    line: int
-    tags: dict[str, str] = field(default_factory=dict)
-    inline_tags: set[str] = field(default_factory=set)
-    """Those that stand on the line where the game before ends."""
-    moves: list[str] = field(default_factory=list)
-    ending: str | None = None
-    problem: str | None = None
 
 
 class Pgn(RecordFormat):
-    """Moves are kept if they are a whole game by the rules of an installed `--game`."""
+    """Moves are kept if they are legal chess, or a whole game of another installed `--game`."""
 
     suffixes = (".pgn",)
     mixes_pools = False
 
     def read(self, path: Path, game: str | None) -> Iterator[Item]:
-        rules = None if game is None else find_game(game)
         # The standard's encoding is Latin-1 and most programs' UTF-8, so collections mix them.
-        for entry in _entries(read_lines(path, errors="surrogateescape")):
+        for entry in read_entries(read_lines(path, errors="surrogateescape")):
             try:
-                yield _read_entry(entry, rules)
+                yield _read_entry(entry, game)
             except InputError as error:
                 yield BadRecord(entry.line, str(error))
 
@@ -95,57 +76,30 @@ class Pgn(RecordFormat):
                 "ArenaReturns": _write_returns(match, result),
                 **dict(zip(POOL_TAGS, described, strict=True)),
             }
+            more_tags, movetext = _write_moves(match, result)
+            tags |= more_tags
             out.writelines(f'[{key} "{_escape(value)}"]\n' for key, value in tags.items() if value)
-            out.write(f"\n{result}\n\n")
+            out.write(f"\n{movetext}\n\n")
 
 
-def _entries(lines: Iterable[str]) -> Iterator[_Entry]:
-    entry: _Entry | None = None
-    in_moves, comment_line, depth = False, 0, 0
-    for number, raw in enumerate(lines, 1):
-        text = raw.strip().lstrip("\ufeff")
-        if not text or (not comment_line and text.startswith("%")):
-            continue
-        if comment_line and _TAG.fullmatch(text):
-            # Left open, it would silently swallow every game up to the next brace.
-            if entry:
-                entry.problem = f"the comment on line {comment_line} is never closed"
-            comment_line = 0
-        only_tags = True
-        for token, name, value in _TOKEN.findall(text):
-            if comment_line:
-                comment_line = 0 if token == "}" else comment_line
-            elif name or (only_tags and token[0] == "["):
-                key = name.lower()
-                if entry is None or in_moves or (key in _KEY_TAGS and key in entry.tags):
-                    if entry:
-                        yield entry
-                    entry, in_moves, depth = _Entry(number), False, 0
-                if not name:
-                    entry.problem = f'line {number} should be a tag, such as [White "name"]'
-                    break
-                entry.tags[key] = (_ESCAPE.sub(r"\1", value) if "\\" in value else value).strip()
-                if not only_tags:
-                    entry.inline_tags.add(key)
-                continue
-            elif token == "{":
-                comment_line = number
-            elif token == ";":
-                break
-            elif token in "()":
-                depth += 1 if token == "(" else -1
-            elif entry and depth <= 0 and entry.ending is None:
-                in_moves = True
-                if token in RESULTS or token == UNFINISHED:
-                    entry.ending = token
-                elif move := _DECORATION.sub("", token).rstrip("!?"):
-                    entry.moves.append(move)
-            only_tags = False
-    if entry:
-        yield entry
+def _write_moves(match: Match, result: str) -> tuple[dict[str, str], str]:
+    """The further tags and the movetext."""
+    if match.moves is None or not _is_chess(match.pool.game):
+        return {}, result
+    import_extra("chess", "chess")
+    from arena.plugins.formats.chess_movetext import write_game
+
+    try:
+        return write_game(match, result)
+    except InputError as error:
+        raise not_replayable(match, error) from error
 
 
-def _read_entry(entry: _Entry, rules: Game | None) -> Record | Skipped:
+def _is_chess(spec: str) -> bool:
+    return spec.partition("(")[0] == "chess"
+
+
+def _read_entry(entry: Entry, given: str | None) -> Record | Skipped:
     if entry.problem:
         raise InputError(entry.problem)
     tags = {key: v if v.isascii() else decode_escaped(v) for key, v in entry.tags.items()}
@@ -169,16 +123,44 @@ def _read_entry(entry: _Entry, rules: Game | None) -> Record | Skipped:
         _read_returns(tags.get("arenareturns", ""), result),
         _read_moment(tags),
         label=decode_escaped(_label(tags, [*entry.moves, *optional])),
-        moves=entry.moves if rules and _is_whole_game(rules, entry.moves, result) else None,
         id=tags.get("arenaid"),
         pool=pool if game else None,
     )
-    # Release 0.1.0 decoded no tag, and missed the inline ones, the optional ones and UTCDate.
+    rules = find_game(given or game) if given or _is_chess(game) else None
+    former = record
+    if rules and _is_chess(str(rules)):
+        record = _with_chess_moves(record, rules, entry, tags)
+    elif rules and _is_whole_game(rules, entry.moves, result):
+        former = record = replace(record, moves=entry.moves)
+    # Release 0.1.0 had no chess, decoded no tag, and missed inline tags, optional ones and UTCDate.
     seen = {key: value for key, value in entry.tags.items() if key not in entry.inline_tags}
-    played_at, label = _read_date(seen.get("date", "")), _label(seen, entry.moves)
-    if (played_at, label) == (record.played_at, record.label):
+    played_at, label = read_date(seen.get("date", "")), _label(seen, entry.moves)
+    if (played_at, label) == (record.played_at, record.label) and former is record:
         return record
-    return replace(record, former=replace(record, played_at=played_at, label=label))
+    return replace(record, former=replace(former, played_at=played_at, label=label))
+
+
+def _with_chess_moves(record: Record, rules: Game, entry: Entry, tags: Mapping[str, str]) -> Record:
+    try:
+        moves, returns = standard_moves(rules, entry.line_of_play())
+    except InputError:
+        return record
+    comments = [" ".join(entry.comments.get(index, ())) for index in range(len(entry.moves))]
+    if len(moves) > len(comments):
+        if replay(rules, moves[:1]).states[-1] == rules.start():
+            del moves[0]
+        else:
+            comments.insert(0, "")
+    if returns is not None and rank(returns) == rank(record.returns):
+        return annotate(record, moves, comments)
+    is_padding = len(entry.moves) <= MAX_PADDING and "arenatermination" not in tags
+    if returns is not None or is_padding:
+        return record
+    ruling = "adjudicated_win" if any(record.returns) else "adjudicated_draw"
+    known = {"adjudication": ruling, "time forfeit": "timeout", "illegal move": "illegal"}
+    termination = tags.get("arenatermination") or known.get(tags.get("termination", "").lower(), "")
+    record = annotate(record, moves, comments)
+    return with_termination(record, termination, tags.get("arenareason", ""))
 
 
 def _label(tags: Mapping[str, str], words: Iterable[str]) -> str:
@@ -201,7 +183,6 @@ def _read_returns(text: str, result: str) -> tuple[float, ...]:
 
 
 def _is_whole_game(rules: Game, moves: list[str], result: str) -> bool:
-    # A few legal moves prove nothing: lists of results are padded with "1. d4 d5".
     try:
         end = replay(rules, moves).states[-1]
     except InputError:
@@ -211,22 +192,11 @@ def _is_whole_game(rules: Game, moves: list[str], result: str) -> bool:
 
 def _read_moment(tags: Mapping[str, str]) -> float | None:
     """When the game began: by `UTCDate` and `UTCTime`, or else by `Date`."""
-    if (day := _read_date(tags.get("utcdate", ""))) is None:
-        return _read_date(tags.get("date", ""))
+    if (day := read_date(tags.get("utcdate", ""))) is None:
+        return read_date(tags.get("date", ""))
     time = _TIME.fullmatch(tags.get("utctime", ""))
     hours, minutes, seconds = map(int, time.groups()) if time else (0, 0, 0)
     return day + 3600 * hours + 60 * minutes + seconds
-
-
-def _read_date(text: str) -> float | None:
-    """The first day that fits, since PGN writes what it does not know as `??`."""
-    if not (found := _DATE.fullmatch(text)):
-        return None
-    year, month, day = (int(part) if part.isdigit() else 1 for part in found.groups())
-    try:
-        return datetime(year, month, day, tzinfo=UTC).timestamp()
-    except ValueError:
-        return None
 
 
 def _escape(value: str) -> str:
