@@ -95,9 +95,9 @@ def test_mending_a_skipped_row_adds_that_row_alone(load):
 
 def test_a_pool_keeps_to_one_number_of_seats(load):
     table = "p1,p2,p3,score1,score2,score3\na,b,c,1,2,3\n"
-    load(HEADER + WEEK)
-    with pytest.raises(arena.InputError, match="3 players, and the other matches of chess have 2"):
-        load(table)
+    load(HEADER + WEEK, game="darts")
+    with pytest.raises(arena.InputError, match="3 players, and the other matches of darts have 2"):
+        load(table, game="darts")
     with pytest.raises(arena.InputError, match="3 players, and connect_four has 2"):
         load(table, game="connect_four")
 
