@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
+DEFAULT_MOVE_SECONDS = 10.0
+"""A tournament's limit for a move, if it sets no clock."""
+
 
 class Clock(NamedTuple):
     """One player's game clock, as it stands."""

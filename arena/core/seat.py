@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     import numpy as np
 
 MAX_REASON = 300
+MAX_REFUSAL = 3_000
+"""Room to list all the options that an engine offers."""
 MAX_DETAIL = 8_000
 MAX_INFO_KEYS = 16
 MAX_INFO_TEXT = 200
@@ -32,11 +34,15 @@ MAX_INFO_TEXT = 200
 Info = dict[str, Any]
 
 _ACTION_BITS = 63
+_HUGE = 2**63
+_USUAL_KEYS = frozenset({"value", "score", "mate", "depth", "nodes", "pv"})
 _new_tuple = tuple.__new__
 
 
 class Fault(Exception):
     """An agent did something that forfeits the match."""
+
+    _max_reason = MAX_REASON
 
     def __init__(
         self, termination: str, reason: str, detail: str = "", game_method: str = ""
@@ -45,7 +51,7 @@ class Fault(Exception):
         self.termination = termination
         self.game_method = game_method
         """The method of the game or of a state that the agent may have been inside."""
-        self.reason = storable(reason[:MAX_REASON])
+        self.reason = storable(reason[: self._max_reason])
         self.detail = storable(detail[-MAX_DETAIL:])
 
     def __str__(self) -> str:
@@ -54,6 +60,8 @@ class Fault(Exception):
 
 class Refusal(Fault):
     """An agent cannot be loaded, or says that it cannot play this game with these options."""
+
+    _max_reason = MAX_REFUSAL
 
 
 class Resignation(Fault):
@@ -312,19 +320,34 @@ def game_frame(frames: Iterable[FrameType]) -> FrameType | None:
 
 def clean_info(info: object) -> Info | None:
     """A decision's notes cut down to a few finite numbers and short strings."""
-    if not isinstance(info, Mapping) or not info:
+    if not isinstance(info, dict | Mapping) or not info:
         return None
+    if type(info) is dict and len(info) <= MAX_INFO_KEYS and _is_clean(info):
+        return info.copy()
     return {
         storable(str(key)[:MAX_INFO_TEXT]): _clean_value(value)
         for key, value in islice(info.items(), MAX_INFO_KEYS)
     }
 
 
+def _is_clean(info: Info) -> bool:
+    """A quick test that passes the usual notes, which need no cleaning."""
+    for key, value in info.items():
+        if key not in _USUAL_KEYS:
+            return False
+        if (kind := type(value)) is str:
+            if len(value) > MAX_INFO_TEXT or not value.isprintable():
+                return False
+        elif (kind is not int and kind is not float) or not -_HUGE < value < _HUGE:
+            return False
+    return True
+
+
 def _clean_value(value: object) -> object:
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Integral):
-        return int(value) if abs(int(value)) < 2**63 else None
+        return int(value) if abs(int(value)) < _HUGE else None
     if isinstance(value, Real):
         return float(value) if isfinite(value) else None
     return storable(str(value)[:MAX_INFO_TEXT])

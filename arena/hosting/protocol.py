@@ -37,7 +37,7 @@ FAILURES = {"game": GameError, "unavailable": Unavailable, "machine": MachineErr
 REQUEST_PIPE, REPLY_PIPE = 3, 4
 """The descriptors on which an agent's process finds the protocol."""
 SHOW_STACK = signal.SIGURG
-"""Makes the process print where it is. Any other program ignores this signal."""
+"""Makes the process print where it is, or an engine's reply with a fault. Others ignore it."""
 SMALL_READ = 448
 """The most that Python reads without going to `malloc`. Most messages are shorter."""
 

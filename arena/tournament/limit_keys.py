@@ -9,9 +9,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from arena.core.errors import InputError
-from arena.core.limits import Limits
+from arena.core.limits import DEFAULT_MOVE_SECONDS, Limits
 
-DEFAULT_MOVE_SECONDS = 10.0
 MAX_MEMORY_MB = 10**9
 MAX_THREADS = 10_000
 

@@ -267,9 +267,17 @@ def _check_loading(
             continue
         if candidate.globbed:
             tried[place] = replace(candidate, set_aside=fault.reason, detail=fault.detail)
+        elif _forfeits_instead(candidate.program, fault):
+            _log.warning("%s did not start, and may forfeit every match: %s", candidate.name, fault)
         else:
             raise InputError(f"{candidate.where}: {candidate.name} cannot play: {_explain(fault)}")
     return tried
+
+
+def _forfeits_instead(program: Program, fault: Fault) -> bool:
+    """A UCI or GTP engine that fails to start loses the game, as under other referees."""
+    is_kept = program.is_external and program.options.get("protocol") in ("uci", "gtp")
+    return is_kept and not isinstance(fault, Refusal)
 
 
 def _explain(fault: Fault) -> str:

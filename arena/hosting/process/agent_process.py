@@ -29,6 +29,7 @@ MAX_REPLY = 2**18
 
 _CHUNK = 2**16
 _STACK_SECONDS = 0.2
+_LAST_WORDS_SECONDS = 1.0
 _SHELL_SIGNAL_BASE = 128
 
 
@@ -131,6 +132,16 @@ class AgentProcess:
             self._poller.poll(QUICK_MILLISECONDS)
             self._drain(dump)
         return dump.text().partition("Stack (most recent call first):\n")[2]
+
+    def interrupt(self) -> bytes:
+        """Tell an engine's process to stop waiting, and return its reply if one comes soon."""
+        self._tree.send(SHOW_STACK)
+        deadline = perf_counter() + _LAST_WORDS_SECONDS
+        while perf_counter() < deadline:
+            if self._replies in dict(self._poller.poll(QUICK_MILLISECONDS)):
+                return os.read(self._replies, MAX_REPLY)
+            self._drain(self.output)
+        return b""
 
     def end(self) -> int:
         """End it and all that it started, keep its last words, and return its exit code."""

@@ -61,6 +61,8 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
     game = _unpack_game(packed_game)
     loader = Loader(program, program.limits or limits, game=game)
     preload(GENERATORS)
+    if program.is_built_in and program.is_external:
+        signal.signal(SHOW_STACK, _give_up)
     reply = READY
     while True:
         while reply:
@@ -83,6 +85,11 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
         except (GameError, MachineError) as error:
             culprit = next(word for word, kind in FAILURES.items() if isinstance(error, kind))
             reply = encode_line(culprit, str(error)[:MAX_DETAIL])
+
+
+def _give_up(*_: object) -> NoReturn:
+    """Ends the wait for an overdue engine, whose last lines say more than this process's stack."""
+    raise Fault("timeout", "")
 
 
 def preload(module: str) -> None:

@@ -186,10 +186,7 @@ class SubprocessSeat:
         try:
             return self._process.ask(request, seconds, self._allowance)
         except Overdue:
-            # It may be stuck in the game's code, which the referee then tries for itself.
-            stack = self._process.stack()
-            method = next((name for name in ABILITIES if f" in {name}\n" in stack), "apply")
-            fault = timeout(seconds, task, _agent_frames(stack), method)
+            fault = self._overdue(seconds, task)
         except Fault as error:
             fault = error
         self._process.end()
@@ -197,6 +194,19 @@ class SubprocessSeat:
             server = self._program.server
             raise Unavailable(f"the model server at {server} is too slow to start an agent")
         raise self._charge(fault)
+
+    def _overdue(self, seconds: float, task: str) -> Fault:
+        assert self._process is not None
+        if self._program.is_built_in and self._program.is_external:
+            fault = timeout(seconds, task)
+            match _parse(self._process.interrupt()):
+                case ["fault", "timeout", str(last_lines), str(detail), _]:
+                    return Fault("timeout", fault.reason + last_lines, detail)
+            return fault
+        # It may be stuck in the game's code, which the referee then tries for itself.
+        stack = self._process.stack()
+        method = next((name for name in ABILITIES if f" in {name}\n" in stack), "apply")
+        return timeout(seconds, task, _agent_frames(stack), method)
 
     def _read_fault(self, reply: bytes) -> Exception:
         """The failure that a reply reports, or that it amounts to."""

@@ -2,21 +2,26 @@
 
 import errno
 import os
-import re
 import select
 import subprocess
-from collections.abc import Callable, Sequence
+import sys
+import weakref
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
 from time import perf_counter, sleep
 
 from arena.core.errors import InputError, MachineError
-from arena.core.seat import Fault
+from arena.core.seat import MAX_REASON, Fault
 from arena.hosting.process.exits import describe_exit
 
 MAX_LINE = 2**18
 """It holds the longest text or array that a game may take, however JSON spells it."""
+FLOOD_LINES = 500_000
+FLOOD_BYTES = 2**26
+"""For one answer. A search of an hour writes a small part of either."""
 EXIT_SECONDS = 0.5
 """How long an engine has to exit by itself once it has been told to."""
 
@@ -26,29 +31,46 @@ _QUIET_SECONDS = 0.2
 _IDLE_SHARE = 0.02
 """Of a core. A runtime's timers use a little even while its program waits for input."""
 _MAX_BUSY_SECONDS = 10.0
-_LINE_END = re.compile(rb"[\r\n]")
+_CHUNK = 2**16
+_KEPT_LINES = 20
+_QUOTED_LINES = 3
+_QUOTED_LENGTH = 100
+_WORDING_LENGTH = 70
+"""Room in a reason for the words around a quotation, and for a host's words on a timeout."""
 
 
 class EngineProcess:
-    """An engine's process. Its standard error is left alone, and so ends up in the match's log."""
+    """An engine's process. What it writes to standard error ends up in the match's log."""
 
-    def __init__(
-        self, command: Sequence[str], folder: Path | None, seconds_left: Callable[[], float]
-    ) -> None:
-        """`seconds_left` is asked when a deadline passes, and may put it off."""
-        self._seconds_left = seconds_left
+    def __init__(self, command: Sequence[str], folder: Path | None, watched: bool) -> None:
+        """A `watched` engine may not flood its output, and its faults quote its last lines."""
+        self.seconds_left: Callable[[], float] = lambda: -1.0
+        """Asked when a deadline passes, and may put it off."""
         self.is_open = False
-        self._command = command
-        self._folder = folder
-        self._unread = b""
-        self._deadline = inf
-        self._overrun = ""
+        self.is_new = False
+        """Whether this is its first match."""
+        self._command, self._folder, self._watched = command, folder, watched
+        self._deadline = self._seconds = inf
+        self._task = ""
+        self._line_count = self._byte_count = 0
 
-    def open(self) -> None:
+    def open(self, environment: Mapping[str, str] | None) -> None:
+        """Start the engine, unless it is still running from an earlier match."""
+        self.is_new = not self.is_open or self._process.poll() is not None
+        if not self.is_new:
+            return
+        if self.is_open:
+            self.close()
         name = Path(self._command[0]).name
         try:
-            self._process = subprocess.Popen(
-                self._command, 0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=self._folder
+            self._process = process = subprocess.Popen(
+                self._command,
+                0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if self._watched else None,
+                cwd=self._folder,
+                env=environment,
             )
         except OSError as error:
             if error.errno in (errno.EAGAIN, errno.ENOMEM):
@@ -57,34 +79,53 @@ class EngineProcess:
                 f"cannot run {name}: {error.strerror}. It must be built for this machine, or be a "
                 "script whose #! line names an installed program."
             ) from error
-        assert self._process.stdin and self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
+        # Nothing closes an agent that is kept for a match that never comes.
+        self._end = weakref.finalize(self, _end, process)
+        assert process.stdin and process.stdout
+        self._input, self._output = process.stdin, process.stdout.fileno()
         self._poller = select.poll()
-        self._poller.register(self._output, select.POLLIN)
+        for pipe in filter(None, (process.stdout, process.stderr)):
+            self._poller.register(pipe, select.POLLIN)
+        self._unended = b""
+        self._unread: deque[bytes] = deque()
+        self._last: deque[bytes] = deque(maxlen=_KEPT_LINES)
         self.is_open = True
 
     def set_deadline(self, seconds: float, task: str) -> None:
         """Set how long `receive` may wait, in all, from now."""
-        self._deadline = perf_counter() + seconds
-        self._overrun = f"took more than its {seconds:.2g} s to {task}"
+        self._deadline, self._seconds, self._task = perf_counter() + seconds, seconds, task
+        self._line_count = self._byte_count = 0
 
     def send(self, *lines: str, end: str = "\n") -> None:
-        # If the engine has died, the next `receive` says how.
-        with suppress(BrokenPipeError):
-            self._input.write("".join(line + end for line in lines).encode())
+        try:  # noqa: SIM105
+            self._input.write(end.join((*lines, "")).encode())
+        except BrokenPipeError:  # The engine has died, and the next `receive` says how.
+            pass
 
     def receive(self) -> str:
         """The next line that is not blank. It may end with LF, CRLF or CR."""
         while True:
-            line, *rest = _LINE_END.split(self._unread, maxsplit=1)
-            if len(line) > MAX_LINE:
+            while self._unread:
+                if text := _decode(self._unread.popleft()):
+                    return text
+            text_so_far = self._unended + self._read()
+            lines = text_so_far.splitlines()
+            if len(text_so_far) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
+                self._last.append(max(lines, key=len)[:_QUOTED_LENGTH])
                 raise Fault("protocol", f"wrote a line of more than {MAX_LINE:,} bytes")
-            if not rest:
-                self._unread += self._read()
-                continue
-            self._unread = rest[0]
-            if text := line.decode("utf-8-sig", "replace").strip():
-                return text
+            self._unended = b"" if text_so_far.endswith((b"\n", b"\r")) else lines.pop()
+            self._unread += lines
+            self._note(lines, len(text_so_far))
+
+    def with_last_lines(self, fault: Fault) -> Fault:
+        """The fault, with what a watched engine wrote last in its reason and its detail."""
+        if not self._watched:
+            return fault
+        lines = [text[:MAX_REASON] for text in map(_decode, (*self._last, self._unended)) if text]
+        quote = " | ".join(line[:_QUOTED_LENGTH] for line in lines[-_QUOTED_LINES:])
+        room = max(_QUOTED_LENGTH, MAX_REASON - len(fault.reason) - _WORDING_LENGTH)
+        words = f"its last lines: {quote[-room:]}" if lines else "it wrote nothing"
+        return Fault(fault.termination, f"{fault.reason}; {words}", "\n".join(lines))
 
     def wait_until_idle(self) -> None:
         """Wait for the engine to stop computing: some protocols have no word for "ready"."""
@@ -113,34 +154,69 @@ class EngineProcess:
 
     def close(self) -> None:
         self.is_open = False
+        if self._watched:
+            self.send("quit")
         self._input.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(EXIT_SECONDS)
-        self._process.kill()
-        self._process.wait()
-        self._output.close()
+        self._end()
 
     def _read(self) -> bytes:
+        died = False
         while True:
-            # Checked before the pipe, so that what it wrote just before it died is still read.
-            died, left = self._process.poll() is not None, self._deadline - perf_counter()
-            if left < 0 and (left := self._seconds_left()) >= 0:
+            left = self._deadline - perf_counter()
+            if left < 0 and (left := self.seconds_left()) >= 0:
                 self._deadline = perf_counter() + left
             if left < 0:
                 self._process.kill()
-                raise Fault("timeout", self._overrun)
-            if self._poller.poll(0 if died else 1000 * min(left, _POLL_SECONDS)):
-                if received := os.read(self._output.fileno(), MAX_LINE):
-                    return received
+                raise Fault("timeout", f"took more than its {self._seconds:.2g} s to {self._task}")
+            ready = self._poller.poll(0 if died else 1000 * min(left, _POLL_SECONDS))
+            received = None
+            for pipe, _ in ready:
+                if pipe == self._output:
+                    received = os.read(pipe, _CHUNK)
+                else:
+                    self._relay_errors(pipe)
+            if received:
+                return received
+            if received is not None or (died and not ready):  # A child may hold the pipe open.
                 raise self._exit_fault()
-            if died:  # A child of its own holds the pipe open.
-                raise self._exit_fault()
+            # The pipe is tried once more, for what it wrote just before it died.
+            died = self._process.poll() is not None
+
+    def _relay_errors(self, pipe: int) -> None:
+        if written := os.read(pipe, _CHUNK):
+            sys.stderr.write(written.decode(errors="replace"))
+            self._note(written.splitlines(), len(written))
+        else:
+            self._poller.unregister(pipe)
+
+    def _note(self, lines: Sequence[bytes], size: int) -> None:
+        self._last += lines
+        self._line_count += len(lines)
+        self._byte_count += size
+        if self._watched and (self._line_count > FLOOD_LINES or self._byte_count > FLOOD_BYTES):
+            self._process.kill()
+            raise Fault("protocol", f"flooded its output when it was asked to {self._task}")
 
     def _exit_fault(self) -> Fault:
         try:
-            return Fault("crash", f"its engine {describe_exit(self._process.wait(EXIT_SECONDS))}")
+            reason = f"its engine {describe_exit(self._process.wait(EXIT_SECONDS))}"
         except subprocess.TimeoutExpired:
-            return Fault("crash", "its engine closed its standard output")
+            reason = "its engine closed its standard output"
+        for pipe, _ in self._poller.poll(0):
+            if pipe != self._output:
+                self._relay_errors(pipe)
+        return Fault("crash", reason)
+
+
+def _decode(line: bytes) -> str:
+    return line.decode("utf-8", "replace").removeprefix("\ufeff").strip()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with process:  # It closes the pipes, and waits.
+        process.kill()
 
 
 def unexpected(line: str, wanted: str) -> Fault:

@@ -3,7 +3,6 @@
 import re
 import sys
 from math import inf
-from time import perf_counter
 
 from arena.core.agent import Turn
 from arena.core.errors import InputError
@@ -38,7 +37,6 @@ class Gomocup:
         self._rule = RENJU if isinstance(game, Renju) else EXACTLY_FIVE if game.exact else FREESTYLE
         self._player = player
         self._limits = limits
-        self._clock = limits.game_seconds
         self._stones: list[tuple[str, int]] = []
         self._known = 0
         """How many of the stones the engine knows of."""
@@ -49,10 +47,10 @@ class Gomocup:
             if line.upper().startswith("ERROR"):
                 raise InputError(f"its engine refused a board of size {self._size}: {line}")
             print(line, file=sys.stderr)
-        memory_mb = self._limits.memory_mb
+        memory_mb, clock = self._limits.memory_mb, self._limits.start_clock().seconds
         memory = max(memory_mb - ADAPTER_MB, memory_mb // 2) * 2**20 if memory_mb else 0
         self._send(
-            f"INFO timeout_match {_milliseconds(self._clock) if self._clock < inf else 0}",
+            f"INFO timeout_match {_milliseconds(clock) if clock < inf else 0}",
             f"INFO max_memory {memory}",
             f"INFO rule {self._rule}",
         )
@@ -64,15 +62,14 @@ class Gomocup:
         self._stones.append((f"{x},{y}", OWN if mover == self._player else RIVAL))
 
     def act(self, turn: Turn) -> int:
-        began, seconds = perf_counter(), turn.seconds_left
+        seconds, clock = turn.seconds_left, turn.clocks[self._player]
         self._send(
             f"INFO timeout_turn {_milliseconds(seconds if seconds < inf else UNTIMED_SECONDS)}",
-            f"INFO time_left {_milliseconds(self._clock) if self._clock < inf else NO_MATCH_CLOCK}",
+            f"INFO time_left {_milliseconds(clock) if clock < inf else NO_MATCH_CLOCK}",
             *self._position(),
         )
         x, y = self._receive_point()
         self._known = len(self._stones) + 1
-        self._clock += self._limits.increment_seconds - (perf_counter() - began)
         if not (0 <= x < self._size and 0 <= y < self._size):
             raise Fault("illegal", f"answered {x},{y}, which is off the board")
         if (point := y * self._size + x) not in turn.legal_actions:
