@@ -11,7 +11,7 @@ from arena.core.episode import Request
 from arena.core.errors import ArenaError
 from arena.core.fault_attribution import try_game
 from arena.core.game import Game, Step
-from arena.core.limits import Limits
+from arena.core.limits import DEFAULT_MOVE_SECONDS, Limits
 from arena.core.referee import play_match
 from arena.core.rng import derive_seed
 from arena.core.seat import BatchItem, Fault, InlineSeat, Refusal, Reply, Seat
@@ -23,6 +23,8 @@ ROTATIONS = 5
 """How often the agent takes each seat, if it is quick enough."""
 DEFAULT_SECONDS = 3.0
 """The thinking time of a pass, except that the first goes on until every seat is tried."""
+ENGINE_MOVE_SECONDS = 0.02
+"""What an engine that thinks for as long as it may is given, unless a clock is set."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class Trial:
 def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Finding]:
     """Play some matches, and then the same again in a new process. Raises `Refusal`."""
     players = trial.game.players
+    if _thinks_by_the_clock(program):
+        repeat = False
+        if trial.limits.move_seconds == DEFAULT_MOVE_SECONDS:  # It may still take that long.
+            brief = {"move_seconds": ENGINE_MOVE_SECONDS, "margin_seconds": DEFAULT_MOVE_SECONDS}
+            trial = replace(trial, limits=replace(trial.limits, **brief))  # type: ignore[arg-type]
     with watching_rules(trial.game):
         try_game(trial.game)
         first = _play(program, trial, ROTATIONS * players, players if trial.seconds is None else 0)
@@ -79,6 +86,13 @@ def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Fin
         else Finding(finding.check, None, "")
         for index, finding in enumerate(findings)
     ]
+
+
+def _thinks_by_the_clock(program: Program) -> bool:
+    """Whether it is a UCI engine that only time stops, and so cannot repeat its moves."""
+    options = program.options
+    is_uci = program.is_external and options.get("protocol") == "uci"
+    return is_uci and not (options["nodes"] or options["depth"])
 
 
 class _TimeIsUp(ArenaError):
