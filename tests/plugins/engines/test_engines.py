@@ -168,7 +168,7 @@ def test_an_engine_with_a_folder_runs_in_a_copy_of_it(desk, isolation):
         ('command=["./first.py"]', r"chmod \+x"),
         ('command=["sh", "."]', "folder of its own"),
         ('command=["sh"], folder=gone', "no folder .*gone"),
-        ('command=["sh"], protocol="uci"', "'json', 'mkagent' or 'gomocup'"),
+        ('command=["sh"], protocol="xboard"', "'gomocup', 'uci' or 'gtp'"),
     ],
 )
 def test_a_bad_command_is_refused_before_play(desk, options, message):
