@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from arena.core.errors import InputError, MachineError
 
 MAX_FILES = 10_000
+MAX_DEPTH = 200
 MAX_TEXT_BYTES = 2**24
 PREFIX = "arena-run-"
 YOUNG_SECONDS = 10
@@ -65,6 +66,8 @@ def list_folder(folder: Path) -> Files:
     root = folder.resolve()
 
     def visit(directory: Path, ancestors: tuple[Path, ...]) -> None:
+        if len(ancestors) > MAX_DEPTH:
+            raise InputError(f"{folder} holds folders more than {MAX_DEPTH} deep")
         for path in sorted(directory.iterdir()):
             if is_litter(path.name) or (path / "pyvenv.cfg").is_file():
                 continue

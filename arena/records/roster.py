@@ -13,7 +13,9 @@ from arena.core.errors import InputError
 from arena.records.sheets import Sheet, heading, open_sheet
 from arena.records.workbooks import is_workbook, open_worksheet
 
-Handle = Literal["id", "sis id", "login", "email", "participant", "submission id", "name", "file"]
+Handle = Literal[
+    "id", "sis id", "login", "email", "participant", "submission id", "group", "name", "file"
+]
 """A kind of text by which a download or a file's name may refer to a student."""
 
 NAME = ("name", "student name", "full name")
@@ -40,6 +42,8 @@ class Student:
     """Empty if the roster gives none, as are `submission` and `alias`."""
     submission: str
     alias: str = ""
+    late: bool = False
+    """Whether Moodle's or Gradescope's export says so."""
     key: str = field(default="", compare=False)
     """The cell in the roster's key column, or the name where that is empty."""
     line: int = field(default=0, compare=False)
@@ -153,6 +157,7 @@ class _Columns:
             [given, family] if whole is None else [whole, family if given is None else None]
         )
         self._alias = first_of(["alias"])
+        self._status, self._lateness = first_of(["status"]), first_of(["lateness (h:m:s)"])
         self._handles: dict[Handle, int | None] = {
             "id": first_of(ID, *zip(OTHER_IDS)),
             "sis id": first_of(["sis user id"]),
@@ -160,6 +165,7 @@ class _Columns:
             "email": first_of(*zip(EMAIL)),
             "participant": first_of(["identifier"]),
             "submission id": first_of(["submission id"]),
+            "group": first_of(["group"], ["team"], ["group name"]),
             "file": first_of(SUBMISSION[:1], SUBMISSION),
         }
         # Moodle and GitHub Classroom go by "identifier", and Blackboard by "username".
@@ -175,7 +181,8 @@ class _Columns:
         handles["name"] = " ".join(" ".join(map(cell, self._names)).split())
         name = handles["name"] or handles["id"] or handles["login"] or handles["email"]
         alias, key = cell(self._alias), cell(self.key)
-        return Student(name, handles["id"], handles["file"], alias, key, line, handles)
+        late = bool(re.search(r"\blate\b", cell(self._status)) or cell(self._lateness).strip("0:"))
+        return Student(name, handles["id"], handles["file"], alias, late, key, line, handles)
 
 
 def _is_header(headings: Collection[str]) -> bool:

@@ -1,8 +1,7 @@
-"""From what a tournament lists to the programs that play: globs, patterns and the roster."""
+"""From what a tournament lists to the programs that play: specs, globs and patterns."""
 
 import glob
 import logging
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -11,12 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.errors import InputError, located
-from arena.core.match import Entrant
 from arena.core.model_server.address import is_address
 from arena.core.paths import checking_paths
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
-from arena.hosting.packaging.code_hash import code_hash
 from arena.hosting.packaging.patterns import (
     Checkpoint,
     Key,
@@ -27,68 +24,22 @@ from arena.hosting.packaging.patterns import (
 )
 from arena.hosting.packaging.prepare import prepare_all
 from arena.hosting.packaging.program import Program
+from arena.hosting.packaging.rules import Rules
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins, pin
-from arena.records.roster import Student, read_roster
-from arena.store.log.tournaments import Author, Entry
+from arena.records.roster import read_roster
+from arena.tournament.candidates import Candidate, check_names, with_fit_name
 from arena.tournament.config import AgentKeys, Config
+from arena.tournament.enrolment import enrol, from_download
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
 from arena.tournament.own_limits import with_own_limits
+from arena.tournament.submission_rules import read_rules
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-"""Control characters, and the stand-ins for the bytes of a file's name that are not UTF-8."""
+__all__ = ["Candidate", "Gatherer", "gather"]
 
 _log = logging.getLogger("arena")
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A listed entrant, with its program or with the reason that it is set aside."""
-
-    name: str
-    spec: str
-    where: str
-    """The key that lists it."""
-    program: Program | None = None
-    path: Path | None = None
-    globbed: bool = False
-    """One of many submissions or checkpoints: if it cannot load, it is set aside."""
-    baseline: bool = False
-    students: tuple[Student, ...] = ()
-    late: bool = False
-    set_aside: str | None = None
-    detail: str = ""
-    roles: frozenset[str] = frozenset()
-    """The only roles that it may play, if it is kept to any."""
-    pattern: str | None = None
-    """The pattern of checkpoints that it comes from, as it is written."""
-    step: int | None = None
-
-    @property
-    def entrant(self) -> Entrant:
-        assert self.program is not None
-        return Entrant(self.name, self.program.version)
-
-    @property
-    def entry(self) -> Entry:
-        version = self.program.version if self.program else None
-        spec, reason = _escape(self.spec), self.set_aside and _escape(self.set_aside)
-        authors = tuple(Author(s.name, s.id or None, s.key, s.alias or None) for s in self.students)
-        return Entry(
-            self.name,
-            version,
-            spec,
-            ", ".join(author.id for author in authors if author.id) or None,
-            reason,
-            self.detail,
-            self.baseline,
-            " & ".join(author.alias for author in authors if author.alias) or None,
-            self.late,
-            authors,
-            code_hash(self.program.snapshots) if self.program and not self.pattern else None,
-        )
 
 
 @dataclass(frozen=True)
@@ -100,6 +51,7 @@ class _Listing:
     spec: Spec
     path: Path | None
     globbed: bool
+    rules: Rules
     pattern: Spec | None = None
     """The one that decides which checkpoints it stands for, if it has any."""
 
@@ -107,7 +59,8 @@ class _Listing:
         listed = Candidate(name, str(self.spec), self.where, None, self.path, self.globbed)
         pattern = str(self.pattern) if self.pattern else None
         roles = frozenset(self.keys.roles or ())
-        return replace(listed, baseline=self.keys.baseline, roles=roles, pattern=pattern, **fields)
+        fields |= {"baseline": self.keys.baseline, "student": self.keys.student}
+        return replace(listed, roles=roles, pattern=pattern, **fields)
 
 
 @dataclass
@@ -140,13 +93,17 @@ class Gatherer:
     ) -> None:
         self._config, self._snapshots, self._pins, self._stored = config, snapshots, pins, stored
         folder = config.folder
-        self._roster = folder / config.keys.roster if config.keys.roster else None
+        roster = folder / config.keys.roster if config.keys.roster else None
+        with located(config.where("roster")), checking_paths():
+            self._roster = read_roster(roster) if roster else None
+        self._downloaded: list[Candidate] | None = None
         self._listings: list[_Listing] = []
         for index, keys in enumerate(config.keys.agents):
             where = config.where(f"agents[{index}].use") if config.file else "--agent"
+            rules = read_rules(config, index)
             with located(where), checking_paths():
-                found = _expand_glob(keys, where, folder)
-            self._listings += [one for one in found if not self._roster or one.path != self._roster]
+                found = _expand_glob(keys, where, folder, rules)
+            self._listings += [one for one in found if not roster or one.path != roster]
         # In a sandbox, importing a neighbour must not bring a rival's code along.
         self._rivals = set[Path]()
         for listing in self._listings:
@@ -174,11 +131,11 @@ class Gatherer:
                     candidates += found.others
         self._is_first = False
         candidates = _tell_apart(candidates)
-        if self._roster:
-            with located(self._config.where("roster")), checking_paths():
-                candidates = _apply_roster(candidates, self._roster)
-        candidates = [_with_fit_name(candidate) for candidate in candidates]
-        _check_names(candidates)
+        if self._downloaded is None:
+            self._downloaded = from_download(self._config, self._roster, self._snapshots)
+        candidates = enrol(self._config, self._roster, candidates, self._downloaded)
+        candidates = [with_fit_name(candidate) for candidate in candidates]
+        check_names(candidates)
         return candidates
 
     def _look_for_versions(self, listing: _Listing, found: _Found) -> None:
@@ -198,11 +155,14 @@ class Gatherer:
                 self._pins,
                 keys.python,
                 self._rivals,
+                listing.rules,
             )
         except InputError as error:
-            if not listing.globbed:
+            if not (listing.globbed or keys.student):
                 raise
-            return [listing.candidate(file_name(path) if path else "", set_aside=str(error))]
+            name = keys.name or (file_name(path) if path else str(listing.spec))
+            name = file_name(path) if path and listing.globbed else name
+            return [listing.candidate(name).refused(error)]
         limits = self._config.keys.limits
         return [
             listing.candidate(
@@ -272,11 +232,11 @@ class Gatherer:
         return replace(candidate, name=name, step=step)
 
 
-def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
+def _expand_glob(keys: AgentKeys, where: str, folder: Path, rules: Rules) -> list[_Listing]:
     spec = parse_spec(keys.use)
     pattern = next(iter(patterns_in(spec, folder)), None)
     if is_address(spec.target) or has_field(spec.target):
-        return [_Listing(keys, where, spec, None, False, pattern)]
+        return [_Listing(keys, where, spec, None, False, rules, pattern)]
     target = expanduser(spec.target)  # noqa: PTH111
     if (
         not spec.is_path
@@ -289,7 +249,7 @@ def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
         )
     if not any(sign in target for sign in "*?[") or (folder / target).exists():
         path = folder / target if spec.is_path else None
-        return [_Listing(keys, where, spec, path, False, pattern)]
+        return [_Listing(keys, where, spec, path, False, rules, pattern)]
     found = sorted(glob.glob(target, root_dir=folder, recursive=True))  # noqa: PTH207
     listings = [
         _Listing(
@@ -298,6 +258,7 @@ def _expand_glob(keys: AgentKeys, where: str, folder: Path) -> list[_Listing]:
             replace(spec, target=name if "/" in name else f"./{name}"),
             folder / name,
             True,
+            rules,
             pattern,
         )
         for name in found
@@ -321,66 +282,3 @@ def _tell_apart(candidates: list[Candidate]) -> list[Candidate]:
         else one
         for one in candidates
     ]
-
-
-def _apply_roster(candidates: list[Candidate], path: Path) -> list[Candidate]:
-    """Call submissions by their students' names, and list the students who sent none."""
-    roster = read_roster(path)
-    students = [roster.find(one.path) if one.path else None for one in candidates]
-    for place, one in enumerate(candidates):
-        # A file of a kind that cannot play, such as a notebook, stands in for a missing one.
-        if one.path and one.set_aside and not students[place]:
-            student = roster.find(one.path.stem)
-            students[place] = None if student in students else student
-    unmatched = [
-        one.path.name
-        for one, student in zip(candidates, students, strict=True)
-        if one.path and one.globbed and not (student or one.pattern)
-    ]
-    if unmatched:
-        _log.warning(
-            "no student in %s has these, so they go by their own names: %s. "
-            'To say whose each is, list it in the column "submission".',
-            path.name,
-            ", ".join(unmatched),
-        )
-    enrolled = [
-        replace(one, name=student.name, students=(student,)) if student else one
-        for one, student in zip(candidates, students, strict=True)
-    ]
-    return enrolled + [
-        Candidate(student.name, "", str(path), students=(student,), set_aside="no submission")
-        for student in roster.students
-        if student not in students
-    ]
-
-
-def _with_fit_name(candidate: Candidate) -> Candidate:
-    """Set aside a globbed submission whose name cannot be stored or shown, and refuse any other."""
-    name = candidate.name
-    if found := _UNPRINTABLE.search(name):
-        problem = "is not UTF-8 text" if found.group() >= "\ud800" else "holds a control character"
-    elif not any(character.isprintable() for character in name.replace(" ", "")):
-        problem = "is blank"
-    else:
-        return candidate
-    reason = f"the name {name!r} {problem}. Rename it."
-    if not candidate.globbed:
-        raise InputError(f"{candidate.where}: {reason}")
-    # It goes by its path, which no other has.
-    return replace(candidate, name=_escape(candidate.spec), program=None, set_aside=reason)
-
-
-def _escape(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
-
-
-def _check_names(candidates: list[Candidate]) -> None:
-    seen: dict[str, Candidate] = {}
-    for candidate in candidates:
-        first = seen.setdefault(candidate.name, candidate)
-        if first is not candidate:
-            raise InputError(
-                f'{candidate.where}: the name "{candidate.name}" is used twice, by {first.spec} '
-                f"and {candidate.spec}. Remove one, or give each a `name` in a tournament file."
-            )

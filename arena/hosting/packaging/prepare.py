@@ -1,12 +1,14 @@
 """From an agent's spec to a `Program`: its files copied, its version worked out, nothing run."""
 
 import ast
+import glob
 import os
 import shutil
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from tempfile import mkdtemp
 from typing import Any
 
 from arena.core.errors import InputError, located
@@ -24,18 +26,22 @@ from arena.core.static_analysis import (
     declared_version,
     parse_source,
     read_signature,
+    with_local_imports,
 )
 from arena.hosting.packaging.annotations import convert_options
 from arena.hosting.packaging.copier import Copier
+from arena.hosting.packaging.discovery import Finder, Found
 from arena.hosting.packaging.engine_command import copy_command, copy_settings
+from arena.hosting.packaging.forbidden import check_imports
 from arena.hosting.packaging.libraries import leading_imports, libraries_of, may_batch
 from arena.hosting.packaging.program import External, Program
+from arena.hosting.packaging.rules import SOURCE_SUFFIXES, Language, Rules
 from arena.hosting.packaging.untracked import with_untracked
-from arena.hosting.packaging.unzip import unpack
+from arena.hosting.packaging.unzip import Allowance, check_name, unpack
 from arena.models.pins import Pins, pin
 
-ENTRY = "agent.py"
 WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
+PYTHON_ONLY = Rules()
 
 
 @checking_paths()
@@ -46,6 +52,7 @@ def prepare_all(
     pins: Pins,
     python: str | None = None,
     rivals: Collection[Path] = (),
+    rules: Rules = PYTHON_ONLY,
 ) -> dict[str, Program]:
     """Every program that a spec stands for, keyed by the spec that names it alone.
 
@@ -55,16 +62,18 @@ def prepare_all(
     for pinned in pin(spec, folder, pins):
         shown = str(pinned.shown)
         program = prepare(
-            pinned.runs, folder, snapshots, python, rivals, pinned.shipped, pinned.names
+            pinned.runs, folder, snapshots, python, rivals, pinned.shipped, pinned.names, rules
         )
-        programs[shown] = program if program.entry else replace(program, name=shown)
+        programs[shown] = program if _is_file(pinned.runs, folder) else replace(program, name=shown)
     return programs
 
 
-def prepare_one(spec: Spec | str, snapshots: Path, python: str | None = None) -> Program:
+def prepare_one(
+    spec: Spec | str, snapshots: Path, python: str | None = None, rules: Rules = PYTHON_ONLY
+) -> Program:
     """The program of a spec that names one agent, with paths relative to the working folder."""
     parsed = parse_spec(spec) if isinstance(spec, str) else spec
-    first, *others = prepare_all(parsed, Path(), snapshots, {}, python).values()
+    first, *others = prepare_all(parsed, Path(), snapshots, {}, python, (), rules).values()
     if others:
         raise InputError(f"{spec} is {1 + len(others)} agents; name one")
     return first
@@ -78,6 +87,7 @@ def prepare(
     rivals: Collection[Path] = (),
     shipped: Mapping[str, int] | None = None,
     names: Mapping[str, str] | None = None,
+    rules: Rules = PYTHON_ONLY,
 ) -> Program:
     """The program of a spec whose models are pinned, with its files copied to `snapshots`.
 
@@ -90,8 +100,8 @@ def prepare(
     interpreter = None if python is None else _find_python(python, copier.folder)
     if Path(spec.target).suffix.lower() in (".onnx", *WEIGHTS) and not spec.is_path:
         raise _not_an_agent(spec.target)
-    if spec.is_path:
-        program = _submission(spec, copier, own_python=python is not None)
+    if _is_file(spec, copier.folder):
+        program = _submission(spec, copier, rules, own_python=python is not None)
     else:
         program = _installed_agent(spec, copier)
     aliases = [
@@ -108,24 +118,111 @@ def prepare(
     )
 
 
-def _submission(spec: Spec, copier: Copier, own_python: bool) -> Program:
+def prepare_upload(
+    name: str,
+    files: Files,
+    snapshots: Path,
+    rules: Rules = PYTHON_ONLY,
+    allowance: Allowance | None = None,
+) -> Program:
+    """The program of what one author handed in, such as {"bot.zip": path}. Only a build is run.
+
+    Raises `InputError` with the reason that it cannot play, which is a `BuildError` if it did not
+    build. `allowance` is given if the files have been counted against it already.
+    """
+    copier = Copier(Path.cwd(), snapshots.absolute(), (), None)
+    shown = "the submission"
+    paths = [check_name(file, shown) for file in files]
+    if clash := {str(folder) for path in paths for folder in path.parents} & files.keys():
+        raise InputError(f'{shown} has both a file and a folder called "{min(clash)}". Rename one.')
+    if allowance is None:
+        allowance = Allowance()
+        allowance.spend(len(files), sum(file.stat().st_size for file in files.values()), shown)
+    with staging(copier.snapshots) as stage:
+        found = Finder(shown, stage, allowance, rules.languages).find(files)
+        program = _found(found, Spec(name), name, "", copier, rules, own_python=False)
+    return replace(program, spec=name, snapshots=tuple(copier.taken))
+
+
+def _is_file(spec: Spec, folder: Path) -> bool:
+    """Whether a spec names a submission. A notebook or a source file needs no `./` before it."""
+    is_code = Path(spec.target).suffix.lower() in {".ipynb", *SOURCE_SUFFIXES}
+    return spec.is_path or (is_code and (folder / spec.target).is_file())
+
+
+def _submission(spec: Spec, copier: Copier, rules: Rules, own_python: bool) -> Program:
     path = copier.folder / os.path.expanduser(spec.target)  # noqa: PTH111
+    suffix = path.suffix.lower()
     if spec.version is not None:
         raise InputError(f'{spec}: only a model folder has versions; drop "@{spec.version}"')
-    name, shown = path.stem, f"{spec.target.rstrip('/')}/{ENTRY}"
-    if path.is_dir():
-        name = Path(os.path.normpath(path)).name
-        entry = copier.copy_files(_agent_files(path, spec.target), ENTRY)
-    elif not path.is_file():
-        raise InputError(f"there is no file or folder {path}")
-    elif path.suffix.lower() == ".zip":
-        with staging(copier.snapshots) as stage:
-            unpack(path, stage)
-            entry = copier.copy_files(_agent_files(stage, spec.target), ENTRY)
-    elif path.suffix.lower() == ".py":
-        entry, shown = copier.copy(path), spec.target
-    else:
-        raise _not_an_agent(spec.target)
+    if not path.is_dir():
+        if not path.is_file():
+            raise InputError(f"there is no file or folder {path}")
+        is_program = os.access(path, os.X_OK) and suffix in ("", ".exe", ".sh")
+        if suffix in (".onnx", *WEIGHTS) or (is_program and not rules.languages):
+            raise _not_an_agent(spec.target)
+        if suffix == ".py" and not any(path.name in one.sources for one in rules.languages):
+            entry = copier.copy(path)
+            return _python(entry, spec, path.stem, spec.target, copier, rules, own_python)
+    with staging(copier.snapshots) as stage:
+        name, allowance, prefix = path.stem, Allowance(), f"{spec.target.rstrip('/')}/"
+        if path.is_dir():
+            name, files = Path(os.path.normpath(path)).name, list_folder(path)
+        elif suffix == ".zip":
+            files = unpack(path, stage, allowance, path)
+        else:
+            files, prefix = {path.name: path}, ""
+        found = Finder(spec.target, stage, allowance, rules.languages).find(files)
+        return _found(found, spec, name, prefix, copier, rules, own_python)
+
+
+def _found(
+    found: Found, spec: Spec, name: str, prefix: str, copier: Copier, rules: Rules, own_python: bool
+) -> Program:
+    if found.language is None:
+        entry = copier.copy_files(found.files, str(found.entry))
+        return _python(entry, spec, name, f"{prefix}{entry.name}", copier, rules, own_python)
+    if spec.options:
+        raise InputError(f"{spec}: a program takes no options. Put its arguments in `run`.")
+    check_imports(found.files, rules.forbid_imports)
+    program = _engine(found.files, found.language, name, copier, rules)
+    return replace(program, name=name, spec=str(spec))
+
+
+def _engine(files: Files, language: Language, name: str, copier: Copier, rules: Rules) -> Program:
+    """A submission in another language, whose version is that of its sources and commands."""
+    from arena.hosting.packaging.build import BuildError, build
+
+    files, run = dict(files), list(language.run)
+    source_copier = Copier(copier.folder, copier.snapshots, (), None)
+    with staging(copier.snapshots) as stage:
+        # An upload loses the mark that makes a script executable.
+        for script in {os.path.normpath(word) for word in (*language.build[:1], run[0])}:
+            if script in files:
+                files[script] = Path(shutil.copyfile(files[script], Path(mkdtemp(dir=stage), "x")))
+                files[script].chmod(0o755)
+        folder = source_copier.copy_files(files)
+    version = source_copier.version(code=folder, **asdict(language))
+    if language.build:
+        command = [one for word in language.build for one in _expand(word, folder)]
+        folder = build(name, folder, version, command, rules)
+        if "/" in run[0] and not os.access(folder / run[0], os.X_OK):
+            raise BuildError(f"the build made no program {run[0]}")
+    options = {"command": run, "protocol": language.protocol, "folder": folder}
+    return replace(_installed_agent(Spec("engine", options=options), copier), version=version)
+
+
+def _expand(word: str, folder: Path) -> list[str]:
+    """The files that a word such as `*.cpp` matches, spelt so that none reads as an option."""
+    found = sorted(glob.glob(word, root_dir=folder)) if "*" in word else []  # noqa: PTH207
+    return [name if name[0].isalnum() else os.path.join(".", name) for name in found] or [word]  # noqa: PTH118
+
+
+def _python(
+    entry: Path, spec: Spec, name: str, shown: str, copier: Copier, rules: Rules, own_python: bool
+) -> Program:
+    if rules.forbid_imports:
+        check_imports(with_local_imports(entry), rules.forbid_imports)
     try:
         tree = parse_source(entry, shown)
     except InputError:
@@ -162,27 +259,8 @@ def _not_an_agent(target: str) -> InputError:
             "and give onnx(model=FILE.onnx). See docs/checkpoints.md."
         )
     return InputError(
-        f"{target} is not an agent. Give a .py file, or a folder or zip that holds "
-        f'{ENTRY}. For a program, write engine(command=["{target}"]).'
+        f'{target} is not an agent by itself. For a program, write engine(command=["{target}"]).'
     )
-
-
-def _agent_files(folder: Path, shown: str) -> Files:
-    """The files of the folder that holds `agent.py`, which other folders may wrap."""
-    files = list_folder(folder)
-    entries = [name for name in files if Path(name).name == ENTRY]
-    if not entries:
-        others = sorted(name for name in files if name.endswith(".py"))
-        hint = f"Rename its agent's file: it has {', '.join(others[:5])}." if others else "Add one."
-        raise InputError(f"{shown} holds no {ENTRY}. {hint}")
-    depth = min(name.count("/") for name in entries)
-    first, *rest = (name for name in entries if name.count("/") == depth)
-    if rest:
-        raise InputError(
-            f"{shown} holds several agents, such as {first} and {rest[0]}. Enter each by itself."
-        )
-    top = first.removesuffix(ENTRY)
-    return {name.removeprefix(top): path for name, path in files.items() if name.startswith(top)}
 
 
 def _as_path(value: Any, annotated: bool, copier: Copier) -> Any:

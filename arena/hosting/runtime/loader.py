@@ -19,6 +19,7 @@ from arena.core.agent import Agent
 from arena.core.errors import InputError, Unavailable
 from arena.core.game import Game
 from arena.core.game_files import origin_of
+from arena.core.kaggle import KaggleAgent, find_kaggle_function
 from arena.core.limits import Limits
 from arena.core.model_server.timeouts import ServedSeat
 from arena.core.options import bind_options
@@ -118,6 +119,8 @@ class Loader:
         module = self._run(entry)
         act = getattr(module, "act", None)
         own = self.module_names
+        if not options and (function := _kaggle_function(module)):
+            return KaggleAgent(function)
         factory = partial(act, None) if callable(act) else _agent_class(module, entry.name, own)
         if options or not self._checked:
             if callable(act):
@@ -236,6 +239,19 @@ def _find_factory(reference: str) -> Callable[..., Agent]:
         return resolve_name(reference)  # type: ignore[no-any-return]
     except ImportError as error:
         raise InputError(f"cannot import {reference}: {error}") from error
+
+
+def _kaggle_function(module: ModuleType) -> Callable[..., Any] | None:
+    """The module's agent in Kaggle's form, unless it has one in Arena's."""
+    act = getattr(module, "act", None)
+    if inspect.isfunction(act):  # On Kaggle too it is a usual name, but takes two arguments.
+        if act.__code__.co_argcount != 2 or act.__defaults__:
+            return None
+        return act if find_kaggle_function(module) is act else None
+    classes = (value for value in vars(module).values() if isinstance(value, type))
+    if act or any(one is not Agent and issubclass(one, Agent) for one in classes):
+        return None
+    return find_kaggle_function(module)
 
 
 def _agent_class(module: ModuleType, file: str, neighbours: Sequence[str]) -> Callable[..., Any]:

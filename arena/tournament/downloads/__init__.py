@@ -1,0 +1,1 @@
+"""A learning system's download of submissions: what it holds, and whose each part is."""

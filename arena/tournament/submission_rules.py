@@ -1,0 +1,55 @@
+"""The keys of a tournament file that say what a submission may be."""
+
+from arena.core.errors import InputError, located
+from arena.core.registry import installed
+from arena.core.specs import Spec, parse_spec
+from arena.hosting.packaging.rules import Language, Rules
+from arena.tournament.config import AgentKeys, Config, LanguageKeys, TournamentKeys
+
+
+def read_rules(config: Config, agent: int | None = None) -> Rules:
+    """The rules for the tournament's submissions, or for one of its `[[agents]]`."""
+    keys = config.keys
+    for name in keys.forbid_imports:
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise InputError(
+                f'{config.where("forbid_imports")}: "{name}" is not the name of a module. '
+                'Write one such as "arena.search", which covers all that is inside it.'
+            )
+    tables: dict[str, TournamentKeys | LanguageKeys | AgentKeys] = {"": keys}
+    tables |= {f"languages[{index}].": one for index, one in enumerate(keys.languages)}
+    forbidden = tuple(keys.forbid_imports)
+    if agent is not None:
+        own = keys.agents[agent]
+        if own.build or own.run or own.protocol:
+            tables = {f"agents[{agent}].": own}
+            _check_names_sources(config, agent)
+        if own.baseline or any(own.name and mark.against == own.name for mark in keys.marks):
+            forbidden = ()
+    languages = tuple(
+        _language(table, config.where(prefix))
+        for prefix, table in tables.items()
+        if table.build or table.run or table.protocol
+    )
+    return Rules(languages, forbidden, keys.isolation == "sandbox", keys.build_seconds)
+
+
+def _check_names_sources(config: Config, agent: int) -> None:
+    with located(config.where(f"agents[{agent}].use")):
+        spec = parse_spec(config.keys.agents[agent].use)
+        if not spec.is_path and spec.target in installed().offers("agent"):
+            raise InputError("with `build` and `run`, this names the folder or file of sources")
+
+
+def _language(keys: TournamentKeys | LanguageKeys | AgentKeys, where: str) -> Language:
+    try:
+        if not keys.run:
+            raise InputError('run: this key is missing. Say how to start it, as in ["./bot"].')
+        language = Language(tuple(keys.run), tuple(keys.build or ()), keys.protocol or "json")
+        language.check()
+    except InputError as error:
+        raise InputError(f"{where}{error}") from error
+    with located(f"{where}protocol"):
+        options = {"command": keys.run, "protocol": language.protocol}
+        installed().resolve("agent", Spec("engine", options=options))
+    return language
