@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +11,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import Format, note, print_record, print_rows, printable
-from arena.core.errors import InputError
+from arena.core.errors import InputError, located
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -17,12 +19,21 @@ if TYPE_CHECKING:
     from arena.core.game import Game
     from arena.hosting.check import Finding
     from arena.hosting.packaging.program import Program
+    from arena.tournament.config import Config
 
 DEFAULT_GAME = "connect_four"
 EXIT_FAILED = 1
 VERDICTS = {True: "yes", False: "NO", None: "not tried"}
 
 commands = typer.Typer()
+
+
+class CheckFormat(StrEnum):
+    TABLE = Format.TABLE
+    JSON = Format.JSON
+    CSV = Format.CSV
+    MARKDOWN = Format.MARKDOWN
+    GRADESCOPE = "gradescope"
 
 
 @commands.command()
@@ -32,6 +43,10 @@ def check(
     ] = None,
     game: Annotated[
         str | None, typer.Option(metavar="SPEC", help=f"Default: a model's own, or {DEFAULT_GAME}.")
+    ] = None,
+    tournament: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take this file's game, limits, languages and marks."),
     ] = None,
     isolation: flags.Isolation = None,
     move_seconds: flags.MoveSeconds = None,
@@ -47,7 +62,9 @@ def check(
     ] = None,
     repeat: Annotated[bool, typer.Option(help="Check that it repeats under one seed.")] = True,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the matches.")] = 0,
-    format: flags.OutputFormat = Format.TABLE,
+    format: Annotated[
+        CheckFormat, typer.Option("--format", help="gradescope is an autograder's results.json.")
+    ] = CheckFormat.TABLE,
 ) -> None:
     """Say whether an agent loads, plays legally, fits the limits and repeats under one seed.
 
@@ -56,7 +73,9 @@ def check(
     if spec is None:
         if game is None:
             raise InputError("name an agent to check, or a game with --game")
-        _check_game(game, seed, format)
+        if format is CheckFormat.GRADESCOPE or tournament:
+            raise InputError("--tournament and --format gradescope are for an agent. Name one.")
+        _check_game(game, seed, Format(format))
         return
 
     from arena.core.registry import load_game
@@ -67,6 +86,7 @@ def check(
     from arena.hosting.packaging.prepare import prepare_one
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
+    from arena.tournament.submission_rules import read_rules
 
     limits = flags.as_keys(
         move_seconds=move_seconds,
@@ -77,21 +97,35 @@ def check(
         threads=threads,
     )
     # Read as a tournament's keys, so that the defaults are the ones that it will meet there.
-    keys = load_config(flags.as_keys(game="", agents=[], isolation=isolation, limits=limits)).keys
+    given = flags.as_keys(game=game, isolation=isolation, limits=limits)
+    config = load_config(tournament or {"game": "", "agents": []}, given)
+    keys, accepted = config.keys, read_rules(config)
     require(keys.isolation)
+    clocks = keys.limits.resolve()
+    with located(config.where("game")) if tournament else nullcontext():
+        rules = load_game(keys.game, config.game_folder) if keys.game else None
     with snapshot_folder() as snapshots:
-        program = prepare_one(spec, snapshots, python)
-        rules = load_game(game) if game else _default_game(program)
-        trial = Trial(rules, keys.limits.resolve(), keys.isolation, RandomAgent, seconds, seed)
         try:
+            program = prepare_one(spec, snapshots, python, accepted)
+            rules = rules or _default_game(program)
+            trial = Trial(rules, clocks, keys.isolation, RandomAgent, seconds, seed)
             findings = check_agent(program, trial, repeat)
-        except Refusal as refusal:
-            if refusal.detail and format is Format.TABLE:
-                print(printable(refusal.detail))
-            raise InputError(f"{spec} cannot play {rules}: {refusal}") from refusal
-    _print_findings(findings, format, title=f"{program.name} in {rules}")
+        except (InputError, Refusal) as error:
+            detail = error.detail if isinstance(error, Refusal) else getattr(error, "output", "")
+            if format is CheckFormat.GRADESCOPE:  # The student must still be told why.
+                findings = _unloaded(str(error), detail, repeat)
+            else:
+                if detail and format is CheckFormat.TABLE:
+                    print(printable(detail))
+                if isinstance(error, InputError):
+                    raise
+                raise InputError(f"{spec} cannot play {rules}: {error}") from error
+    if format is CheckFormat.GRADESCOPE:
+        _print_for_gradescope(findings, config, spec, python, seed)
+    else:
+        _print_findings(findings, Format(format), title=f"{program.name} in {rules}")
     if not all(finding.passed for finding in findings):
-        if game is None and any(finding.passed is False for finding in findings):
+        if rules and not keys.game and any(finding.passed is False for finding in findings):
             note(f"If it is not meant for {rules}, name its game with --game.")
         raise typer.Exit(EXIT_FAILED)
 
@@ -123,6 +157,23 @@ def _default_game(program: Program) -> Game:
         return load_stored_game(spec)
     except UntrustedCode as error:
         raise InputError(f"{program.name} plays {spec}. Name that game with --game.") from error
+
+
+def _unloaded(reason: str, detail: str, repeat: bool) -> list[Finding]:
+    from arena.hosting.check import Finding
+
+    untried = ["plays legally", "fits the limits", *["repeats"] * repeat]
+    return [Finding("loads", False, reason, detail), *(Finding(one, None, "") for one in untried)]
+
+
+def _print_for_gradescope(
+    findings: Sequence[Finding], config: Config, spec: str, python: str | None, seed: int
+) -> None:
+    from arena.classroom.autograder import gradescope_results, no_marks, play_for_marks
+
+    loads = findings[0].passed
+    awards = play_for_marks(config, spec, python, seed) if loads else no_marks(config)
+    print_record(gradescope_results(findings, awards), Format.JSON)
 
 
 def _print_findings(findings: Sequence[Finding], format: Format, title: str) -> None:
