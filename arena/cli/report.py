@@ -1,5 +1,6 @@
 """`arena report`: results as a file to pass on."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.output import check_suffix, write_file
+from arena.cli.serve import Anonymous
 
 commands = typer.Typer()
 
@@ -18,6 +20,7 @@ def report(
     match: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Include this match's replay.")
     ] = None,
+    anonymous: Anonymous = False,
     game: flags.GameFilter = None,
     tournament: flags.TournamentFilter = None,
     game_file: flags.GameFiles = None,
@@ -26,10 +29,13 @@ def report(
     """Write the standings, crosstable, plots and replays as one self-contained page."""
     from arena.core.stored_games import trust
     from arena.store.db.database import Database
-    from arena.web.report import build_report, choose_readers
+    from arena.web.anonymous import anonymised
+    from arena.web.report import build_report, choose_sections
 
     check_suffix(out, ("html", "htm"))
     trust(game_file or ())
     with Database(db) as database, database.reading() as connection:
-        page = build_report(choose_readers(connection, game, tournament), replays, match or ())
+        readers = choose_sections(connection, game, tournament)
+        with anonymised(readers) if anonymous else nullcontext(readers) as shown:
+            page = build_report(shown, replays, match or ())
     write_file(out, page.encode())

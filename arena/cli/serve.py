@@ -9,6 +9,11 @@ from arena.cli.output import note
 
 commands = typer.Typer()
 
+Anonymous = Annotated[
+    bool,
+    typer.Option("--anonymous", help="Show aliases, and no real name, id, file name or error."),
+]
+
 
 @commands.command()
 def serve(
@@ -19,12 +24,16 @@ def serve(
     logs: Annotated[
         bool, typer.Option("--logs", help="Show agents' output and tracebacks too.")
     ] = False,
+    anonymous: Anonymous = False,
     game_file: flags.GameFiles = None,
     db: flags.Db = None,
 ) -> None:
     """Show leaderboards and replays in a browser, even while a tournament runs."""
     from arena.core.stored_games import trust
+    from arena.store.db.read_only import ReadOnlyDatabase
     from arena.web import server
+    from arena.web.anonymous import AnonymousDatabase
 
     trust(game_file or ())
-    server.serve(db, host, port, logs, announce=note)
+    database = AnonymousDatabase(db) if anonymous else ReadOnlyDatabase(db)
+    server.serve(database, host, port, logs, announce=note)

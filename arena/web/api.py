@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from arena.store.log.schedule_state import Bracket, SequentialTest, read_state
 from arena.store.log.scopes import find_scopes
 from arena.store.ratings.standings import RankBy, Standing, check_role, query_tables
 from arena.web import scoreboards
@@ -17,13 +18,14 @@ from arena.web.parameters import (
     Id,
     Limit,
     Offset,
+    OpponentsOrdered,
     Ordered,
     Role,
     Site,
 )
 from arena.web.profiles import Profile, read_profile
 from arena.web.replays import Frame, Record, find_replay
-from arena.web.scoreboards import FRESH_MATCHES, Board, Row, find_reader, list_readers
+from arena.web.scoreboards import FRESH_MATCHES, Board, NotFound, Row, find_reader, list_readers
 
 PAGE = 100
 
@@ -70,7 +72,7 @@ def all_boards(site: Site, offset: Offset = 0, limit: Limit = PAGE) -> Page[Boar
 
 @router.get("/boards/{board_id}")
 def board(site: Site, board_id: Id) -> Board:
-    """One pool or tournament, with its progress."""
+    """One pool or tournament, with its progress and the entrants that were set aside."""
     with site.database.reading() as connection:
         return find_reader(connection, board_id).board
 
@@ -81,7 +83,28 @@ def standings(
 ) -> Page[Row]:
     """A board's standings, each with its agent's id."""
     with site.database.reading() as connection:
-        return find_reader(connection, board_id).page(order, offset, limit)[0]
+        reader = find_reader(connection, board_id)
+        return reader.page(reader.leaderboard(), order, offset, limit)
+
+
+@router.get("/boards/{board_id}/bracket")
+def bracket(site: Site, board_id: Id) -> Bracket:
+    """A knockout's ties so far, round by round."""
+    with site.database.reading() as connection:
+        state = read_state(connection, find_reader(connection, board_id).scope)
+    if not isinstance(state, Bracket):
+        raise NotFound(f"The board with the id {board_id} has no bracket.")
+    return state
+
+
+@router.get("/boards/{board_id}/test")
+def sequential_test(site: Site, board_id: Id) -> SequentialTest:
+    """The verdict of `arena compare`, and the log-likelihood ratio over time."""
+    with site.database.reading() as connection:
+        state = read_state(connection, find_reader(connection, board_id).scope)
+    if not isinstance(state, SequentialTest):
+        raise NotFound(f"The board with the id {board_id} has no test.")
+    return state
 
 
 @router.get("/boards/{board_id}/crosstable")
@@ -103,13 +126,15 @@ def agent(
     site: Site,
     board_id: Id,
     agent_id: Id,
+    order: OpponentsOrdered,
     offset: Offset = 0,
     limit: Limit = PAGE,
     role: Role = None,
 ) -> Profile:
     """An agent's results by seat and opponent, its faults, and its versions, in one role."""
     with site.database.reading() as connection:
-        return read_profile(find_reader(connection, board_id), agent_id, offset, limit, role)
+        reader = find_reader(connection, board_id)
+        return read_profile(reader, agent_id, role, order, offset, limit)
 
 
 @router.get("/matches")

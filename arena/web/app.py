@@ -1,7 +1,9 @@
 """The web application: its routes, the headers on every answer, and its error pages."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cache, partial
 from http import HTTPStatus
+from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,6 +17,7 @@ from arena.core.errors import ArenaError, InputError
 from arena.store.db.backend import Unusable
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web import api, pages
+from arena.web.openapi import describe_fields
 from arena.web.parameters import SiteConfig
 from arena.web.scoreboards import NotFound
 
@@ -36,18 +39,22 @@ def create_app(database: ReadOnlyDatabase, logs: bool = False) -> FastAPI:
     app.state.settings = SiteConfig(database, logs)
     app.include_router(api.router)
     app.include_router(pages.router)
+    app.openapi = cache(partial(describe_fields, app.openapi, api.router))  # type: ignore[method-assign]
     app.mount("/static", StaticFiles(packages=[("arena.web", "static")]))
     app.add_middleware(GZipMiddleware, compresslevel=3)
-    app.middleware("http")(_add_headers)
+    app.middleware("http")(_around_routes)
     app.exception_handler(ArenaError)(_refused)
     app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(RequestValidationError)(_invalid)
     return app
 
 
-async def _add_headers(
+async def _around_routes(
     request: Request, answer: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    # A form sends its empty fields too, and they mean the same as none.
+    given = [(key, value) for key, value in request.query_params.multi_items() if value]
+    request.scope["query_string"] = urlencode(given).encode()
     response = await answer(request)
     response.headers.update(HEADERS)
     return response
@@ -78,5 +85,7 @@ def _error(
     if request.scope["path"].startswith("/api/"):
         return JSONResponse({"detail": message}, status, headers)
     title = "Bad parameter" if status == 422 else HTTPStatus(status).phrase.capitalize()
-    text = pages.page(request, "error.html", status=status, title=title, message=message)
+    # No database has this revision, so the page tries again as soon as one can be read.
+    revision = "lost" if status == 503 or (status == 404 and message != NO_SUCH_PAGE) else None
+    text = pages.page(request, "error.html", revision, status=status, title=title, message=message)
     return HTMLResponse(text, status, headers)

@@ -1,11 +1,13 @@
 """The geometry of the pages' charts. Places are percentages, so a chart fits any width."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor, log10
 
+from arena.core.checkpoint_names import checkpoint_step
 from arena.core.game import Scoring
-from arena.web.formats import duration, number, signed, version_label
+from arena.store.log.schedule_state import SequentialTest
+from arena.web.formats import duration, interval, number, signed, version_label
 from arena.web.replays import Action, Record
 from arena.web.scoreboards import Row, strength
 
@@ -13,6 +15,8 @@ LARGEST_VALUE = 1e15
 """Agents report what they like, and an axis cannot span the whole range of a float."""
 SMALLEST_SPAN = 1e-9
 LABELLED_VERSIONS = 6
+
+_UNITS = ((10**9, "G"), (10**6, "M"), (1000, "k"), (1, ""))
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,10 @@ def round_axis(values: Iterable[float | None], steps: int = 4) -> Axis:
     step = _round_step((high - low) / steps)
     margin = (high - low) / 25
     low, high = low - margin, high + margin
+    while floor(high / step) - ceil(low / step) < 1:  # One label would give no scale.
+        step = _round_step(step / 2.6)
     ticks = [index * step for index in range(ceil(low / step), floor(high / step) + 1)]
-    return Axis(low, high, {tick: number(tick, "g") for tick in ticks})
+    return Axis(low, high, {tick: number(tick, ".10g") for tick in ticks})
 
 
 def strength_axis(rows: Iterable[Row], scoring: Scoring) -> Axis:
@@ -62,16 +68,42 @@ def strength_axis(rows: Iterable[Row], scoring: Scoring) -> Axis:
 
 
 def learning_curve(history: Sequence[Row], scoring: Scoring) -> Chart:
-    """Strength by version, less the versions that never met the newest, even through others."""
-    points = [
-        Point(place, e.value, f"{row.agent}: {signed(e.value, scoring)}", e.low, e.high, row)
-        for place, row in enumerate(history)
-        if (e := strength(row, scoring)).value is not None and row.group == history[-1].group
-    ]
-    places = range(len(history) - 1, -1, -ceil(len(history) / LABELLED_VERSIONS))
-    x = Axis(-0.5, len(history) - 0.5, {place: version_label(history, place) for place in places})
+    """Strength by step, or else by version, less those that never met the newest even indirectly."""
+    steps = [step for row in history if (step := checkpoint_step(row.agent)) is not None]
+    places: Sequence[int] = range(len(history))
+    if len(set(steps)) == len(history):
+        places, x = steps, _count_axis(steps)
+    else:
+        labelled = places[:: -ceil(len(history) / LABELLED_VERSIONS)]
+        x = Axis(-0.5, len(history) - 0.5, {n: version_label(history, n) for n in labelled})
+    points = []
+    for index, (place, row) in enumerate(zip(places, history, strict=True)):
+        e = strength(row, scoring)
+        if e.value is not None and row.group == history[-1].group:
+            name = row.agent if steps else f"{row.agent}, {version_label(history, index)}"
+            title = f"{name}: {signed(e.value, scoring)} ({interval(e, scoring)})"
+            points.append(Point(place, e.value, title, e.low, e.high, row))
     y = round_axis((value for point in points for value in (point.low, point.y, point.high)), 5)
     return Chart(x, y, {0: points})
+
+
+def llr_chart(test: SequentialTest) -> Chart:
+    """The log-likelihood ratio by games counted. The only labels are 0 and the test's bounds."""
+    points = [
+        Point(2 * pairs, llr, f"After {2 * pairs:,} games: {number(llr, '.2f')}")
+        for pairs, llr in test.llr
+    ]
+    y = round_axis([*test.bounds, *(point.y for point in points)])
+    ticks = {0.0: "0", **{bound: number(bound, ".2f") for bound in test.bounds}}
+    return Chart(_count_axis([0, max(2, points[-1].x)]), replace(y, ticks=ticks), {0: points})
+
+
+def _count_axis(counts: Sequence[float]) -> Axis:
+    """An axis whose labels are whole numbers, as short as "20k" and "1.5M"."""
+    axis = round_axis(counts)
+    scale, unit = next((s, u) for s, u in _UNITS if axis.high - axis.low >= 2 * s or s == 1)
+    ticks = {t: f"{t / scale:.10g}{unit if t else ''}" for t in axis.ticks if t == round(t)}
+    return replace(axis, ticks=ticks)
 
 
 def evaluation_chart(record: Record) -> Chart | None:

@@ -12,7 +12,7 @@ from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
 from arena.store.ratings.standings import check_role
 from arena.web.paging import Page
-from arena.web.scoreboards import BoardReader, Order, Row, as_rows, ranked_page
+from arena.web.scoreboards import BoardReader, Order, Row
 
 WINDOW = 24
 """How many rows and columns are shown at once."""
@@ -51,11 +51,11 @@ def read_crosstable(
     """
     check_role(role, [reader.scope])
     leaderboard, pool = reader.leaderboard(), reader.scope.pool
-    rows = ranked_page(leaderboard, row, size, Order(role=role))
+    rows = reader.page(leaderboard, Order(role=role), row, size)
     faced = None if role is None else _roles_faced(pool, role)
     keys = [key for key in leaderboard.ranks() if faced is None or key[1] in faced]
     shown = leaderboard.standings(keys[column : column + size], all_versions=False)
-    columns = Page(as_rows(shown), len(keys), column, size)
+    columns = Page(reader.as_rows(shown), len(keys), column, size)
     mine, theirs = ({entry.id for entry in page.items} for page in (rows, columns))
     pairings = pairings_between(reader.connection, reader.scope, mine, theirs, reader.fresh)
     met = tally_by(pairings, lambda pairing: pairing.rated_as(pool))

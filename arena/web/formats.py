@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from arena.core.game import Scoring
 from arena.store.ratings.standings import Standing
 from arena.web.listings import Player, Summary
+from arena.web.scoreboards import Strength
 
 MISSING = "\N{EN DASH}"
 FORFEITS = {
@@ -30,6 +31,12 @@ def number(value: float | None, spec: str = ",.0f") -> str:
 def signed(value: float | None, scoring: Scoring) -> str:
     """A strength: whole Elo, or a mean return."""
     return number(value, "+.2f" if scoring == "score" else "+.0f")
+
+
+def interval(estimate: Strength, scoring: Scoring) -> str:
+    if estimate.low is None or estimate.high is None:
+        return "too few games for an interval"
+    return f"{signed(estimate.low, scoring)} to {signed(estimate.high, scoring)}"
 
 
 def duration(seconds: float | None) -> str:
@@ -83,6 +90,13 @@ def _forfeit(player: Player) -> str:
     if player.fault == "resigned":
         return f"{player.agent} resigned"
     return f"{player.agent} forfeited ({FORFEITS.get(player.fault or '', player.fault)})"
+
+
+def replay_address(match_id: str, tournament: str | None) -> str:
+    """A replay's address. With a tournament, the replay names it and leads back to it."""
+    return f"/matches/{match_id}" + (
+        f"?{urlencode({'tournament': tournament})}" if tournament else ""
+    )
 
 
 def with_role(address: str, role: str | None) -> str:

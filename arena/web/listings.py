@@ -1,16 +1,16 @@
 """Lists of matches. A summary holds no seed, deal, log or traceback, so none can be served."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match, outcome
-from arena.store.log.browse import is_entrant, page_of_matches
+from arena.store.log.browse import Outcome, SeatFilter, is_entrant, page_of_matches
 from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
 from arena.store.ratings.standings import check_role
+from arena.web.moves import plain
 from arena.web.scoreboards import NotFound
 
 
@@ -21,7 +21,7 @@ class Player:
     seat: int
     agent: str
     version: str
-    outcome: Literal["win", "draw", "loss"]
+    outcome: Outcome
     rank: int
     """How many seats did better."""
     payoff: float
@@ -59,27 +59,31 @@ class Listing:
 
 @dataclass(frozen=True)
 class MatchFilter:
-    """Which matches to list: an agent's, those against one opponent, or those that it forfeited."""
+    """Which matches to list. The rest describes `agent`, or without one, any one seat."""
 
     agent: int | None = None
     opponent: int | None = None
-    faults: bool = False
+    fault: str | None = None
+    """A kind of forfeit, or "any"."""
     before: int | None = None
     role: str | None = None
+    result: Outcome | None = None
+    seat: int | None = None
 
 
 def list_matches(
     connection: Connection, scope: Scope | None, wanted: MatchFilter, limit: int
 ) -> Listing:
-    agent, opponent, faults = wanted.agent, wanted.opponent, wanted.faults
-    if agent is None and (opponent is not None or faults):
-        raise InputError(f"{'faults' if faults else 'opponent'}: give an `agent` as well.")
-    seats = None
-    if wanted.role is not None:
-        if agent is None or scope is None:
-            raise InputError("role: give an `agent` and a `board` as well.")
+    agent, opponent = wanted.agent, wanted.opponent
+    if agent is None and opponent is not None:
+        raise InputError("opponent: give an `agent` as well.")
+    if scope is None and (wanted.role or wanted.result):
+        raise InputError(f"{'role' if wanted.role else 'result'}: give a `board` as well.")
+    seats = None if wanted.seat is None else {wanted.seat}
+    if scope is not None and wanted.role is not None:
         check_role(wanted.role, [scope])
-        seats = [seat for seat, role in enumerate(scope.pool.roles) if role == wanted.role]
+        in_role = {seat for seat, role in enumerate(scope.pool.roles) if role == wanted.role}
+        seats = in_role if seats is None else seats & in_role
     for entrant_id in (agent, opponent):
         if entrant_id is not None and not is_entrant(connection, entrant_id):
             raise NotFound(f"No agent has the id {entrant_id}.")
@@ -87,11 +91,12 @@ def list_matches(
         None if scope is None else [scope],
         None if agent is None else [agent],
         None if opponent is None else [opponent],
-        faults,
+        wanted.fault is not None,
         seats,
         opposed=scope is not None and bool(scope.pool.teams or scope.pool.roles),
     )
-    matches, following = page_of_matches(connection, selection, limit, wanted.before)
+    seat = SeatFilter(wanted.result, None if wanted.fault == "any" else wanted.fault)
+    matches, following = page_of_matches(connection, selection, limit, wanted.before, seat)
     return Listing(list(map(summarise, matches)), following)
 
 
@@ -119,7 +124,7 @@ def _player(match: Match, seat: int) -> Player:
         play.returns[seat],
         play.seat_seconds[seat] / moves if moves else None,
         forfeit.termination if forfeit else None,
-        forfeit.reason if forfeit else None,
+        plain(forfeit.reason) if forfeit else None,
         next((number for number, team in enumerate(match.pool.teams) if seat in team), None),
         match.pool.roles[seat] if match.pool.roles else None,
     )

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from statistics import median
+from typing import Literal
 
 from arena.store.log.browse import pairings_between
 from arena.store.ratings.head_to_head import Pairing
@@ -11,9 +13,20 @@ from arena.store.ratings.standings import Key
 from arena.web.crosstables import Tally, tally, tally_by
 from arena.web.listings import MatchFilter, Summary, list_matches
 from arena.web.paging import Page, paginate
-from arena.web.scoreboards import BoardReader, NotFound, Row, as_rows
+from arena.web.scoreboards import BoardReader, NotFound, Row, is_found, name_order
 
 RECENT_FAULTS = 10
+
+OpponentSort = Literal["rank", "agent", "score"]
+
+
+@dataclass(frozen=True)
+class OpponentOrder:
+    """Which of an agent's opponents to list, and by which column."""
+
+    sort: OpponentSort = "rank"
+    reverse: bool = False
+    search: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,7 +55,7 @@ class Profile:
     """None in a game for one player."""
     by_seat: dict[int, Tally]
     opponents: Page[Opponent]
-    """The strongest first."""
+    """The strongest first, unless they are sorted otherwise."""
     faults: list[Summary]
     """Its most recent forfeits."""
     median_seconds_per_move: float | None
@@ -54,7 +67,7 @@ class Profile:
 
 
 def read_profile(
-    reader: BoardReader, agent: int, offset: int, limit: int, role: str | None = None
+    reader: BoardReader, agent: int, role: str | None, order: OpponentOrder, offset: int, limit: int
 ) -> Profile:
     """The agent in this role, or in the first that it has played.
 
@@ -74,7 +87,14 @@ def read_profile(
         if own == me:
             pairings.append(pairing)
             met[other].append(pairing)
-    page = paginate([other for other in everyone if other in met], offset, limit)
+    names = {other: leaderboard.entrants[other].name for other in everyone if other in met}
+    others = [other for other, name in names.items() if is_found(name, order.search)]
+    if order.sort == "agent":
+        others.sort(key=lambda other: name_order(names[other]))
+    elif order.sort == "score":
+        measure = attrgetter("mean_return" if scope.pool.scoring == "score" else "score")
+        others.sort(key=lambda other: -measure(tally(met[other])))
+    page = paginate(others[:: -1 if order.reverse else 1], offset, limit)
 
     def opponent(other: Key) -> Opponent:
         one, results = leaderboard.entrants[other], (tally(met[other]), _by_seat(met[other]))
@@ -82,16 +102,16 @@ def read_profile(
 
     times = [leaderboard.entrants[one].seconds_per_move for one in leaderboard.ranks(role=role)]
     known_times = [time for time in times if time is not None]
-    faults = MatchFilter(agent, faults=True, role=role)
+    faults = MatchFilter(agent, fault="any", role=role)
     return Profile(
-        as_rows(leaderboard.standings([me], all_versions=me not in latest))[0],
+        reader.as_rows(leaderboard.standings([me], all_versions=me not in latest))[0],
         me in latest,
         tally(pairings) if pairings else None,
         _by_seat(pairings),
         Page(list(map(opponent, page.items)), page.total, offset, limit),
         list_matches(connection, scope, faults, RECENT_FAULTS).items,
         median(known_times) if known_times else None,
-        as_rows(leaderboard.history(leaderboard.entrants[me].name, role)),
+        reader.as_rows(leaderboard.history(leaderboard.entrants[me].name, role)),
         roles,
     )
 

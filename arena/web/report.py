@@ -15,6 +15,7 @@ from arena.core.errors import InputError
 from arena.core.match import Match
 from arena.store.log.browse import page_of_matches
 from arena.store.log.read import Selection, find_match
+from arena.store.log.schedule_state import ScheduleState, read_state
 from arena.store.log.scopes import find_scopes
 from arena.web.crosstables import Crosstable, read_crosstable
 from arena.web.rendering import pack_replay, render
@@ -31,6 +32,7 @@ class Section:
     crosstables: list[Crosstable]
     """One for each role, or a single one."""
     histories: list[list[Row]]
+    state: ScheduleState | None
 
 
 def choose_readers(
@@ -44,12 +46,35 @@ def choose_readers(
     return [replace(readers[scope.id], fresh=True) for scope in scopes]
 
 
+def choose_sections(
+    connection: Connection, game: str | None, tournament: str | None
+) -> list[BoardReader]:
+    """The named tournament, or else every one, and then each pool that holds more than one does."""
+    chosen = choose_readers(connection, game, tournament)
+    if tournament is not None:
+        return chosen
+    pools = {reader.scope.pool_id for reader in chosen}
+    tournaments = [
+        replace(reader, fresh=True)
+        for reader in list_readers(connection)
+        if reader.scope.tournament and reader.scope.matches and reader.scope.pool_id in pools
+    ]
+    shown = {(reader.scope.pool_id, reader.scope.matches) for reader in tournaments}
+    return tournaments + [r for r in chosen if (r.scope.pool_id, r.scope.matches) not in shown]
+
+
 def build_report(
     readers: Sequence[BoardReader], replays: int, match_ids: Sequence[str] = ()
 ) -> str:
     """The report's HTML. It replays the matches named, and others up to `replays` in all."""
     sections = [
-        Section(reader.board, reader.rows(), _crosstables(reader), list(_histories(reader)))
+        Section(
+            reader.board,
+            reader.rows(),
+            _crosstables(reader),
+            list(_histories(reader)),
+            read_state(reader.connection, reader.scope),
+        )
         for reader in readers
     ]
     named = [find_match(readers[0].connection, match_id) for match_id in match_ids]

@@ -1,7 +1,10 @@
 """Boards: each pool and tournament, with its progress and its standings."""
 
+import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from hashlib import blake2b
 from itertools import groupby
@@ -9,12 +12,14 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from arena.core.checkpoint_names import checkpoint_run
 from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.core.teams import Teams
 from arena.store.log.scopes import Scope, all_scopes
-from arena.store.log.tournaments import Tournament, list_tournaments
-from arena.store.ratings.standings import Leaderboard, Standing, Table, check_role
+from arena.store.log.tournaments import Entry, Tournament, list_tournaments
+from arena.store.ratings.standings import Key, Leaderboard, Standing, Table, check_role
+from arena.web.moves import plain
 from arena.web.paging import Page, paginate
 
 QUIET_SECONDS = 900
@@ -44,6 +49,15 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class SetAside:
+    """An entrant that the latest run listed, and could not play."""
+
+    agent: str
+    reason: str
+    """Why it did not play."""
+
+
+@dataclass(frozen=True)
 class Board:
     """A set of matches that is rated together: a whole pool, or one tournament in it."""
 
@@ -59,6 +73,10 @@ class Board:
     """The seats of each team."""
     roles: tuple[str, ...] = ()
     """Each role once. Agents are ranked within a role."""
+    rules_version: str = ""
+    """The version of the game's rules."""
+    set_aside: tuple[SetAside, ...] = ()
+    """In a pool, those that the last tournament to list them set aside."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,6 +84,8 @@ class Row(Standing):
     """A standing, with the id by which its agent is asked for."""
 
     id: int
+    set_aside: str | None = None
+    """Why the name's newest submission did not play. The rating is then an earlier one's."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +96,7 @@ class Order:
     reverse: bool = False
     all_versions: bool = False
     role: str | None = None
+    search: str = ""
 
 
 @dataclass(frozen=True)
@@ -107,18 +128,23 @@ class BoardReader:
         return 0 if self.fresh else self.scope.matches - self.scope.rated
 
     def rows(self, all_versions: bool = False) -> list[Row]:
-        return as_rows(self.leaderboard().table(all_versions))
+        return self.as_rows(self.leaderboard().table(all_versions))
 
     def history(self, name: str, role: str | None = None) -> list[Row]:
         """The rows of a name's versions or a model's checkpoints, oldest first."""
-        return as_rows(self.leaderboard().history(name, role))
+        return self.as_rows(self.leaderboard().history(name, role))
 
-    def rows_of(self, entrant_ids: Sequence[int]) -> list[Row]:
-        """A row for each of these agents, ranked among all versions."""
-        leaderboard = self.leaderboard(*entrant_ids)
-        keys = {key[0]: key for key in reversed(leaderboard.entrants) if key[0] in entrant_ids}
-        rows = as_rows(leaderboard.standings(keys.values(), all_versions=True))
-        return [row for wanted in entrant_ids for row in rows if row.id == wanted]
+    def as_rows(self, table: Table) -> list[Row]:
+        names = [field.name for field in fields(Standing)]
+        reasons = {one.agent: one.reason for one in self.board.set_aside}
+        return [
+            Row(
+                id=entrant_id,
+                set_aside=reasons.get(standing.agent),
+                **{name: getattr(standing, name) for name in names},
+            )
+            for (entrant_id, _), standing in table.items()
+        ]
 
     def leaderboard(self, *entrant_ids: int) -> Leaderboard:
         """The board's leaderboard. Raises `NotFound` unless these agents are on it."""
@@ -127,20 +153,21 @@ class BoardReader:
             raise NotFound(f"No agent with the id {unknown} has a rating in {self.scope}.")
         return leaderboard
 
-    def page(self, order: Order, offset: int, limit: int) -> tuple[Page[Row], bool]:
-        """Some of the standings, and whether they fall into groups that never met."""
+    def page(self, leaderboard: Leaderboard, order: Order, offset: int, limit: int) -> Page[Row]:
+        """Some of the standings. In order of rank, no other agent's whole row is read."""
         check_role(order.role, [self.scope])
-        leaderboard = self.leaderboard()
-        keys = leaderboard.ranks(order.all_versions, order.role)
-        groups = {(role, leaderboard.entrants[one, role].group) for one, role in keys}
-        split = len(groups) > len({role for role, _ in groups})
+        ranked = leaderboard.ranks(order.all_versions, order.role)
+        keys = [key for key in ranked if is_found(leaderboard.entrants[key].name, order.search)]
         if order.sort == "rank":
-            return ranked_page(leaderboard, offset, limit, order), split
-        roles = groupby(as_rows(leaderboard.standings(keys, order.all_versions)), lambda r: r.role)
+            shown = keys[:: -1 if order.reverse else 1][offset : offset + limit]
+            table = leaderboard.standings(shown, order.all_versions)
+            return Page(self.as_rows(table), len(keys), offset, limit)
+        everyone = self.as_rows(leaderboard.standings(keys, order.all_versions))
+        roles = groupby(everyone, lambda row: row.role)
         rows = [
             row for _, rows in roles for row in _sort_rows(list(rows), order, self.board.scoring)
         ]
-        return paginate(rows, offset, limit), split
+        return paginate(rows, offset, limit)
 
 
 def list_readers(connection: Connection) -> list[BoardReader]:
@@ -149,10 +176,15 @@ def list_readers(connection: Connection) -> list[BoardReader]:
     by_scope = {run.scope.id: run for run in runs}
     running = sorted((run for run in runs if run.status == "running"), key=lambda r: r.updated_at)
     by_pool = {run.scope.pool_id: run for run in running if _progress(run).status == "running"}
+    listed = defaultdict[int, dict[str, Entry]](dict)
+    for run in runs:
+        listed[run.scope.pool_id] |= {entry.name: entry for entry in run.entries}
 
     def reader(scope: Scope) -> BoardReader:
         run = by_scope.get(scope.id) if scope.tournament else by_pool.get(scope.pool_id)
         pool, progress = scope.pool, _progress(run) if run else None
+        own = run.entries if run else ()
+        entries = own if scope.tournament else listed[scope.pool_id].values()
         board = Board(
             scope.id,
             scope.tournament,
@@ -163,6 +195,8 @@ def list_readers(connection: Connection) -> list[BoardReader]:
             progress,
             pool.teams,
             tuple(dict.fromkeys(pool.roles)),
+            pool.rules_version,
+            tuple(SetAside(e.name, plain(e.set_aside)) for e in entries if e.set_aside),
         )
         limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
         return BoardReader(connection, scope, board, scope.matches <= limit)
@@ -187,19 +221,33 @@ def revision(connection: Connection) -> str:
     return blake2b(repr(state).encode(), digest_size=8).hexdigest()
 
 
-def ranked_page(leaderboard: Leaderboard, offset: int, limit: int, order: Order) -> Page[Row]:
-    """A page in order of rank, for which no other agent's whole row is read."""
-    keys = list(leaderboard.ranks(order.all_versions, order.role))[:: -1 if order.reverse else 1]
-    shown = leaderboard.standings(keys[offset : offset + limit], order.all_versions)
-    return Page(as_rows(shown), len(keys), offset, limit)
+def is_split(leaderboard: Leaderboard, order: Order) -> bool:
+    """Whether the agents of some role fall into groups that never met."""
+    keys = leaderboard.ranks(order.all_versions, order.role)
+    groups = {(role, leaderboard.entrants[one, role].group) for one, role in keys}
+    return len(groups) > len({role for role, _ in groups})
 
 
-def as_rows(table: Table) -> list[Row]:
-    names = [field.name for field in fields(Standing)]
-    return [
-        Row(id=entrant_id, **{name: getattr(standing, name) for name in names})
-        for (entrant_id, _), standing in table.items()
-    ]
+def with_curves(leaderboard: Leaderboard) -> set[Key]:
+    """The agents that have a learning curve: several versions, or other checkpoints of a run."""
+    runs = {key: (checkpoint_run(one.name), one.role) for key, one in leaderboard.entrants.items()}
+    sizes = Counter(runs.values())
+    return {key for key, run in runs.items() if sizes[run] > 1}
+
+
+def is_found(name: str, search: str) -> bool:
+    """Whether a name holds every word of a search, whatever their case and accents."""
+    return all(_fold(word) in _fold(name) for word in search.split())
+
+
+def name_order(name: str) -> str:
+    """A key by which "ada-9" comes before "Ada-10"."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(12), _fold(name))
+
+
+def _fold(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def strength(row: Standing, scoring: Scoring) -> Strength:
@@ -229,7 +277,7 @@ def _negated(value: float | None) -> float | None:
 
 _SORT_VALUES: Mapping[Sort, Callable[[Standing, Scoring], float | str | None]] = {
     "rank": lambda row, _: row.rank,
-    "agent": lambda row, _: row.agent.casefold(),
+    "agent": lambda row, _: name_order(row.agent),
     "strength": lambda row, scoring: _negated(strength(row, scoring).value),
     "rating": lambda row, _: 3 * row.sigma - row.mu,
     "games": lambda row, _: -row.games,

@@ -9,13 +9,14 @@ import uvicorn
 
 from arena.core.errors import InputError
 from arena.store.db.read_only import ReadOnlyDatabase
-from arena.store.db.url import Location
 from arena.web.app import create_app
 
 
-def serve(db: Location, host: str, port: int, logs: bool, announce: Callable[[str], None]) -> None:
+def serve(
+    database: ReadOnlyDatabase, host: str, port: int, logs: bool, announce: Callable[[str], None]
+) -> None:
     """Serve until interrupted. `announce` is told the address once connections are accepted."""
-    with ReadOnlyDatabase(db) as database:
+    with database:
         with database.reading():
             pass  # A file that is not an Arena database is refused now, and not on every page.
         config = uvicorn.Config(create_app(database, logs), log_level="warning", lifespan="off")

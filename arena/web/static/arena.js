@@ -1,7 +1,8 @@
-// What every page does: the theme, local times, live updates, and sorting in the report.
+// What every page does: the theme, local times, live updates, searching, and sorting in the report.
 "use strict";
 {
   const POLL_MILLISECONDS = 1500;
+  const TYPING_MILLISECONDS = 150;
   const root = document.documentElement;
 
   // A browser may refuse storage, and then the choice lasts only as long as the page.
@@ -26,13 +27,15 @@
     }
   };
 
-  /** Swap in a newer copy of a part of the page, keeping the focus and the scrolling. */
+  /** Swap in a newer copy of a part of the page, keeping the focus, the scrolling and what is unfolded. */
   const swap = (part, newer) => {
     if (part.innerHTML === newer.innerHTML) return;
     const focused = part.contains(document.activeElement) ? document.activeElement : null;
     const scrolled = [...part.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+    const unfolded = [...part.querySelectorAll("details")].map((one) => one.open);
     part.replaceChildren(...newer.childNodes);
     part.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolled[index]));
+    part.querySelectorAll("details").forEach((one, index) => (one.open = unfolded[index] ?? one.open));
     if (focused) {
       const key = (element) => element.id || element.getAttribute("href");
       const twin = [...part.querySelectorAll("a, [id]")].find((one) => key(one) === key(focused));
@@ -40,32 +43,71 @@
     }
   };
 
-  const redraw = async () => {
-    const response = await fetch(location.href);
+  /** Fetch this page again, and swap its live parts. Returns false if its data cannot be had. */
+  const redraw = async (revision) => {
+    const query = document.body.dataset.query;
+    const response = await fetch(location.pathname + query);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (query !== document.body.dataset.query) return true; // The search has changed since.
     const parts = [...document.querySelectorAll("[data-live]")];
-    // With other parts it is another page: the first results have come, or a new tournament.
-    if (!parts.every((part) => page.getElementById(part.id))) return location.reload();
-    if (document.querySelector("main:active")) return; // A click is under way, and would be lost.
-    showLocalTimes(page);
-    for (const part of parts) swap(part, page.getElementById(part.id));
-    document.body.dataset.revision = page.body.dataset.revision;
+    const isSame = parts.every((part) => page.getElementById(part.id));
+    if (!response.ok || (!isSame && page.getElementById("empty"))) {
+      // The view stays until the database is back. A 404 stands for as long as its revision does.
+      if (response.status < 500) document.body.dataset.lost = revision;
+      return false;
+    }
+    if (!isSame) {
+      location.reload(); // It is another page now, as when the first results come.
+    } else if (!document.querySelector("main:active")) { // A click under way would be lost.
+      showLocalTimes(page);
+      for (const part of parts) swap(part, page.getElementById(part.id));
+      document.body.dataset.revision = page.body.dataset.revision;
+    }
+    return true;
+  };
+
+  const isCurrent = async () => {
+    const response = await fetch("/api/revision");
+    if (!response.ok) return false;
+    const revision = await response.json();
+    if (revision === document.body.dataset.revision) return true;
+    return revision !== document.body.dataset.lost && redraw(revision);
   };
 
   const poll = async () => {
-    const offline = document.getElementById("offline");
-    try {
-      if (!document.hidden) {
-        const response = await fetch("/api/revision");
-        if (response.ok && (await response.json()) !== document.body.dataset.revision) {
-          await redraw();
-        }
-        offline.hidden = response.ok;
-      }
-    } catch {
-      offline.hidden = false;
+    if (!document.hidden) {
+      const current = await isCurrent().catch(() => false);
+      document.getElementById("offline").hidden = current || !!document.getElementById("error");
     }
     setTimeout(poll, POLL_MILLISECONDS);
+  };
+
+  /** Show what a form of filters or a search asks for, without leaving the page. */
+  const follow = (form) => {
+    let timer;
+    form.addEventListener("input", () => {
+      const given = [...new FormData(form)].filter(([, value]) => value);
+      document.body.dataset.query = `?${new URLSearchParams(given)}`;
+      document.body.dataset.revision = "stale"; // If this redrawing fails, the next poll does it.
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        history.replaceState(null, "", document.body.dataset.query);
+        redraw("").catch(() => {});
+      }, TYPING_MILLISECONDS);
+    });
+  };
+
+  /** Read out the point of a curve that is nearest to the pointer. A phone has no tooltips. */
+  const readPoint = (event) => {
+    const figure = event.target.closest?.(".curve .chart")?.closest(".curve");
+    const marks = [...(figure?.querySelectorAll(".mark") ?? [])];
+    if (!marks.length) return;
+    const distance = (mark) => Math.abs(mark.getBoundingClientRect().x + 4 - event.clientX);
+    const nearest = marks.reduce((one, other) => (distance(other) < distance(one) ? other : one));
+    for (const mark of marks) mark.classList.toggle("read", mark === nearest);
+    const readout = figure.querySelector(".readout");
+    readout.textContent = nearest.title;
+    if (nearest.dataset.page) readout.href = nearest.dataset.page;
   };
 
   /** Each row carries its value for each column, as JSON. The best sorts lowest, and null last. */
@@ -88,6 +130,8 @@
     for (const button of document.querySelectorAll("[data-sort]")) {
       button.addEventListener("click", () => sortBy(button));
     }
+    document.querySelectorAll(".search, .filters").forEach(follow);
+    for (const kind of ["pointerdown", "pointermove"]) addEventListener(kind, readPoint);
     showLocalTimes(document);
     if (document.body.dataset.revision) setTimeout(poll, POLL_MILLISECONDS);
   });
