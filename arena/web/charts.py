@@ -68,7 +68,7 @@ def strength_axis(rows: Iterable[Row], scoring: Scoring) -> Axis:
 
 
 def learning_curve(history: Sequence[Row], scoring: Scoring) -> Chart:
-    """Strength by step, or else by version, less those that never met the newest even indirectly."""
+    """Strength by step, or else by version, less those with no chain of games to the newest."""
     steps = [step for row in history if (step := checkpoint_step(row.agent)) is not None]
     places: Sequence[int] = range(len(history))
     if len(set(steps)) == len(history):

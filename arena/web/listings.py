@@ -10,8 +10,8 @@ from arena.store.log.browse import Outcome, SeatFilter, is_entrant, page_of_matc
 from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
 from arena.store.ratings.standings import check_role
-from arena.web.moves import plain
 from arena.web.scoreboards import NotFound
+from arena.web.terminal import plain
 
 
 @dataclass(frozen=True)

@@ -58,12 +58,8 @@ async def _opponent_order(
 
 
 async def _match_filter(
-    agent: _Search = Annotated[str, Query(description="Only names that hold this text, in any case.")]
-_Reverse = Annotated[bool, Query(description="The worst, or the fewest, first.")]
-_AgentId = None,
-    opponent: _Search = Annotated[str, Query(description="Only names that hold this text, in any case.")]
-_Reverse = Annotated[bool, Query(description="The worst, or the fewest, first.")]
-_AgentId = None,
+    agent: _AgentId = None,
+    opponent: _AgentId = None,
     faults: Annotated[bool, Query(description="The same as `fault=any`.")] = False,
     before: Annotated[
         int | None, Query(ge=0, le=LARGEST_NUMBER, description="The last page's `next`.")

@@ -19,8 +19,8 @@ from arena.core.teams import Teams
 from arena.store.log.scopes import Scope, all_scopes
 from arena.store.log.tournaments import Entry, Tournament, list_tournaments
 from arena.store.ratings.standings import Key, Leaderboard, Standing, Table, check_role
-from arena.web.moves import plain
 from arena.web.paging import Page, paginate
+from arena.web.terminal import plain
 
 QUIET_SECONDS = 900
 """A killed run stays "running" in the database, so after this long it is shown as "quiet"."""

@@ -77,7 +77,7 @@ def test_an_unknown_id_is_404_and_a_bad_parameter_422(site, db, address, status)
     ("address", "named"),
     [
         ("/?sort=luck", "sort"),
-        ("/boards/1/matches?faults=1", "agent"),
+        ("/boards/1/matches?fault=luck", "timeout"),
         ("/api/leaderboard?tournament=cop", "cup"),
         ("/api/matches?limit=100000", "limit"),
     ],
