@@ -121,7 +121,7 @@ class Goofspiel(Game):
             bid = state.last_bids[player] if state.last_bids else None
             notes = [f"score {state.points[player]}", "" if bid is None else f"last bid {bid + 1}"]
             cards = lay_out(hand, bid if state.prize is None else None)
-            rows.append(Row(f"Player {player}", cards, notes, player in state.actors))
+            rows.append(Row(f"Player {player}", cards, notes, player in state.actors, player))
         return rows
 
 

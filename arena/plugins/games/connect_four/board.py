@@ -11,7 +11,7 @@ keeps a line from wrapping into the next one:
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from arena.core.game import State
@@ -34,6 +34,16 @@ def has_four(discs: int) -> bool:
     up, down = discs & discs >> 1, discs & discs >> 6
     across, rising = discs & discs >> 7, discs & discs >> 8
     return (up & up >> 2 or down & down >> 12 or across & across >> 14 or rising & rising >> 16) > 0
+
+
+def fours(discs: int) -> list[tuple[int, int]]:
+    """The first and last bit of each line of four."""
+    return [
+        (bit, bit + 3 * step)
+        for step in DIRECTIONS
+        for bit in range(discs.bit_length())
+        if all(discs >> bit + place * step & 1 for place in range(4))
+    ]
 
 
 def winning_cells(discs: int) -> int:
@@ -65,6 +75,8 @@ def open_columns(top_row: int) -> tuple[int, ...]:
 class ConnectFourState(State):
     discs: tuple[int, int] = (0, 0)
     actors: tuple[int, ...] = (0,)
+    last: int | None = field(default=None, compare=False)
+    """The column of the newest disc, which a drawing marks."""
 
     @property
     def returns(self) -> tuple[int, int]:
@@ -89,6 +101,7 @@ class ConnectFourState(State):
         after = _new_state(ConnectFourState)
         _set_discs(after, discs)
         _set_actors(after, () if has_four(discs[mover]) or taken | disc == FULL else _NEXT[mover])
+        _set_last(after, column)
         return after
 
     def mark(self, bit: int) -> str:
@@ -97,5 +110,7 @@ class ConnectFourState(State):
 
 # A frozen dataclass's constructor would take a third of a move's time.
 _new_state = object.__new__
-_set_discs, _set_actors = (vars(ConnectFourState)[name].__set__ for name in ("discs", "actors"))
+_set_discs, _set_actors, _set_last = (
+    vars(ConnectFourState)[name].__set__ for name in ("discs", "actors", "last")
+)
 _NEXT = (1,), (0,)

@@ -9,12 +9,15 @@ from arena.core.kernels import Kernels
 from arena.plugins.games.connect_four.board import (
     BITS,
     BOTTOM,
+    COLUMN_CELLS,
     COLUMNS,
     FULL,
     NAMES,
     PLANES,
     ROWS,
+    STRIDE,
     ConnectFourState,
+    fours,
     room_for_four,
     winning_cells,
 )
@@ -82,19 +85,27 @@ class ConnectFour(Game):
         return "\n".join([*rows, " ".join(NAMES)])
 
     def draw_svg(self, state: ConnectFourState, viewer: int | None = None) -> str:
-        shapes = [svg.label(38 + 56 * i, 358, name, fill=svg.PAPER) for i, name in enumerate(NAMES)]
-        for row, bits in enumerate(BITS):
-            for column, bit in enumerate(bits):
-                shapes.append(draw_disc(38 + 56 * column, 318 - 56 * row, 23, state.mark(bit)))
+        shapes = [svg.label(38 + 56 * i, 358, name, fill=svg.INK) for i, name in enumerate(NAMES)]
+        shapes += [draw_disc(*_centre(bit), 23, state.mark(bit)) for row in BITS for bit in row]
+        if state.last is not None:
+            column = sum(state.discs) & COLUMN_CELLS[state.last]
+            shapes.append(svg.last_move(*_centre(column.bit_length() - 1), 26.5))
+        for discs in state.discs:
+            shapes += [svg.winning_line(*map(_centre, ends)) for ends in fours(discs)]
         for player, mark in enumerate("XO"):
             x = 116 + 120 * player
             shapes.append(draw_disc(x, 386, 9, mark))
-            shapes.append(svg.label(x + 42, 386, f"Player {player}", fill=svg.PAPER))
-        return svg.document(412, 406, svg.BLUE, shapes)
+            shapes.append(svg.label(x + 42, 386, f"Player {player}", fill=svg.INK))
+        return svg.document(412, 406, svg.SLATE, shapes)
 
 
 def draw_disc(x: float, y: float, radius: float, mark: str) -> str:
-    fill = {"X": svg.INK, "O": svg.AMBER, ".": svg.PAPER}[mark]
+    fill = {"X": svg.SEATS[0], "O": svg.SEATS[1], ".": svg.PAPER}[mark]
     disc = svg.shape("circle", cx=x, cy=y, r=radius, fill=fill)
-    ring = svg.shape("circle", cx=x, cy=y, r=0.6 * radius, fill="none", stroke=svg.DARK_WOOD)
+    ring = svg.shape("circle", cx=x, cy=y, r=0.6 * radius, fill="none", stroke=svg.PAPER)
     return disc + ring if mark == "O" else disc
+
+
+def _centre(bit: int) -> tuple[int, int]:
+    column, row = divmod(bit, STRIDE)
+    return 38 + 56 * column, 318 - 56 * row

@@ -130,6 +130,19 @@ class BoardState(State):
         lead = -won if mover else +won
         return replace(after, actors=(), returns=(lead, -lead))
 
+    def winning_rows(self) -> list[tuple[int, int]]:
+        """The first and last point of each row that the newest stone has won with."""
+        if self.last is None:
+            return []
+        stone, rows = self.board[self.last], []
+        for line in lines_through(self.size)[self.last]:
+            stones, points = self.board[line.points], range(len(self.board))[line.points]
+            length = run_length(stones, line.centre)
+            if self.wins(STONES.index(stone), length):
+                first = len(stones[: line.centre].rstrip(stone))
+                rows.append((points[first], points[first + length - 1]))
+        return rows
+
     def makes_five(self, player: int, point: int) -> bool:
         """Whether the player would win on this empty point."""
         board = place(self.board, point, STONES[player])

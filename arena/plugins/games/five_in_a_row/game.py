@@ -41,6 +41,7 @@ _POINT_BOUNDARY = re.compile(r"(?<=[0-9])(?=[A-Za-z])")
 class BoardGame(Game):
     """Two players take turns to put a stone on a square board."""
 
+    colours = ("black", "white")
     actions_are_cells = True
     zero_sum = True
 
@@ -126,10 +127,10 @@ class BoardGame(Game):
             shapes.append(svg.label(edge - CELL, y, index + 1, fill=svg.INK))
         for point, stone in enumerate(state.board):
             if stone != EMPTY:
-                x, y = self._centre(point)
-                shapes.append(_stone(x, y, stone, 12.5))
-                if point == state.last:
-                    shapes.append(svg.shape("circle", cx=x, cy=y, r=4, fill=svg.HIGHLIGHT))
+                shapes.append(_stone(*self._centre(point), stone, 12.5))
+        if state.last is not None:
+            shapes.append(svg.last_move(*self._centre(state.last), 13))
+        shapes += [svg.winning_line(*map(self._centre, ends)) for ends in state.winning_rows()]
         return shapes
 
     def _centre(self, point: int) -> tuple[float, float]:

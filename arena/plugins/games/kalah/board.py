@@ -9,7 +9,7 @@ exchanges the halves, so a player's pits are always in the same place. With thre
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from arena.core.game import State
@@ -30,6 +30,8 @@ class KalahState(State):
     pie: Pie
     swapped: bool = False
     """Whether player 1 sits South."""
+    last: int | None = field(default=None, compare=False)
+    """The pit that was last sown from, which a drawing marks."""
 
     @property
     def holes(self) -> int:
@@ -78,6 +80,5 @@ class KalahState(State):
         else:
             actors = (1 - mover,)
         pie = Pie.OFFERED if self.pie is Pie.OPENING else Pie.DONE
-        return KalahState(
-            tuple(theirs + mine if mover else mine + theirs), actors, pie, self.swapped
-        )
+        after = tuple(theirs + mine if mover else mine + theirs)
+        return KalahState(after, actors, pie, self.swapped, mover * (store + 1) + hole)

@@ -94,10 +94,13 @@ class Kalah(Game):
                 shapes.append(svg.shape("circle", cx=x, cy=y, r=26, fill=svg.DARK_WOOD))
                 shapes.append(svg.label(x, y, seeds or "", 22, svg.PAPER))
                 shapes.append(svg.label(x, y + turn * 38, hole + 1, 12, svg.INK))
-            x = width / 2 + turn * (width / 2 - 42)
+                if state.last == player * (self.holes + 1) + hole:
+                    shapes.append(svg.last_move(x, y, 27))
+            x, colour = width / 2 + turn * (width / 2 - 42), svg.SEATS[player]
             shapes += [
-                svg.shape("rect", x=x - 28, y=62, width=56, height=116, rx=28, fill=svg.DARK_WOOD),
+                svg.shape("rect", x=x - 28, y=62, width=56, height=116, rx=28, fill=colour),
                 svg.label(x, 120, store, 26, svg.PAPER),
+                svg.seat_mark(width / 2 - 70, 120 + turn * 98, player),
                 svg.label(width / 2, 120 + turn * 98, f"{name}: player {player:d}", 14, svg.INK),
             ]
         return svg.document(width, 240, svg.WOOD, shapes)

@@ -19,7 +19,7 @@ RANKS = "JQK"
 
 
 class PokerView(NamedTuple):
-    """What one player has seen. The rival's card is never shown, even at a showdown."""
+    """What one player has seen. The rival's card is never in it, even at a showdown."""
 
     card: int | None
     board: int | None
@@ -151,10 +151,12 @@ class Poker(Game):
         return self.state_type.deck if dealing else self.moves
 
     def _rows(self, state: PokerState, viewer: int | None) -> list[Row]:
+        is_showdown = not state.actors and state.folded is None
+
         def cards_at(place: int) -> list[Card]:
             if place >= len(state.cards):
                 return [Card(look="empty")]
-            if viewer == 1 - place:
+            if viewer == 1 - place and not is_showdown:
                 return [Card(look="hidden")]
             name = state.deck[state.cards[place]]
             return [Card(name[0], name[1:])]
@@ -162,10 +164,9 @@ class Poker(Game):
         def seat(player: int) -> Row:
             said = (" ".join(self.moves[act] for act in acts[player::2]) for acts in state.rounds)
             notes = [f"staked {state.stakes[player]}", " / ".join(filter(None, said))]
-            # A result would tell the viewer how the hidden card compares.
-            if not state.actors and (viewer is None or state.folded is not None):
+            if not state.actors:
                 notes[0] += f", result {state.returns[player]:+g}"
-            return Row(f"Player {player}", cards_at(player), notes, player in state.actors)
+            return Row(f"Player {player}", cards_at(player), notes, player in state.actors, player)
 
         board = cards_at(BOARD) if self.round_count > 1 else []
         return [seat(0), Row(f"Pot {sum(state.stakes)}", board), seat(1)]

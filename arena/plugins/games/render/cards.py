@@ -22,6 +22,7 @@ class Row(NamedTuple):
     cards: Sequence[Card]
     notes: Sequence[str] = ()
     to_act: bool = False
+    seat: int | None = None
 
 
 def table_text(rows: Sequence[Row]) -> str:
@@ -46,6 +47,8 @@ def table_svg(rows: Sequence[Row]) -> str:
         top = MARGIN + number * (row_height + GAP)
         edge = svg.AMBER if row.to_act else "none"
         shapes.append(_box(MARGIN, top, row_width, row_height, "#00000030", edge))
+        if row.seat is not None:
+            shapes.append(svg.seat_mark(MARGIN + 16, top + 16, row.seat))
         shapes += _caption(row, MARGIN + label_width / 2, top + row_height / 2)
         for column, card in enumerate(row.cards):
             left = MARGIN + label_width + column * (card_width + GAP)

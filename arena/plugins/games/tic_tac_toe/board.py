@@ -8,7 +8,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arena.core.game import State
 
@@ -26,6 +26,8 @@ def has_line(marks: int) -> bool:
 class TicTacToeState(State):
     marks: tuple[int, int] = (0, 0)
     actors: tuple[int, ...] = (0,)
+    last: int | None = field(default=None, compare=False)
+    """The newest mark, which a drawing marks."""
 
     @property
     def returns(self) -> tuple[int, int]:
@@ -46,7 +48,7 @@ class TicTacToeState(State):
         mine, theirs = self.marks[mover] | 1 << point, self.marks[1 - mover]
         over = has_line(mine) or mine | theirs == FULL
         marks = (theirs, mine) if mover else (mine, theirs)
-        return TicTacToeState(marks, () if over else (1 - mover,))
+        return TicTacToeState(marks, () if over else (1 - mover,), point)
 
     def mark(self, point: int) -> str:
         return "X" if self.marks[0] >> point & 1 else "O" if self.marks[1] >> point & 1 else "."

@@ -65,9 +65,14 @@ class TicTacToe(Game):
             shapes.append(svg.label(75 + 90 * index, 315, "abc"[index]))
             shapes.append(svg.label(15, 255 - 90 * index, index + 1))
         for point in range(self.action_count):
-            x, y = 75 + 90 * (point % SIZE), 255 - 90 * (point // SIZE)
             if state.mark(point) != ".":
-                shapes.append(draw_mark(x, y, 25, state.mark(point)))
+                shapes.append(draw_mark(*_centre(point), 25, state.mark(point)))
+        if state.last is not None:
+            shapes.append(svg.last_move(*_centre(state.last), 41))
+        for line in LINES:
+            if any(marks & line == line for marks in state.marks):
+                first, last = (line & -line).bit_length() - 1, line.bit_length() - 1
+                shapes.append(svg.winning_line(_centre(first), _centre(last)))
         for player, mark in enumerate("XO"):
             x = 75 + 120 * player
             shapes += [draw_mark(x, 342, 6, mark), svg.label(x + 42, 342, f"Player {player}")]
@@ -78,7 +83,11 @@ def draw_mark(x: int, y: int, radius: int, mark: str) -> str:
     width, side = 0.4 * radius, 2 * radius
     if mark == "X":
         cross = f"M{x - radius} {y - radius}l{side} {side}m0 -{side}l-{side} {side}"
-        return svg.shape("path", d=cross, stroke=svg.BLUE, stroke_width=width)
+        return svg.shape("path", d=cross, stroke=svg.SEATS[0], stroke_width=width)
     return svg.shape(
-        "circle", cx=x, cy=y, r=radius, fill="none", stroke=svg.AMBER, stroke_width=width
+        "circle", cx=x, cy=y, r=radius, fill="none", stroke=svg.SEATS[1], stroke_width=width
     )
+
+
+def _centre(point: int) -> tuple[int, int]:
+    return 75 + 90 * (point % SIZE), 255 - 90 * (point // SIZE)

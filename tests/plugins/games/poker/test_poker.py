@@ -61,13 +61,14 @@ def test_an_unknown_move_is_refused_with_the_choices():
         position(arena.load_game("leduc_poker"), "Js Ks check")
 
 
-def test_nothing_that_a_player_sees_depends_on_the_rivals_card():
+def test_nothing_that_a_player_sees_in_play_depends_on_the_rivals_card():
     game = arena.load_game("leduc_poker")
     seen = set()
     for rival in ("Js", "Qh", "Ks"):
         line = replay(game, ["Qs", rival, "raise", "call", "Jh", "call", "call"])
-        views = [(s.observe(0), game.draw(s, 0), game.draw_svg(s, 0)) for s in line.states]
-        seen.add((*views, *line.history(game, 0)))
+        views = [state.observe(0) for state in line.states]
+        drawings = [(game.draw(s, 0), game.draw_svg(s, 0)) for s in line.states[:-1]]
+        seen.add((*views, *drawings, *line.history(game, 0)))
     assert len(seen) == 1
     assert [step.actions for step in line.history(game, 0)][:3] == [(2,), (None,), (2,)]
 
@@ -98,3 +99,13 @@ def test_drawings_show_both_cards_to_a_spectator_and_one_to_a_player():
     for viewer, cards in [(None, {"Q", "K"}), (0, {"Q"}), (1, {"K"})]:
         texts = set(ElementTree.fromstring(game.draw_svg(state, viewer)).itertext())
         assert texts & set("JQK") == set(game.draw(state, viewer)) & set("JQK") == cards
+
+
+@pytest.mark.parametrize(
+    ("moves", "cards", "result"), [("Q K bet bet", "QK", "-2"), ("Q K bet pass", "Q", "+1")]
+)
+def test_a_showdown_shows_the_rivals_card_and_a_fold_does_not(moves, cards, result):
+    game = arena.load_game("kuhn_poker")
+    drawing = game.draw(position(game, moves), 0)
+    assert set(drawing) & set("JQK") == set(cards)
+    assert f"result {result}" in drawing.splitlines()[0]
