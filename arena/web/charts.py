@@ -1,18 +1,15 @@
 """The geometry of the pages' charts. Places are percentages, so a chart fits any width."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, floor, log10
 
 from arena.core.checkpoint_names import checkpoint_step
 from arena.core.game import Scoring
 from arena.store.log.schedule_state import SequentialTest
-from arena.web.formats import duration, interval, number, signed, version_label
-from arena.web.replays import Action, Record
+from arena.web.formats import interval, number, signed, version_label
 from arena.web.scoreboards import Row, strength
 
-LARGEST_VALUE = 1e15
-"""Agents report what they like, and an axis cannot span the whole range of a float."""
 SMALLEST_SPAN = 1e-9
 LABELLED_VERSIONS = 6
 
@@ -104,53 +101,6 @@ def _count_axis(counts: Sequence[float]) -> Axis:
     scale, unit = next((s, u) for s, u in _UNITS if axis.high - axis.low >= 2 * s or s == 1)
     ticks = {t: f"{t / scale:.10g}{unit if t else ''}" for t in axis.ticks if t == round(t)}
     return replace(axis, ticks=ticks)
-
-
-def evaluation_chart(record: Record) -> Chart | None:
-    """Each agent's `value`: what it expected its own return to be."""
-
-    def value(action: Action) -> float | None:
-        said = action.info.get("value")
-        if isinstance(said, bool) or not isinstance(said, int | float):
-            return None
-        return said if abs(said) < LARGEST_VALUE else None
-
-    series = _series(record, value, lambda y: number(y, "+.3g"))
-    values = [point.y for points in series.values() for point in points]
-    return Chart(_move_axis(record), round_axis([0, *values]), series) if values else None
-
-
-def time_chart(record: Record) -> Chart | None:
-    """Each move's time. The scale is logarithmic, since agents differ a thousandfold."""
-
-    def power(action: Action) -> float | None:
-        return log10(action.seconds) if action.seconds and action.seconds > 0 else None
-
-    series = _series(record, power, lambda y: duration(10**y))
-    if not (powers := [point.y for points in series.values() for point in points]):
-        return None
-    low, high = floor(min(powers)), floor(max(powers)) + 1
-    ticks = range(low, high + 1, ceil((high - low) / 4))
-    y = Axis(low - 0.1, high + 0.1, {tick: duration(10.0**tick) for tick in ticks})
-    return Chart(_move_axis(record), y, series)
-
-
-def _series(
-    record: Record, measure: Callable[[Action], float | None], spell: Callable[[float], str]
-) -> dict[int, list[Point]]:
-    series: dict[int, list[Point]] = {}
-    for move, step in enumerate(record.steps, start=1):
-        for action in step:
-            if action.seat is not None and action.seat >= 0 and (y := measure(action)) is not None:
-                point = Point(move, y, f"Move {move}: {spell(y)}")
-                series.setdefault(action.seat, []).append(point)
-    return dict(sorted(series.items()))
-
-
-def _move_axis(record: Record) -> Axis:
-    length = len(record.steps)
-    step = max(1, int(_round_step(length / 8)))
-    return Axis(0, length, {move: str(move) for move in range(0, length + 1, step)})
 
 
 def _round_step(least: float) -> float:

@@ -1,13 +1,22 @@
-"""How a stored move is shown. It goes by the text alone, since the rules may not be at hand."""
+"""How stored moves and output are shown. It goes by the text, as the rules may not be at hand."""
 
+import json
 import re
 from typing import Literal
+
+from arena.web.formats import number
 
 MAX_NAME = 24
 SHOWN_NUMBERS = 12
 
 _ARRAY = re.compile(r"\[[-+.,e\d\[\]]*\]")
 _LONG_NUMBER = re.compile(r"\b\d+\.\d{4,}(e[-+]\d+)?")
+_TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])")
+
+
+def plain(text: str) -> str:
+    """The text without the escape sequences that colour a terminal or move its cursor."""
+    return _TERMINAL_CODE.sub("", text)
 
 
 def move_kind(move: str) -> Literal["name", "array", "text"]:
@@ -21,3 +30,11 @@ def short_array(move: str) -> str:
     numbers = move.split(",", SHOWN_NUMBERS)
     shown = ", ".join(numbers[:SHOWN_NUMBERS]) + (", …]" if len(numbers) > SHOWN_NUMBERS else "")
     return _LONG_NUMBER.sub(lambda number: f"{float(number[0]):.3g}", shown)
+
+
+def note_text(key: str, value: object) -> str:
+    """One of an agent's notes on a move, as in "depth 12"."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return plain(f"{key} {value if isinstance(value, str) else json.dumps(value)}")
+    sign = "+" if key in ("score", "mate") else ""
+    return plain(f"{key} {number(value, sign + (',.0f' if abs(value) >= 100 else '.3g'))}")

@@ -15,10 +15,11 @@ from arena.store.log.schedule_state import read_state
 from arena.store.ratings.standings import short_version
 from arena.web.crosstables import read_crosstable
 from arena.web.listings import MatchFilter, list_matches
+from arena.web.long_replays import pack_for_server, stretch_of
 from arena.web.paging import paginate
 from arena.web.parameters import Filtered, Id, Offset, OpponentsOrdered, Ordered, Role, Site
 from arena.web.profiles import read_profile
-from arena.web.rendering import pack_replay, render
+from arena.web.rendering import render
 from arena.web.replays import find_replay
 from arena.web.scoreboards import (
     BoardReader,
@@ -134,15 +135,22 @@ def matches(request: Request, site: Site, board_id: Id, wanted: Filtered) -> str
 
 
 @router.get("/matches/{match_id}")
-def match(request: Request, site: Site, match_id: str) -> str:
+def match(request: Request, site: Site, match_id: str, tournament: str | None = None) -> str:
+    """A replay. It leads back to the tournament that it was opened from, or else to its pool."""
     with site.database.reading() as connection:
         replay = find_replay(connection, match_id)
-        pool = next(
-            reader
-            for reader in list_readers(connection)
-            if reader.scope.pool == replay.match.pool and not reader.scope.tournament
-        )
-    return page(request, "match.html", board=pool.board, replay=pack_replay(replay, site.logs))
+        readers = [r for r in list_readers(connection) if r.scope.pool == replay.match.pool]
+    boards = {reader.board.tournament: reader.board for reader in readers}
+    board = boards.get(tournament, boards[None])
+    return page(request, "match.html", board=board, replay=pack_for_server(replay, site.logs))
+
+
+@router.get("/matches/{match_id}/moves")
+def moves(site: Site, match_id: str, move: Offset = 0) -> str:
+    """The part of a long replay's list that holds this move, for the page's script."""
+    with site.database.reading() as connection:
+        record = find_replay(connection, match_id).record(logs=False)
+    return render("moves.html", record=record, listed=stretch_of(record, move))
 
 
 @router.get("/api")

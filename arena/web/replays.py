@@ -1,7 +1,8 @@
 """A stored match, played again by its game's rules and drawn."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,13 +10,18 @@ from sqlalchemy import Connection
 from arena.core.errors import ArenaError, InputError
 from arena.core.game import Game, State
 from arena.core.match import Match
-from arena.core.notation import Line, draw, replay_match
+from arena.core.notation import Line, replay_match
 from arena.store.log.read import find_match
-from arena.web.listings import Summary, summarise
+from arena.web.listings import Player, Summary, summarise
+from arena.web.moves import plain
 from arena.web.scoreboards import NotFound
 
 MAX_DRAWN_CHARACTERS = 64_000_000
 """For all the frames of one answer together."""
+NAMED_MOVES = 20
+"""How many of the legal moves the reason for a forfeit names."""
+
+_ILLEGAL_ACTION = re.compile(r"chose (-?\d+), but the legal actions were")
 
 
 @dataclass(frozen=True)
@@ -25,8 +31,11 @@ class Action:
     seat: int | None
     """-1 for chance; None if the rules are not at hand to say."""
     move: str
+    """In the game's notation."""
     seconds: float | None
+    """The time that it took; None for chance and the opening."""
     info: dict[str, Any]
+    """The agent's notes, such as `value`, `score`, `depth` and `nodes`."""
     hidden_from: list[int]
     """The seats that did not see it."""
 
@@ -36,8 +45,11 @@ class Output:
     """What a seat printed, and the traceback of its forfeit."""
 
     seat: int
+    """Counted from 0."""
     log: str
+    """The end of what it printed."""
     traceback: str
+    """Empty unless it forfeited with one."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,9 @@ class Record:
     """A match, step by step."""
 
     summary: Summary
+    """Who played, and how it ended."""
     steps: list[list[Action]]
+    """For each step, what each of its actors did."""
     opening: int
     """How many of the steps were given."""
     viewers: list[int]
@@ -61,7 +75,9 @@ class Frame:
     """A position. `svg` comes from the game's plugin, so show it only as an image."""
 
     svg: str | None
+    """A whole SVG document, if the game draws one."""
     text: str
+    """Empty if the game has no drawing as text."""
 
 
 class ReplayedMatch:
@@ -88,9 +104,16 @@ class ReplayedMatch:
         hidden = self._game is not None and not self._game.perfect_information
         return list(range(len(self.match.entrants))) if hidden else []
 
+    @property
+    def colours(self) -> Sequence[str]:
+        """Each seat's pieces, in a game of black and white ones."""
+        return (self._game and self._game.colours) or ()
+
     def record(self, logs: bool) -> Record:
+        summary = summarise(self.match)
+        players = [replace(player, reason=self._reason(player)) for player in summary.players]
         return Record(
-            summarise(self.match),
+            replace(summary, players=players),
             self._steps,
             self.match.opening,
             self.viewers,
@@ -111,6 +134,21 @@ class ReplayedMatch:
             if size > MAX_DRAWN_CHARACTERS:
                 raise InputError("its drawings are too large for one page")
         return frames
+
+    def _reason(self, player: Player) -> str | None:
+        """Why a seat forfeited. The stored reason numbers the actions, and this names them."""
+        chosen = _ILLEGAL_ACTION.match(player.reason or "")
+        if self._game is None or chosen is None:
+            return player.reason and plain(player.reason)
+        game, state, seat, action = self._game, self._line.states[-1], player.seat, int(chosen[1])
+        try:
+            legal = [game.format_action(one, state, seat) for one in state.legal_actions(seat)]
+            is_move = 0 <= action < game.action_count
+            name = game.format_action(action, state, seat) if is_move else f"action {action}"
+        except Exception:  # A game need not be able to name a move that is not legal.
+            return player.reason
+        listed = ", ".join(legal[:NAMED_MOVES]) + (", …" if legal[NAMED_MOVES:] else "")
+        return f"chose {name}, but the legal moves were {listed}"
 
     def _replayed_steps(self, game: Game) -> list[list[Action]]:
         steps = []
@@ -155,9 +193,17 @@ def find_replay(connection: Connection, match_id: str) -> ReplayedMatch:
 def _frame(game: Game, state: State, viewer: int | None) -> Frame:
     try:
         svg = game.draw_svg(state, viewer) if game.offers("draw_svg") else None
-        return Frame(svg, draw(game, state, viewer))
+        return Frame(svg, plain(_text(game, state, viewer)))
     except Exception as error:
         raise InputError(_explain(error)) from error
+
+
+def _text(game: Game, state: State, viewer: int | None) -> str:
+    """The game's drawing, or else a `__str__` that its author wrote. A `repr` is no drawing."""
+    if game.offers("draw"):
+        return game.draw(state, viewer)
+    seen = state if viewer is None else state.observe(viewer)
+    return "" if type(seen).__str__ is object.__str__ else str(seen)
 
 
 def _part(steps: Sequence[Any], number: int, place: int) -> Any:
@@ -171,7 +217,7 @@ def _outputs(match: Match) -> list[Output]:
     logs = dict(enumerate(match.play.logs))
     tracebacks = {forfeit.seat: forfeit.detail for forfeit in match.play.forfeits}
     outputs = (
-        Output(seat, logs.get(seat, ""), tracebacks.get(seat, ""))
+        Output(seat, plain(logs.get(seat, "")), plain(tracebacks.get(seat, "")))
         for seat in range(len(match.entrants))
     )
     return [output for output in outputs if output.log or output.traceback]

@@ -18,7 +18,8 @@ from arena.store.log.read import Selection, find_match
 from arena.store.log.schedule_state import ScheduleState, read_state
 from arena.store.log.scopes import find_scopes
 from arena.web.crosstables import Crosstable, read_crosstable
-from arena.web.rendering import pack_replay, render
+from arena.web.long_replays import pack_for_report
+from arena.web.rendering import render
 from arena.web.replays import ReplayedMatch
 from arena.web.scoreboards import Board, BoardReader, Row, list_readers
 
@@ -92,7 +93,7 @@ def build_report(
     return render(
         "report.html",
         sections=sections,
-        replays=[pack_replay(ReplayedMatch(match), logs=False) for match in matches.values()],
+        replays=[pack_for_report(ReplayedMatch(match)) for match in matches.values()],
         written_at=time.time(),
         style=_static("arena.css") + _static("charts.css") + _static("replay.css"),
         icon=b64encode(_static("icon.svg").encode()).decode(),
