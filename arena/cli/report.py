@@ -37,5 +37,5 @@ def report(
     with Database(db) as database, database.reading() as connection:
         readers = choose_sections(connection, game, tournament)
         with anonymised(readers) if anonymous else nullcontext(readers) as shown:
-            page = build_report(shown, replays, match or ())
+            page = build_report(shown, replays, match or (), anonymous)
     write_file(out, page.encode())

@@ -1,11 +1,13 @@
 """`arena serve`."""
 
+import signal
 from typing import Annotated
 
 import typer
 
 from arena.cli import flags
 from arena.cli.output import note
+from arena.core.errors import InputError
 
 commands = typer.Typer()
 
@@ -34,6 +36,9 @@ def serve(
     from arena.web import server
     from arena.web.anonymous import AnonymousDatabase
 
+    if logs and anonymous:
+        raise InputError("--logs would show what --anonymous hides. Give only one of them.")
     trust(game_file or ())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that private copies are deleted.
     database = AnonymousDatabase(db) if anonymous else ReadOnlyDatabase(db)
     server.serve(database, host, port, logs, announce=note)

@@ -17,7 +17,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, Text, select
 
-from arena.core.match import FAULTS, Entrant
+from arena.core.match import FAULTS, RULINGS, Entrant
 from arena.store import schema
 from arena.store.db.backend import open_backend
 from arena.store.db.bulk import insert_rows, pages_of
@@ -28,12 +28,11 @@ from arena.store.log.schedule_state import Bracket, ScheduleState, read_state, s
 from arena.store.log.scopes import all_scopes
 from arena.store.log.tournaments import Entry, Tournament, list_tournaments
 from arena.store.ratings.recompute import refresh_all
-from arena.web.pseudonyms import Pseudonyms
+from arena.web.pseudonyms import HIDDEN, Pseudonyms
 from arena.web.scoreboards import BoardReader, list_readers
 
 PAGE_SIZE = 2_000
-HIDDEN = "the reason is not shown on anonymous pages"
-NOTES = ("value", "depth", "nodes")
+NOTES = ("value", "score", "mate", "depth", "nodes")
 """The only notes that are kept with a move, and only as numbers. An agent can write anything."""
 
 _Rules = Mapping[str, Callable[[Any], Any]]
@@ -131,7 +130,7 @@ def _rules(names: Pseudonyms, titles: Mapping[str, str]) -> dict[Table, _Rules]:
         return dict.fromkeys(columns, lambda value: value)
 
     def termination(text: str) -> str:  # An imported file may give any.
-        return text if text in ("normal", *FAULTS) or not names.is_telling(text) else "other"
+        return text if text in ("normal", *FAULTS, *RULINGS) else "other"
 
     entrant = {"entrant_id": names.ids.__getitem__}
     return {

@@ -154,7 +154,7 @@ def matches(
 def match(site: Site, match_id: str) -> Record:
     """A match's steps, with each agent's time and notes. The start of an id is enough."""
     with site.database.reading() as connection:
-        return find_replay(connection, match_id).record(site.logs)
+        return find_replay(connection, match_id, site.anonymous).record(site.logs)
 
 
 @router.get("/matches/{match_id}/frames")
@@ -167,7 +167,7 @@ def frames(
 ) -> Page[Frame]:
     """A match's positions, drawn. The first is the start."""
     with site.database.reading() as connection:
-        replay = find_replay(connection, match_id)
+        replay = find_replay(connection, match_id, site.anonymous)
     drawn = replay.frames(viewer, offset, offset + limit) if replay.positions else []
     return Page(drawn, replay.positions, offset, limit)
 

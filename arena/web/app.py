@@ -17,6 +17,7 @@ from arena.core.errors import ArenaError, InputError
 from arena.store.db.backend import Unusable
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web import api, pages
+from arena.web.anonymous import AnonymousDatabase
 from arena.web.openapi import describe_fields
 from arena.web.parameters import SiteConfig
 from arena.web.scoreboards import NotFound
@@ -30,13 +31,14 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 NO_SUCH_PAGE = "There is no page at this address."
+UNREADABLE = "The database cannot be read."
 
 
 def create_app(database: ReadOnlyDatabase, logs: bool = False) -> FastAPI:
     """The site for a database. With `logs`, it serves agents' output and tracebacks too."""
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(title="Arena", version=__version__, docs_url=None, redoc_url=None)
-    app.state.settings = SiteConfig(database, logs)
+    app.state.settings = SiteConfig(database, logs, isinstance(database, AnonymousDatabase))
     app.include_router(api.router)
     app.include_router(pages.router)
     app.openapi = cache(partial(describe_fields, app.openapi, api.router))  # type: ignore[method-assign]
@@ -63,8 +65,9 @@ async def _around_routes(
 def _refused(request: Request, error: ArenaError) -> Response:
     if isinstance(error, NotFound):
         return _error(request, 404, str(error))
-    bad_parameter = isinstance(error, InputError) and not isinstance(error, Unusable)
-    return _error(request, 422 if bad_parameter else 503, str(error))
+    if isinstance(error, InputError) and not isinstance(error, Unusable):
+        return _error(request, 422, str(error))
+    return _error(request, 503, UNREADABLE if request.app.state.settings.anonymous else str(error))
 
 
 def _unrouted(request: Request, error: HTTPException) -> Response:

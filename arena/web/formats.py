@@ -19,6 +19,14 @@ FORFEITS = {
     "resigned": "resigned",
     "timeout": "ran out of time",
 }
+RULINGS = {
+    "adjudicated_draw": " by adjudication",
+    "adjudicated_win": " by adjudication",
+    "max_moves": " at the move limit",
+    "normal": "",
+    "resigned": " by resignation",
+    "tablebase": " by the tablebase",
+}
 
 
 def number(value: float | None, spec: str = ",.0f") -> str:
@@ -83,7 +91,7 @@ def verdict(summary: Summary) -> str:
         result = f"{names(winners)} won"
     else:
         result = "Draw" if len(level) in (0, len(players)) else f"{names(level)} tied for first"
-    return result if summary.termination == "normal" else f"{result} ({summary.termination})"
+    return result + RULINGS.get(summary.termination, f" ({summary.termination})")
 
 
 def _forfeit(player: Player) -> str:

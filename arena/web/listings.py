@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.match import Match, outcome
+from arena.core.notation import split_setup
 from arena.store.log.browse import Outcome, SeatFilter, is_entrant, page_of_matches
 from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
@@ -101,13 +102,14 @@ def list_matches(
 
 
 def summarise(match: Match) -> Summary:
+    _, moves = split_setup(match)
     return Summary(
         match.id,
         match.pool.game,
         match.pool.clock,
         [_player(match, seat) for seat in range(len(match.entrants))],
         match.termination,
-        None if match.moves is None else len(match.moves),
+        None if moves is None else len(moves),
         match.played_at,
     )
 

@@ -5,18 +5,13 @@ import re
 from typing import Literal
 
 from arena.web.formats import number
+from arena.web.terminal import plain
 
 MAX_NAME = 24
 SHOWN_NUMBERS = 12
 
 _ARRAY = re.compile(r"\[[-+.,e\d\[\]]*\]")
 _LONG_NUMBER = re.compile(r"\b\d+\.\d{4,}(e[-+]\d+)?")
-_TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])")
-
-
-def plain(text: str) -> str:
-    """The text without the escape sequences that colour a terminal or move its cursor."""
-    return _TERMINAL_CODE.sub("", text)
 
 
 def move_kind(move: str) -> Literal["name", "array", "text"]:

@@ -57,7 +57,7 @@ def home(
     """
     with site.database.reading() as connection:
         if not (readers := list_readers(connection)):
-            return _live(request, connection, "empty.html", database=site.database.name)
+            return _live(request, connection, "empty.html", database=site.database_name)
         shown = next((reader for reader in readers if reader.board.id == board), readers[0])
         others = paginate([one.board for one in readers if one is not shown], 0, OTHER_BOARDS)
         context = _standings(shown, order, offset) | {"kept": {"board": shown.board.id}}
@@ -68,7 +68,7 @@ def home(
 def boards(request: Request, site: Site, offset: Offset = 0) -> str:
     with site.database.reading() as connection:
         if not (readers := list_readers(connection)):
-            return _live(request, connection, "empty.html", database=site.database.name)
+            return _live(request, connection, "empty.html", database=site.database_name)
         page = paginate([reader.board for reader in readers], offset, STANDINGS_A_PAGE)
         return _live(request, connection, "boards.html", page=page)
 
@@ -138,7 +138,7 @@ def matches(request: Request, site: Site, board_id: Id, wanted: Filtered) -> str
 def match(request: Request, site: Site, match_id: str, tournament: str | None = None) -> str:
     """A replay. It leads back to the tournament that it was opened from, or else to its pool."""
     with site.database.reading() as connection:
-        replay = find_replay(connection, match_id)
+        replay = find_replay(connection, match_id, site.anonymous)
         readers = [r for r in list_readers(connection) if r.scope.pool == replay.match.pool]
     boards = {reader.board.tournament: reader.board for reader in readers}
     board = boards.get(tournament, boards[None])
@@ -149,7 +149,7 @@ def match(request: Request, site: Site, match_id: str, tournament: str | None = 
 def moves(site: Site, match_id: str, move: Offset = 0) -> str:
     """The part of a long replay's list that holds this move, for the page's script."""
     with site.database.reading() as connection:
-        record = find_replay(connection, match_id).record(logs=False)
+        record = find_replay(connection, match_id, site.anonymous).record(logs=False)
     return render("moves.html", record=record, listed=stretch_of(record, move))
 
 

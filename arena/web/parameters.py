@@ -23,6 +23,12 @@ class SiteConfig:
     # Each route opens its own reading. One held by a dependency would wait for a second thread.
     database: ReadOnlyDatabase
     logs: bool
+    anonymous: bool
+    """Whether to keep back what an exception says, and where the database is."""
+
+    @property
+    def database_name(self) -> str | None:
+        return None if self.anonymous else self.database.name
 
 
 async def _settings(request: Request) -> SiteConfig:

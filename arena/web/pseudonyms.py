@@ -11,6 +11,7 @@ from pathlib import PurePath
 from arena.core.match import Entrant
 from arena.store.log.tournaments import Entry
 
+HIDDEN = "the reason is not shown on anonymous pages"
 ID_BITS = 30
 """Pages take ids of 31 bits, which leaves room to step past one that is taken."""
 

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
 from arena.store.ratings.standings import short_version
-from arena.web import charts, crosstables, formats, moves, scoreboards
+from arena.web import charts, crosstables, formats, moves, scoreboards, terminal
 from arena.web.replay_plots import replay_plots
 
 _templates = Environment(
@@ -26,7 +26,7 @@ _templates.filters.update(
     with_role=formats.with_role,
     short_version=short_version,
     move_kind=moves.move_kind,
-    plain=moves.plain,
+    plain=terminal.plain,
     short_array=moves.short_array,
 )
 _templates.globals.update(

@@ -10,11 +10,12 @@ from sqlalchemy import Connection
 from arena.core.errors import ArenaError, InputError
 from arena.core.game import Game, State
 from arena.core.match import Match
-from arena.core.notation import Line, replay_match
+from arena.core.notation import Line, replay_match, split_setup, without_setup
 from arena.store.log.read import find_match
 from arena.web.listings import Player, Summary, summarise
-from arena.web.moves import plain
+from arena.web.pseudonyms import HIDDEN
 from arena.web.scoreboards import NotFound
+from arena.web.terminal import plain
 
 MAX_DRAWN_CHARACTERS = 64_000_000
 """For all the frames of one answer together."""
@@ -68,6 +69,8 @@ class Record:
     """Why it cannot be drawn."""
     outputs: list[Output]
     """Empty unless the server was started with `--logs`."""
+    setup: str | None
+    """The position that the steps start from, such as a FEN; None for the game's own start."""
 
 
 @dataclass(frozen=True)
@@ -83,16 +86,19 @@ class Frame:
 class ReplayedMatch:
     """A match with its positions, where its game is installed or trusted, and accepts its moves."""
 
-    def __init__(self, match: Match) -> None:
-        self.match = match
+    def __init__(self, match: Match, anonymous: bool = False) -> None:
+        self.match, self._anonymous = without_setup(match), anonymous
+        self._setup, _ = split_setup(match)
         self._game: Game | None = None
         self._line = Line((), ())
         self._problem: str | None = None
         try:
-            self._game, self._line = replay_match(match)
+            self._game, line = replay_match(match)
+            first = int(self._setup is not None)
+            self._line = Line(line.states[first:], line.actions[first:])
             self._steps = self._replayed_steps(self._game)
         except Exception as error:  # A plugin's fault should cost the board, not the page.
-            self._game, self._line, self._problem = None, Line((), ()), _explain(error)
+            self._game, self._line, self._problem = None, Line((), ()), self._explain(error)
             self._steps = self._written_steps()
 
     @property
@@ -119,6 +125,7 @@ class ReplayedMatch:
             self.viewers,
             self._problem,
             _outputs(self.match) if logs else [],
+            self._setup,
         )
 
     def frames(self, viewer: int | None, start: int = 0, stop: int | None = None) -> list[Frame]:
@@ -129,11 +136,21 @@ class ReplayedMatch:
             raise InputError(f"viewer: the seats are 0 to {len(self.match.entrants) - 1}.")
         frames, size = [], 0
         for state in self._line.states[start:stop]:
-            frames.append(_frame(self._game, state, viewer))
+            try:
+                frames.append(_frame(self._game, state, viewer))
+            except Exception as error:
+                raise InputError(self._explain(error)) from error
             size += len(frames[-1].svg or "") + len(frames[-1].text)
             if size > MAX_DRAWN_CHARACTERS:
                 raise InputError("its drawings are too large for one page")
         return frames
+
+    def _explain(self, error: Exception) -> str:
+        if self._anonymous:
+            return HIDDEN
+        if isinstance(error, ArenaError):
+            return plain(str(error))
+        return plain(f"the game failed: {type(error).__name__}: {error}")
 
     def _reason(self, player: Player) -> str | None:
         """Why a seat forfeited. The stored reason numbers the actions, and this names them."""
@@ -183,19 +200,16 @@ class ReplayedMatch:
         return _part(play.seconds, number, place) or None, _part(play.infos, number, place) or {}
 
 
-def find_replay(connection: Connection, match_id: str) -> ReplayedMatch:
+def find_replay(connection: Connection, match_id: str, anonymous: bool) -> ReplayedMatch:
     try:
-        return ReplayedMatch(find_match(connection, match_id))
+        return ReplayedMatch(find_match(connection, match_id), anonymous)
     except InputError as error:
         raise NotFound(str(error)) from error
 
 
 def _frame(game: Game, state: State, viewer: int | None) -> Frame:
-    try:
-        svg = game.draw_svg(state, viewer) if game.offers("draw_svg") else None
-        return Frame(svg, plain(_text(game, state, viewer)))
-    except Exception as error:
-        raise InputError(_explain(error)) from error
+    svg = game.draw_svg(state, viewer) if game.offers("draw_svg") else None
+    return Frame(svg, plain(_text(game, state, viewer)))
 
 
 def _text(game: Game, state: State, viewer: int | None) -> str:
@@ -221,9 +235,3 @@ def _outputs(match: Match) -> list[Output]:
         for seat in range(len(match.entrants))
     )
     return [output for output in outputs if output.log or output.traceback]
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, ArenaError):
-        return str(error)
-    return f"the game failed: {type(error).__name__}: {error}"

@@ -65,7 +65,10 @@ def choose_sections(
 
 
 def build_report(
-    readers: Sequence[BoardReader], replays: int, match_ids: Sequence[str] = ()
+    readers: Sequence[BoardReader],
+    replays: int,
+    match_ids: Sequence[str] = (),
+    anonymous: bool = False,
 ) -> str:
     """The report's HTML. It replays the matches named, and others up to `replays` in all."""
     sections = [
@@ -93,7 +96,7 @@ def build_report(
     return render(
         "report.html",
         sections=sections,
-        replays=[pack_for_report(ReplayedMatch(match)) for match in matches.values()],
+        replays=[pack_for_report(ReplayedMatch(match, anonymous)) for match in matches.values()],
         written_at=time.time(),
         style=_static("arena.css") + _static("charts.css") + _static("replay.css"),
         icon=b64encode(_static("icon.svg").encode()).decode(),

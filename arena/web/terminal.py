@@ -2,7 +2,9 @@
 
 import re
 
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])")
+
 
 def plain(text: str) -> str:
-    """The text without its colour codes."""
-    return re.sub(r"\x1b\[[0-9;]*m", "", text)
+    """The text without the escape sequences that colour a terminal or move its cursor."""
+    return _ESCAPE.sub("", text)

@@ -24,4 +24,20 @@ def site(db):
 def serve(db):
     """Starts a server of the test's own, and returns its address."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(serving(db, **options))
+        yield lambda *flags, **options: stack.enter_context(serving(db, *flags, **options))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.web.browsers import chromium
+
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    from tests.web.browsers import watched_page
+
+    with watched_page(browser) as opened:
+        yield opened

@@ -21,10 +21,11 @@ def crawl(site):
 
 
 @contextmanager
-def serving(db, **options):
+def serving(db, *flags, **options):
     """The address of a real `arena serve`, which must print nothing after it."""
-    command = [sys.executable, "-m", "arena", "serve", "--port", "0", "--db", db]
-    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=db.parent, **options)
+    command = [sys.executable, "-m", "arena", "serve", "--port", "0", "--db", db, *flags]
+    options.setdefault("cwd", getattr(db, "parent", None))
+    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
     try:
         said = server.stderr.readline()
         address = re.search(r"http://127\.0\.0\.1:\d+", said)

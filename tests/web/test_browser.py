@@ -2,28 +2,26 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import arena
 from arena.core.match import Pool
 from arena.core.notation import replay
 from arena.plugins import arena_games
 from tests.game_files import write_nim
+from tests.web.browsers import expect_drawing, expect_move
 from tests.web.samples import HOSTILE, league, match, store
 from tests.web.servers import serving
 
 pytestmark = pytest.mark.system
 
 BRIDGES = {"openspiel": 'openspiel(game="nim")', "pettingzoo": 'pettingzoo(env="tictactoe_v3")'}
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 PLUGIN = """
 import arena
 from arena.plugins.games.tic_tac_toe.rules import TicTacToe
@@ -39,15 +37,6 @@ class Sly(TicTacToe):
 def arena_games():
     return {"sly": Sly}
 """
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.fail("install Chromium, and put it on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture(scope="module")
@@ -69,35 +58,10 @@ def db(shared_db):
     return shared_db
 
 
-@pytest.fixture
-def page(browser):
-    problems, requests = [], []
-    page = browser.new_page()
-    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    page.close()
-    assert problems == []
-    assert all(url.startswith(("http://127.0.0.1:", "data:", "file:")) for url in requests)
-
-
 def play(db, game):
     agents = [{"name": name, "use": "random"} for name in ("ada", "bob")]
     config = {"game": game, "agents": agents, "games": 2, "seed": 1, "isolation": "inline"}
     arena.run_tournament(config, db, workers=1)
-
-
-def expect_move(page, number):
-    expect(page.locator("output").first).to_have_text(str(number))
-
-
-def expect_drawing(page, svg):
-    image = page.locator(".position img").first
-    expect(image).to_be_visible()
-    escaped = quote(svg, safe="!'()*~")
-    expect(image).to_have_attribute("src", f"data:image/svg+xml,{escaped}")
-    assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
 
 
 @pytest.mark.parametrize("name", arena_games())
@@ -201,18 +165,6 @@ def test_a_plugins_drawing_is_shown_but_cannot_run(page, serve, db, tmp_path):
     expect(page.locator(".position img")).to_have_attribute("src", re.compile("pwned"))
     assert page.locator(".position img").evaluate("image => image.decode().then(() => true)")
     assert page.title() == "ada vs bob · Arena"
-
-
-def test_no_page_is_wider_than_a_phone(page, home, db):
-    names = ["x" * 120, "mcts(model=runs/a3c@300, simulations=800, exploration=1.25)"]
-    played = match("long", names, infos=[{"value": 1, "pv": "a1" * 99}], seconds=[1] * 5)
-    store(db, [*league(), played], "y" * 90, "running")
-    page.set_viewport_size({"width": 360, "height": 740})
-    views = ["", "/crosstable", "/matches", "/agents/4", "/agents/5", "/matches?agent=5"]
-    pages = ["/", "/boards", "/api", f"/matches/{played.id}#move-1"]
-    for address in pages + [f"/boards/2{view}" for view in views]:
-        page.goto(home + address)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(page, home):

@@ -33,7 +33,7 @@
       this.match = root.dataset.match;
       this.stops = this.match
         ? [...Array(this.length + 1).keys()]
-        : [0, ...Array.from(root.querySelectorAll("[data-move]"), (item) => Number(item.dataset.move))];
+        : [0, ...Array.from(root.querySelectorAll("[data-move]:not(.setup)"), (item) => Number(item.dataset.move))];
       for (const button of root.querySelectorAll("[data-do]")) {
         button.addEventListener("click", () => this.command(button.dataset.do));
       }
