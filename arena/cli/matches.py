@@ -12,7 +12,7 @@ from arena.cli import flags
 from arena.cli.output import Format, note, print_record, print_rows, printable
 from arena.core.errors import ArenaError, InputError
 from arena.core.match import SHORT_ID, Match, limits_to_keys
-from arena.core.notation import quote_move, write_step
+from arena.core.notation import quote_move, split_setup, without_setup, write_step
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
 SEATING_COLUMNS = ("teams", "roles")
@@ -59,7 +59,7 @@ def list_(
             matches = stream_matches(connection, selection, newest_first=True, limit=limit)
         if format in (Format.JSON, Format.CSV):
             describe = _describe if format is Format.JSON else _describe_in_cells
-            print_rows(map(describe, matches), COLUMNS + SEATING_COLUMNS, format)
+            print_rows(map(describe, matches), (*COLUMNS, *SEATING_COLUMNS, "start"), format)
         else:
             print_rows(map(_brief, matches), BRIEF_COLUMNS, format)
 
@@ -101,33 +101,38 @@ def show(
 
 
 def _describe_fully(match: Match) -> dict[str, Any]:
+    described, match = _describe(match), without_setup(match)
     setup: dict[str, Any] = {"opening": match.opening, "repetition": match.repetition}
     for key, number in (("seed", match.seed), ("deal", match.deal)):
         setup[key] = None if number is None else str(number)  # A double would round it.
     setup["limits"] = match.limits and limits_to_keys(match.limits)
     versions = {"versions": [entrant.version for entrant in match.entrants]}
-    return _describe(match) | versions | setup | asdict(match.play)
+    return described | versions | setup | asdict(match.play)
 
 
 def _describe(match: Match) -> dict[str, Any]:
     reasons = [f"{match.agents[f.seat]} {f.reason}" for f in match.play.forfeits]
     contract = {key: getattr(match, key) for key in COLUMNS[:-2]}
     seating = {key: getattr(match.pool, key) or None for key in SEATING_COLUMNS}
-    return contract | {"game": match.pool.game, "reason": "; ".join(reasons) or None} | seating
+    start, contract["moves"] = split_setup(match)
+    more = {"game": match.pool.game, "reason": "; ".join(reasons) or None}
+    return contract | more | seating | {"start": start}
 
 
 def _describe_in_cells(match: Match) -> dict[str, Any]:
-    moves = match.moves and [
+    _, steps = split_setup(match)
+    moves = steps and [
         quote_move(step) if isinstance(step, str) else " ".join(map(quote_move, step))
-        for step in match.moves
+        for step in steps
     ]
     teams = [" ".join(map(str, team)) for team in match.pool.teams]
     return _describe(match) | {"moves": moves, "teams": teams}
 
 
 def _brief(match: Match) -> dict[str, Any]:
-    steps = None if match.moves is None else len(match.moves)
-    return _describe(match) | {"id": match.id[:SHORT_ID], "steps": steps}
+    described = _describe(match)
+    steps = None if described["moves"] is None else len(described["moves"])
+    return described | {"id": match.id[:SHORT_ID], "steps": steps}
 
 
 def _text_lines(match: Match) -> list[str]:
@@ -144,10 +149,13 @@ def _text_lines(match: Match) -> list[str]:
     if match.limits:
         limits = (f"{key} = {value}" for key, value in limits_to_keys(match.limits).items())
         lines.append(f"  limits: {', '.join(limits) or 'none'}")
+    start, moves = split_setup(match)
+    if start is not None:
+        lines.append(f"  start: {start}")
     if match.moves:
-        steps = list(map(write_step, match.moves))
-        if match.opening:
-            steps.insert(match.opening, "|")
+        steps = list(map(write_step, moves or ()))
+        if given := match.opening - (start is not None):
+            steps.insert(given, "|")
         lines += ["", " ".join(steps), "", _board(match)]
     for forfeit in play.forfeits:
         who = f"player {forfeit.seat}, {match.agents[forfeit.seat]}"

@@ -169,7 +169,7 @@ class Game(ABC):
         return str(action)
 
     def parse_action(self, text: str, state: State | None = None, player: int | None = None) -> Any:
-        """The action that `text` names, in any letter case. Raises `InputError` if none."""
+        """The action that `text` names, in any case unless `case_sensitive`, or `InputError`."""
         if state is not None and player is not None and (space := self._unlisted(state, player)):
             try:
                 return space.parse(text)
@@ -180,9 +180,10 @@ class Game(ABC):
             actions, player = [action for action, _ in state.chance_outcomes()], CHANCE
         else:
             actions = range(self.action_count)
-        wanted = text.strip().casefold()
+        fold = str if self.case_sensitive else str.casefold
+        wanted = fold(text.strip())
         for action in actions:
-            if self.format_action(action, state, player).casefold() == wanted:
+            if fold(self.format_action(action, state, player)) == wanted:
                 return action
         raise InputError(f'"{text}" is not a move in {self}')
 

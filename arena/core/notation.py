@@ -97,6 +97,11 @@ def without_setup(match: Match) -> Match:
     return replace(match, play=play, opening=match.opening - 1)
 
 
+def sets_up(game: Game, opening: Sequence[Sequence[Any]]) -> bool:
+    """Whether an opening's first step sets up a position, and so is nobody's move."""
+    return bool(opening) and isinstance(opening[0][0], str) and game.offers("legal_actions")
+
+
 def setup_move(position: str) -> str:
     """The move that sets up a position. It is one word, as every move is."""
     return SETUP + "_".join(position.split())

@@ -14,6 +14,7 @@ from arena.core.fault_attribution import bounded_returns, check_declares_chance,
 from arena.core.game import CHANCE, Game
 from arena.core.limits import Clock, Limits
 from arena.core.match import Forfeit, Move, Play, drawn_returns, forfeit_returns, rank
+from arena.core.notation import sets_up
 from arena.core.seat import Fault, Reply, Seat, check_reply
 from arena.core.teams import teams_of
 
@@ -70,7 +71,9 @@ class Referee:
         else:
             self._limits, is_timed = limits, any(own.game_seconds < inf for own in limits)
         self._clocks: list[Clock] = [own.start_clock() for own in self._limits] if is_timed else []
-        self._adjudicator = adjudication and Adjudicator(adjudication, len(seats), len(opening))
+        self._adjudicator = adjudication and Adjudicator(
+            adjudication, len(seats), len(opening) - sets_up(game, opening)
+        )
         self.is_plain = isinstance(limits, Limits) and not (is_timed or adjudication)
         """Whether all seats have the same limits, no game clock runs and nothing is adjudicated."""
         self._ruling: Ruling | None = None

@@ -50,12 +50,18 @@ class Human(Agent):
         if not turn.legal_actions and (spec := game.action_spec(player)):
             return self._ask_unlisted(spec)
         moves = {game.format_action(act, state, player): act for act in turn.legal_actions}
-        typed = {name.casefold(): action for name, action in moves.items()}
         listed = " ".join(list(moves)[:MOVES_LISTED]) + " ..." * (len(moves) > MOVES_LISTED)
-        resigning = {"resign", "quit"} - typed.keys()
-        while (text := self._ask(listed, resigning).strip().casefold()) not in typed:
+        resigning = {"resign", "quit"} - set(map(str.casefold, moves))
+        typed = moves if game.case_sensitive else {n.casefold(): act for n, act in moves.items()}
+        while True:
+            text = self._ask(listed, resigning).strip()
+            if (name := text if game.case_sensitive else text.casefold()) in typed:
+                return typed[name]
+            with suppress(InputError):  # The game may read other spellings, as chess does SAN.
+                action = game.parse_action(text, state, player)
+                if action in turn.legal_actions and not text.isdigit():
+                    return action
             print(f'"{text}" is not a legal move. Type one, or "resign".')
-        return typed[text]
 
     def _ask_unlisted(self, spec: ActionSpace) -> Any:
         if isinstance(spec, TextSpace):  # "resign" may be just what the player means to say.

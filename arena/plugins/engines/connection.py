@@ -86,7 +86,7 @@ class EngineProcess:
         self._poller = select.poll()
         for pipe in filter(None, (process.stdout, process.stderr)):
             self._poller.register(pipe, select.POLLIN)
-        self._unended = b""
+        self._unended, self._ended_at_cr = b"", False
         self._unread: deque[bytes] = deque()
         self._last: deque[bytes] = deque(maxlen=_KEPT_LINES)
         self.is_open = True
@@ -103,12 +103,20 @@ class EngineProcess:
             pass
 
     def receive(self) -> str:
-        """The next line that is not blank. It may end with LF, CRLF or CR."""
-        while True:
-            while self._unread:
-                if text := _decode(self._unread.popleft()):
-                    return text
+        """The next line that is not blank."""
+        while not (text := self.receive_any()):
+            pass
+        return text
+
+    def receive_any(self) -> str:
+        """The next line. It may end with LF, CRLF or CR."""
+        while not self._unread:
             text_so_far = self._unended + self._read()
+            if self._ended_at_cr:  # A CRLF may arrive in two parts.
+                text_so_far = text_so_far.removeprefix(b"\n")
+            self._ended_at_cr = text_so_far.endswith(b"\r")
+            if not text_so_far:
+                continue
             lines = text_so_far.splitlines()
             if len(text_so_far) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
                 self._last.append(max(lines, key=len)[:_QUOTED_LENGTH])
@@ -116,6 +124,7 @@ class EngineProcess:
             self._unended = b"" if text_so_far.endswith((b"\n", b"\r")) else lines.pop()
             self._unread += lines
             self._note(lines, len(text_so_far))
+        return _decode(self._unread.popleft())
 
     def with_last_lines(self, fault: Fault) -> Fault:
         """The fault, with what a watched engine wrote last in its reason and its detail."""

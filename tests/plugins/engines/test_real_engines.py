@@ -1,4 +1,4 @@
-"""Stockfish and a JVM, as Debian ships them."""
+"""Stockfish, GNU Go and a JVM, as Debian ships them."""
 
 import json
 import shutil
@@ -8,11 +8,13 @@ import chess.pgn
 import pytest
 
 import arena
+from arena.core.notation import replay
 from tests.hosting.conftest import Desk
 
 pytestmark = pytest.mark.system
 
 STOCKFISH = shutil.which("stockfish") or "/usr/games/stockfish"
+GNU_GO = [shutil.which("gnugo") or "/usr/games/gnugo", "--mode", "gtp", "--chinese-rules"]
 ADJUDICATION = ("--resign", "moves=3,score=600", "--draw", "after=34,moves=8,score=20")
 RETURNS = {"1-0": [1, -1], "0-1": [-1, 1], "1/2-1/2": [0, 0]}
 
@@ -48,17 +50,22 @@ def test_the_games_are_those_that_fastchess_plays(cli, corpus, tmp_path, file, f
     )
     (tmp_path / "t.toml").write_text('game = "chess"\ngames = 40\n' + "".join(tables))
     cli("tournament", "run", "t.toml", "--openings", corpus / "chess/book.epd", *flags)
-    game, expected = arena.load_game("chess"), []
+    expected = []
     with (corpus / "chess" / file).open() as pgn:
         while record := chess.pgn.read_game(pgn):
             tags, moves = record.headers, [move.uci() for move in record.mainline_moves()]
             ruled = tags["Termination"] == "adjudication"
-            played = [game.format_action(tags["FEN"]), *moves]
+            played = tags["FEN"], moves
             expected.append(
                 ([tags["White"], tags["Black"]], played, RETURNS[tags["Result"]], ruled)
             )
     found = [
-        (one["agents"], one["moves"], one["returns"], one["termination"] != "normal")
+        (
+            one["agents"],
+            (one["start"], one["moves"]),
+            one["returns"],
+            one["termination"] != "normal",
+        )
         for one in json.loads(cli("matches", "list", "--format", "json").stdout)
     ]
     assert len(expected) == 40 and sorted(found) == sorted(expected)
@@ -74,6 +81,17 @@ def test_stockfish_plays_chess960_in_a_sandbox(tmp_path):
 def test_check_passes_an_engine_that_thinks_by_the_clock(cli):
     checked = cli("check", stockfish(""), "--game", "chess", "--format", "json")
     assert all(finding["passed"] for finding in json.loads(checked.stdout))
+
+
+def test_gnu_go_captures_dead_stones_and_wins_by_its_own_count(tmp_path):
+    gnu_go = f'engine(command={json.dumps(GNU_GO)}, protocol="gtp", options={{level=1}})'
+    game = arena.load_game("go(size=7, komi=0.5)")
+    play = Desk(tmp_path).play(gnu_go, "random", game=game)
+    plays = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(play.moves)]
+    script = "\n".join(["boardsize 7", "komi 0.5", *plays, "final_score\n"])
+    said = subprocess.run(GNU_GO, input=script, capture_output=True, text=True, check=True).stdout
+    assert (play.termination, play.ranks) == ("normal", (0, 1))
+    assert said.split()[-1] == f"B+{replay(game, play.moves).states[-1].score():g}"
 
 
 def test_a_jvm_keeps_its_garbage_within_the_memory_limit(tmp_path):
