@@ -6,6 +6,7 @@ import arena
 from arena.core.notation import replay_match
 from arena.tournament import openings
 from arena.tournament.config import OpeningKeys
+from tests.tournament.test_runner import stored
 
 E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq -"
 ROOK = "4k3/8/8/8/8/8/8/4K2R w K -"
@@ -105,7 +106,7 @@ def test_a_start_is_stored_with_its_match_and_is_part_of_its_id(tmp_path):
             'agents = [{use = "random"}, {use = "random", name = "other"}]'
         )
         arena.run_tournament(config, db=tmp_path / "a.db")
-        return list(arena.matches(db=tmp_path / "a.db"))
+        return stored(tmp_path / "a.db")
 
     assert len(run(f"{ROOK} 90 1")) == len(run(f"{ROOK} 90 1")) == 2
     matches = run(f"{ROOK} 92 1")

@@ -17,6 +17,7 @@ from arena.plugins.formats.sgf import Sgf
 from arena.records import LoggedMatch, Record
 from arena.transfer.exporter import export_matches
 from arena.transfer.importer import ImportOptions, import_files
+from tests.tournament.test_runner import stored
 
 NAMES = ('Zoë "]" \\', "b")
 BLACK_TO_MOVE = "6k1/8/8/8/8/8/r4PPP/6K1 b - - 3 40"
@@ -51,7 +52,7 @@ def imported(tmp_path):
     def import_text(name, text, game=None):
         (tmp_path / name).write_text(text, encoding="utf-8")
         import_files([tmp_path / name], tmp_path / "a.db", ImportOptions(game))
-        return list(arena.matches(db=tmp_path / "a.db"))
+        return stored(tmp_path / "a.db")
 
     return import_text
 
@@ -83,7 +84,7 @@ def test_python_chess_reads_an_exported_game():
     game = chess.pgn.read_game(io.StringIO(written(Pgn(), MATCHES[1])))
     assert (game.errors, game.headers["FEN"]) == ([], BLACK_TO_MOVE)
     assert game.end().board().is_checkmate()
-    assert game.end().comment.startswith("-0.35/7 0.250s, n=300")
+    assert game.end().comments[0].startswith("-0.35/7 0.250s, n=300")
 
 
 def test_chess960_is_exported_with_its_start_and_castles(imported):
@@ -142,7 +143,10 @@ def test_the_games_of_fastchess_come_out_as_they_went_in(corpus, imported, tmp_p
         return sorted(
             (
                 [record.headers[tag] for tag in ("White", "FEN", "Result", "Termination")],
-                [(node.uci(), node.comment.split(",")[0].split()) for node in record.mainline()],
+                [
+                    (node.uci(), node.comments[0].split(",")[0].split())
+                    for node in record.mainline()
+                ],
             )
             for record in records
         )

@@ -100,7 +100,8 @@ def test_a_bishop_is_never_taken_for_a_pawn(spec):
     game = load_game(spec)
     both = replay(game, ["d4", "Nf6", "Bd2", "Ne4", "a3", "Nc3"]).states[-1]
     assert game.parse_action("Bxc3", both) != game.parse_action("bxc3", both)
-    assert {game.parse_action(text, both) for text in ("Bxc3", "bxc3")} < {*both.legal_actions(0)}
+    legal = set(both.legal_actions(*both.actors))
+    assert {game.parse_action(text, both) for text in ("Bxc3", "bxc3")} < legal
     for moves in "d4 Nf6 Bd2 Ne4 b3 Nc3 bxc3", "d4 Nf6 h3 Ne4 a3 Nc3 Bxc3":
         with pytest.raises(InputError, match="move 7"):
             replay(game, moves.split())
@@ -117,7 +118,7 @@ def test_openspiel_still_reads_the_numbered_names_that_were_stored():
     ("fen", "message"),
     [
         ("nonsense", "is not a FEN"),
-        ("8/8/8/8/8/8/8/K6R w - - 0 1", "no black king"),
+        ("8/8/8/8/8/8/8/K6R w - - 0 1", "missing king"),
         ("1r2k3/8/8/8/8/8/8/1R2K3 w Bb - 0 1", "chess960=true"),
         ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1", "already over"),
     ],

@@ -215,9 +215,9 @@ def read_fen(text: str, chess960: bool) -> str:
         board = chess.Board(text, chess960=chess960)
     except ValueError as error:
         raise InputError(f'"{text[:100]}" is not a FEN: {str(error).split(":")[0]}') from None
-    if status := board.status() & ~chess.STATUS_IMPOSSIBLE_CHECK:
+    if status := board.status() & ~chess.Status.IMPOSSIBLE_CHECK:
         faults = ", ".join(str(flag.name).lower().replace("_", " ") for flag in status)
-        may_be_960 = status == chess.STATUS_BAD_CASTLING_RIGHTS and not chess960
+        may_be_960 = status == chess.Status.INVALID_CASTLING_RIGHTS and not chess960
         advice = ". For Chess960, play chess(chess960=true)" if may_be_960 else ""
         raise InputError(f'"{text[:100]}" is not a legal position: {faults}{advice}')
     return board.fen()
