@@ -71,7 +71,7 @@ class _Reader:
         heads = {found[1] for item in items if (found := _BLACKBOARD.fullmatch(item.name))}
         self._assignment = _common_prefix(heads, "_", self._is_login if roster else bool)
         clones = [_stem(item) for item in items if item.is_folder or item.name.endswith(".zip")]
-        self._slug = _common_prefix(clones, "-", self._is_login)
+        self._slug = _common_prefix(clones, "-", lambda rest: self._is_login(rest, "group"))
 
     def parts(self) -> Iterator[Part]:
         readers = (self._listed, self._moodle, self._blackboard, self._gradescope, self._canvas)
@@ -81,8 +81,8 @@ class _Reader:
     def _lookup(self, text: str, *kinds: Handle) -> list[Student]:
         return self._roster.lookup(text, *kinds) if self._roster else []
 
-    def _is_login(self, text: str) -> bool:
-        return bool(self._lookup(text, "login", "id"))
+    def _is_login(self, text: str, *others: Handle) -> bool:
+        return bool(self._lookup(text, "login", "id", *others))
 
     def _listed(self, item: Item) -> Part | None:
         owners = self._lookup(item.name, "file")
@@ -136,11 +136,14 @@ class _Reader:
         return _of_one(item, label, owners, file=file, number=number, late=late)
 
     def _plain(self, item: Item) -> Part:
-        """A file or folder that is named after a student, or GitHub Classroom's clone."""
-        owners = self._roster.owners(_stem(item)) if self._roster else []
-        if not owners and self._slug and item.name.startswith(self._slug):
-            owners = self._lookup(_stem(item).removeprefix(self._slug), "login")
-        return _of_one(item, _stem(item), owners, is_whole=True)
+        """A file or folder that is named after a student or a team, or GitHub Classroom's clone."""
+        stem = _stem(item)
+        owners = self._roster.owners(stem) if self._roster else []
+        rest = stem.removeprefix(self._slug or "")
+        owners = owners or self._lookup(rest, "login")
+        if not owners and (team := self._lookup(stem, "group") or self._lookup(rest, "group")):
+            return Part(item, stem, tuple(team), is_whole=True)
+        return _of_one(item, stem, owners, is_whole=True)
 
 
 def _of_one(item: Item, label: str, found: Sequence[Student], **facts: Any) -> Part:
