@@ -5,9 +5,15 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+
+from arena.core.extras import NOT_IN_LITE
+from benchmarks import lite
 
 ROOT = Path(__file__).parents[1]
 OFFLINE = ("--no-deps", "--no-build-isolation", "--ignore-installed")
@@ -53,3 +59,59 @@ def test_an_installed_arena_plays_and_takes_a_plugin(tmp_path, source):
     assert "alphabeta" in (tmp_path / "results.html").read_text()
     run(*install, ROOT / "agents/example_plugin")
     assert standings("--game=chomp", "--agent=random", "--agent=cautious") == [(2, 0)] * 2
+
+
+def dependencies(project):
+    return set(tomllib.loads((project / "pyproject.toml").read_text())["project"]["dependencies"])
+
+
+def installed_files(requirements):
+    """The files of these distributions and of all that they require, by distribution."""
+    files, pending = {}, list(requirements)
+    while pending:
+        needed = Requirement(pending.pop())
+        if needed.name not in files and (not needed.marker or needed.marker.evaluate()):
+            files[needed.name] = metadata.files(needed.name)
+            pending += metadata.requires(needed.name) or ()
+    return files
+
+
+def test_lite_names_each_dependency_that_it_leaves_out():
+    whole, kept = dependencies(ROOT), dependencies(ROOT / "lite")
+    assert kept < whole
+    named = {name for names in NOT_IN_LITE.values() for name in names}
+    assert {Requirement(one).name for one in whole - kept} == named
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("source", [lite.wheel, lite.git_url], ids=["wheel", "git"])
+def test_lite_checks_searches_and_rates_with_only_its_own_dependencies(tmp_path, source):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        *OFFLINE,
+        "--prefix",
+        site.parents[2],
+        source(tmp_path),
+    )
+    # Its dependencies, and nothing else, are linked rather than fetched again.
+    borrowed = installed_files(dependencies(ROOT / "lite")).values()
+    for top in {file.parts[0] for files in borrowed for file in files} - {".."}:
+        (site / top).symlink_to(Path(sysconfig.get_path("purelib"), top))
+    arena = tmp_path / "env/bin/python", "-I", "-m", "arena"
+    shutil.copy(ROOT / "tournaments/classroom/submissions/centre.py", tmp_path)
+    run(*arena, "check", "centre.py", cwd=tmp_path)
+    flags = "--game=connect_four", "--agent=centre.py", "--agent=mcts", "--games=4", "--format=json"
+    standings = json.loads(run(*arena, "tournament", "run", *flags, cwd=tmp_path))
+    assert [(row["agent"], row["wins"]) for row in standings] == [("mcts", 4), ("centre", 0)]
+    assert "centre" in run(*arena, "gradebook", "connect_four", cwd=tmp_path)
+    for command, library in (
+        (["report", "--out=report.html"], "jinja2"),
+        (["train", "ppo", "--game=kalah", "--out=run"], "tensorflow"),
+    ):
+        done = subprocess.run([*arena, *command], capture_output=True, text=True, cwd=tmp_path)
+        assert done.returncode == 2 and library in done.stderr.partition("pip install")[2]

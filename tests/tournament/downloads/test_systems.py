@@ -128,7 +128,8 @@ def test_lateness_is_noted_and_may_be_refused(tmp_path, system, late, outcome):
         ),
         ("name,submission\nAnn One,owls.py\nBé Two,owls.py\n", {"owls.py": FIRST}),
         (
-            "identifier,github_username,name,group_name\na,x,Ann One,Barn Owls\nb,y,Bé Two,Barn Owls\n",
+            "identifier,github_username,name,group_name\n"
+            "a,x,Ann One,Barn Owls\nb,y,Bé Two,Barn Owls\n",
             {"lab-1-barn-owls/agent.py": FIRST},
         ),
     ],
