@@ -83,21 +83,24 @@ def test_lite_names_each_dependency_that_it_leaves_out():
     assert {Requirement(one).name for one in whole - kept} == named
 
 
+def install_lite(folder, source):
+    """The `site-packages` of a new environment that holds agent-arena-lite alone."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder / "env")
+    run(sys.executable, "-m", "pip", "install", *OFFLINE, "--prefix", folder / "env", source)
+    return next(folder.glob("env/lib/*/site-packages"))
+
+
 @pytest.mark.system
-@pytest.mark.parametrize("source", [lite.wheel, lite.git_url], ids=["wheel", "git"])
-def test_lite_checks_searches_and_rates_with_only_its_own_dependencies(tmp_path, source):
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    (site,) = tmp_path.glob("env/lib/*/site-packages")
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        *OFFLINE,
-        "--prefix",
-        site.parents[2],
-        source(tmp_path),
-    )
+def test_lite_from_a_git_url_has_the_whole_package_and_the_command(tmp_path):
+    site = install_lite(tmp_path, lite.git_url(tmp_path))
+    committed = run("git", "ls-tree", "-r", "--name-only", "HEAD", "arena", cwd=ROOT).splitlines()
+    assert committed and [name for name in committed if not (site / name).is_file()] == []
+    assert (tmp_path / "env/bin/arena").is_file()
+
+
+@pytest.mark.system
+def test_lite_checks_searches_and_rates_with_only_its_own_dependencies(tmp_path):
+    site = install_lite(tmp_path, lite.wheel(tmp_path))
     # Its dependencies, and nothing else, are linked rather than fetched again.
     borrowed = installed_files(dependencies(ROOT / "lite")).values()
     for top in {file.parts[0] for files in borrowed for file in files} - {".."}:

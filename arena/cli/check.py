@@ -99,7 +99,8 @@ def check(
     # Read as a tournament's keys, so that the defaults are the ones that it will meet there.
     given = flags.as_keys(game=game, isolation=isolation, limits=limits)
     config = load_config(tournament or {"game": "", "agents": []}, given)
-    keys, accepted = config.keys, read_rules(config)
+    # A student need not have the compilers that the rest of the class uses.
+    keys, accepted = config.keys, read_rules(config, needs_tools=False)
     require(keys.isolation)
     clocks = keys.limits.resolve()
     with located(config.where("game")) if tournament else nullcontext():

@@ -7,8 +7,11 @@ from arena.hosting.packaging.rules import Language, Rules
 from arena.tournament.config import AgentKeys, Config, LanguageKeys, TournamentKeys
 
 
-def read_rules(config: Config, agent: int | None = None) -> Rules:
-    """The rules for the tournament's submissions, or for one of its `[[agents]]`."""
+def read_rules(config: Config, agent: int | None = None, needs_tools: bool = True) -> Rules:
+    """The rules for the tournament's submissions, or for one of its `[[agents]]`.
+
+    With `needs_tools`, every language's compiler and runtime must be installed.
+    """
     keys = config.keys
     for name in keys.forbid_imports:
         if not all(part.isidentifier() for part in name.split(".")):
@@ -27,7 +30,7 @@ def read_rules(config: Config, agent: int | None = None) -> Rules:
         if own.baseline or any(own.name and mark.against == own.name for mark in keys.marks):
             forbidden = ()
     languages = tuple(
-        _language(table, config.where(prefix))
+        _language(table, config.where(prefix), needs_tools)
         for prefix, table in tables.items()
         if table.build or table.run or table.protocol
     )
@@ -41,12 +44,14 @@ def _check_names_sources(config: Config, agent: int) -> None:
             raise InputError("with `build` and `run`, this names the folder or file of sources")
 
 
-def _language(keys: TournamentKeys | LanguageKeys | AgentKeys, where: str) -> Language:
+def _language(
+    keys: TournamentKeys | LanguageKeys | AgentKeys, where: str, needs_tools: bool
+) -> Language:
     try:
         if not keys.run:
             raise InputError('run: this key is missing. Say how to start it, as in ["./bot"].')
         language = Language(tuple(keys.run), tuple(keys.build or ()), keys.protocol or "json")
-        language.check()
+        language.check(needs_tools)
     except InputError as error:
         raise InputError(f"{where}{error}") from error
     with located(f"{where}protocol"):

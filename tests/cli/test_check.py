@@ -65,3 +65,12 @@ def test_a_game_alone_has_its_rules_checked(cli):
     report = json.loads(cli("check", "--game", "kuhn_poker", "--format", "json").stdout)
     assert report["result"] == "passed" and "sample_state" in report["abilities"]
     assert "--game" in cli("check", status=2).stderr
+
+
+def test_a_compiler_is_needed_only_by_a_submission_in_its_language(cli, tmp_path):
+    keys = 'game = "kalah"\nagents = []\nbuild = ["no-such-compiler", "a.rs"]\nrun = ["./a"]'
+    (tmp_path / "class.toml").write_text(keys)
+    (tmp_path / "a.py").write_text("def act(turn):\n    return turn.legal_actions[0]\n")
+    (tmp_path / "a.rs").write_text("fn main() {}")
+    assert "a in kalah" in cli("check", "a.py", "--tournament=class.toml", "--no-repeat").stdout
+    assert "no-such-compiler" in cli("check", "a.rs", "--tournament=class.toml", status=2).stderr

@@ -47,12 +47,12 @@ class Language:
         classes = [f"{words[-1]}.*"] if words and not self.build else []  # As in `java Agent`.
         return tuple(str(PurePosixPath(word)) for word in code or projects or files or classes)
 
-    def check(self) -> None:
+    def check(self, needs_tools: bool) -> None:
         """Raise `InputError` for a command that would fail for every submission alike."""
         for key, command in (("build", self.build), ("run", self.run)):
             if any("\0" in word for word in command):
                 raise InputError(f"{key}: a command cannot hold a NUL character")
-            if command and "/" not in command[0] and not shutil.which(command[0]):
+            if needs_tools and command and "/" not in command[0] and not shutil.which(command[0]):
                 raise InputError(
                     f'{key}: there is no program "{command[0]}" on the PATH. Install it, or for a '
                     f'file of the submission write "./{command[0]}". Each word is its own string.'
