@@ -11,8 +11,8 @@ from arena.store.log.browse import Outcome, SeatFilter, is_entrant, page_of_matc
 from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
 from arena.store.ratings.standings import check_role
+from arena.web.reasons import forfeit_reason
 from arena.web.scoreboards import NotFound
-from arena.web.terminal import plain
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _player(match: Match, seat: int) -> Player:
         play.returns[seat],
         play.seat_seconds[seat] / moves if moves else None,
         forfeit.termination if forfeit else None,
-        plain(forfeit.reason) if forfeit else None,
+        forfeit_reason(match, forfeit) if forfeit else None,
         next((number for number, team in enumerate(match.pool.teams) if seat in team), None),
         match.pool.roles[seat] if match.pool.roles else None,
     )

@@ -1,8 +1,7 @@
 """A stored match, played again by its game's rules and drawn."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,17 +11,13 @@ from arena.core.game import Game, State
 from arena.core.match import Match
 from arena.core.notation import Line, replay_match, split_setup, without_setup
 from arena.store.log.read import find_match
-from arena.web.listings import Player, Summary, summarise
+from arena.web.listings import Summary, summarise
 from arena.web.pseudonyms import HIDDEN
 from arena.web.scoreboards import NotFound
 from arena.web.terminal import plain
 
 MAX_DRAWN_CHARACTERS = 64_000_000
 """For all the frames of one answer together."""
-NAMED_MOVES = 20
-"""How many of the legal moves the reason for a forfeit names."""
-
-_ILLEGAL_ACTION = re.compile(r"chose (-?\d+), but the legal actions were")
 
 
 @dataclass(frozen=True)
@@ -89,6 +84,7 @@ class ReplayedMatch:
     def __init__(self, match: Match, anonymous: bool = False) -> None:
         self.match, self._anonymous = without_setup(match), anonymous
         self._setup, _ = split_setup(match)
+        self._summary = summarise(match)
         self._game: Game | None = None
         self._line = Line((), ())
         self._problem: str | None = None
@@ -116,10 +112,8 @@ class ReplayedMatch:
         return (self._game and self._game.colours) or ()
 
     def record(self, logs: bool) -> Record:
-        summary = summarise(self.match)
-        players = [replace(player, reason=self._reason(player)) for player in summary.players]
         return Record(
-            replace(summary, players=players),
+            self._summary,
             self._steps,
             self.match.opening,
             self.viewers,
@@ -151,21 +145,6 @@ class ReplayedMatch:
         if isinstance(error, ArenaError):
             return plain(str(error))
         return plain(f"the game failed: {type(error).__name__}: {error}")
-
-    def _reason(self, player: Player) -> str | None:
-        """Why a seat forfeited. The stored reason numbers the actions, and this names them."""
-        chosen = _ILLEGAL_ACTION.match(player.reason or "")
-        if self._game is None or chosen is None:
-            return player.reason and plain(player.reason)
-        game, state, seat, action = self._game, self._line.states[-1], player.seat, int(chosen[1])
-        try:
-            legal = [game.format_action(one, state, seat) for one in state.legal_actions(seat)]
-            is_move = 0 <= action < game.action_count
-            name = game.format_action(action, state, seat) if is_move else f"action {action}"
-        except Exception:  # A game need not be able to name a move that is not legal.
-            return player.reason
-        listed = ", ".join(legal[:NAMED_MOVES]) + (", …" if legal[NAMED_MOVES:] else "")
-        return f"chose {name}, but the legal moves were {listed}"
 
     def _replayed_steps(self, game: Game) -> list[list[Action]]:
         steps = []

@@ -15,7 +15,7 @@ def crawl(site):
             assert answer.status_code == 200, address
             pages[address] = answer.text
             waiting += map(unescape, re.findall(r'(?:href|src)="(/[^"]*)"', answer.text))
-            if re.fullmatch(r"/boards/\d+(/crosstable|/agents/\d+)?|/matches/\w+", address):
+            if re.fullmatch(r"/boards/\d+(/crosstable|/agents/\d+)?|/matches/\w+(\?.*)?", address):
                 waiting.append(f"/api{address}")
     return pages
 

@@ -28,7 +28,18 @@ def fill(db, folder):
     whist = {"name": "whist", "game": str(EXAMPLES / "whist/whist.py"), "agents": agents[:4]}
     arena.run_tournament(quick | whist | {"mixed_teams": True}, db, workers=1)
     compare = [EXAMPLES / "classroom/submissions/careful.py", "random", "--game", "connect_four"]
-    compare += ["--seed", "1", "--workers", "1", "--isolation", "inline", "--db", db]
+    compare += [
+        "--seed",
+        "1",
+        "--elo1",
+        "50",
+        "--workers",
+        "1",
+        "--isolation",
+        "inline",
+        "--db",
+        db,
+    ]
     subprocess.run([sys.executable, "-m", "arena", "compare", *compare], check=True, cwd=folder)
     nim = write_nim(folder)
     for name, matches in _written_out(nim).items():
@@ -54,9 +65,9 @@ def _written_out(nim):
     pair, four = ("ada", "bob"), ("ada", "bob", "cy", "dee")
     notes = [{"score": 20 * n, "depth": 9 + n, "nodes": 10**n, "pv": "a1a8 " * 9} for n in range(4)]
     mate = (setup_move(ENDGAME), "a1a2", "g8h8", "a2a8")
-    chess = match("chess", pair, WIN, _pool("chess"), mate, infos=notes, seconds=[0, 1, 0.2, 3])
+    chess = match("endgame", pair, WIN, _pool("chess"), mate, infos=notes, seconds=[0, 1, 0.2, 3])
     stones = (setup_move("B C3 G7 W E5 PL W"), "C7", "G3", "pass")
-    go = match("go", pair, WIN, _pool("go(size=9)"), stones, termination="resigned")
+    go = match("resignation", pair, WIN, _pool("go(size=9)"), stones, termination="resigned")
     late = (Forfeit(1, "timeout", "took more than its 1 s to move"),)
     timeout = match("late", pair, moves=("a1",), forfeits=late, termination="timeout")
     hunt = Pool("hunt", scoring="score", teams=((0, 1), (2,)), roles=("wolf", "wolf", "hare"))
@@ -79,7 +90,7 @@ def _written_out(nim):
         "chess": [replace(chess, opening=1)],
         "go": [replace(go, opening=1)],
         "marathon": [
-            match("marathon", pair, LOSS, _pool(f"{nim}(counters=10000)"), ["0"] * 10_000)
+            match("ten thousand", pair, LOSS, _pool(f"{nim}(counters=10000)"), ["0"] * 10_000)
         ],
     }
 

@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
+from itertools import product
 
 import pytest
 
-from arena.core.match import Forfeit, Pool
+from arena.core.match import Forfeit, Pool, outcome, rank
 from tests.web.samples import FIRST_WINS, LOSS, league, match, store
 
 
@@ -148,8 +150,14 @@ def test_the_revision_changes_only_with_the_database(site, db):
     assert empty != filled == site.get("/api/revision").json()
 
 
-def test_openapi_describes_the_leaderboards_fields(site):
+def test_openapi_describes_every_field(site):
     schema = site.get("/openapi.json").json()
+    assert [
+        (title, name)
+        for title, record in schema["components"]["schemas"].items()
+        for name, field in record["properties"].items()
+        if "description" not in field and "ValidationError" not in title
+    ] == []
     assert "/api/leaderboard" in schema["paths"]
     assert {"rank", "mu", "elo_low"} < set(schema["components"]["schemas"]["Standing"]["required"])
 
@@ -158,3 +166,29 @@ def test_the_matches_of_an_unknown_agent_are_404(site, db):
     store(db, league())
     for query in ("agent=99", "agent=1&opponent=99"):
         assert site.get(f"/api/matches?{query}").status_code == 404
+
+
+@pytest.mark.parametrize("teams", [(), ((0, 2), (1,)), ((0, 1, 2),)])
+def test_the_filters_choose_the_matches_that_the_results_say(site, db, teams):
+    pool, names, played = Pool("cards", scoring="score", teams=teams), ("ada", "bob", "cy"), []
+    late = (Forfeit(1, "timeout", "late"),)
+    for n, (returns, forfeits) in enumerate(product(product((0, 1), repeat=3), [(), late])):
+        one = match(n, names[n % 3 :] + names[: n % 3], returns, pool, None, forfeits=forfeits)
+        played.append(replace(one, play=replace(one.play, ranks=rank(returns, forfeits, teams))))
+    board = store(db, played).id
+    ada = ids(site, board)["ada"]
+
+    def found(**query):
+        listing = site.get("/api/matches", params={"board": board, **query}).json()
+        return {item["id"] for item in listing["items"]}
+
+    for result in ("win", "draw", "loss"):
+        hers = {one.id for one in played if outcome(one, one.agents.index("ada")) == result}
+        assert found(agent=ada, result=result) == hers
+        assert found(seat=2, result=result) == {m.id for m in played if outcome(m, 2) == result}
+    forfeited = {one.id for one in played if one.at_fault}
+    second = {one.id for one in played if one.agents[1] == "ada"}
+    assert found(faults=1) == found(fault="timeout") == forfeited
+    assert found(agent=ada, seat=1) == second
+    assert found(agent=ada, fault="timeout") == forfeited & second
+    assert found(fault="crash") == set()

@@ -13,6 +13,13 @@ from arena.web.app import create_app
 from tests.web.samples import DEAL, HOSTILE, LOSS, SEED, league, match, store
 from tests.web.servers import crawl
 
+on_sqlite = pytest.mark.parametrize("any_db", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def db(any_db):
+    return any_db
+
 
 def crashed():
     forfeits = (Forfeit(0, "crash", f"raised {HOSTILE}", "the-traceback"),)
@@ -26,7 +33,7 @@ def crashed():
 def test_no_page_or_route_gives_away_a_seed_a_deal_a_log_or_a_traceback(site, db):
     store(db, [*league()[:1], crashed()], status="running")
     pages = crawl(site)
-    assert f"/api/matches/{crashed().id}" in pages
+    assert f"/api/matches/{crashed().id}?tournament=cup" in pages
     for address, text in pages.items():
         assert not re.search(f"{SEED}|{DEAL}|the-log|the-traceback", text), address
 
@@ -95,6 +102,7 @@ def test_a_page_past_the_end_is_empty_and_leads_back(site, db, page):
     assert re.search(r'href="\?">Previous', site.get(f"/boards/1{page}").text)
 
 
+@on_sqlite
 def test_a_missing_database_is_not_created_and_is_picked_up_and_let_go(site, db):
     assert "arena tournament run" in site.get("/").text
     assert site.get("/api/leaderboard").json() == []
@@ -106,6 +114,7 @@ def test_a_missing_database_is_not_created_and_is_picked_up_and_let_go(site, db)
     assert [row["agent"] for row in site.get("/api/leaderboard").json()] == ["dee", "eve"]
 
 
+@on_sqlite
 def test_reading_changes_no_byte_of_a_stale_or_a_blank_database(site, db):
     db.touch()
     assert "No results yet" in site.get("/").text
@@ -117,6 +126,7 @@ def test_reading_changes_no_byte_of_a_stale_or_a_blank_database(site, db):
     assert list(db.parent.iterdir()) == [db]
 
 
+@on_sqlite
 def test_a_database_of_another_schema_is_explained_and_left_alone(site, db):
     store(db, league())
     with closing(sqlite3.connect(db)) as connection, connection:
@@ -131,7 +141,7 @@ def test_a_database_of_another_schema_is_explained_and_left_alone(site, db):
     [
         (Pool("chess"), None, "its moves are unknown"),
         (Pool("Office league (2024"), ["e4"], "Office league"),
-        (Pool("chess"), ["e4", "e5"], 'no game named "chess"'),
+        (Pool("shogi"), ["7g7f", "3c3d"], 'no game named "shogi"'),
         (Pool("tic_tac_toe", "0"), ["a1"], "version 0 of the rules"),
         (Pool("tic_tac_toe", "1"), ["a1", "a1"], "not legal"),
     ],
@@ -164,6 +174,7 @@ def test_a_large_field_is_shown_a_window_at_a_time(site, db):
     assert (table.count('<th scope="row"'), table.count('<th scope="col"')) == (12, 24)
 
 
+@on_sqlite
 def test_the_work_of_a_page_does_not_grow_with_the_log(site, db):
     """Work is counted in steps of SQLite's virtual machine."""
     addresses = ["/", "/api/leaderboard", "/api/matches", f"/matches/{league()[0].id}"]

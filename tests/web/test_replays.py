@@ -26,6 +26,7 @@ from arena.web import long_replays
 from arena.web.app import create_app
 from arena.web.replay_plots import replay_plots
 from arena.web.replays import ReplayedMatch
+from arena.web.report import build_report, choose_sections
 from tests.game_files import NIM, write_nim
 from tests.web.samples import FIRST_WINS, HOSTILE, match, store
 
@@ -91,11 +92,17 @@ def test_text_stays_text_and_arrays_are_rounded(db, site):
     assert '<b title="[0.123456789,-1e-09,3]">[0.123, -1e-09, 3]</b>' in page
 
 
-def test_a_long_match_is_thinned_to_fit_the_report(cli, db, tmp_path, monkeypatch):
+def report_of(db):
+    """Built in this process, whose limits a test can lower."""
+    with Database(db) as database, database.reading() as connection:
+        return build_report(choose_sections(connection, None, None), replays=1)
+
+
+def test_a_long_match_is_thinned_to_fit_the_report(db, tmp_path, monkeypatch):
     monkeypatch.setattr(long_replays, "MAX_LISTED_ACTIONS", 300)
-    store_nim(db, write_nim(tmp_path), counters=1000)
-    cli("report", "--out", "report.html", "--game-file", "nim.py")
-    page = (tmp_path / "report.html").read_text()
+    store_nim(db, file := write_nim(tmp_path), counters=1000)
+    stored_games.trust([str(file)])
+    page = report_of(db)
     assert "shows 200 of its 1,000 steps" in page
     assert list(frames_of(page)) == [str(move) for move in range(0, 1001, 5)]
 
@@ -124,15 +131,14 @@ def noise(state, viewer):
     [("MAX_DRAWN_BYTES", 200_000, noise), ("DRAWING_SECONDS", 0.4, lambda *_: time.sleep(0.02))],
 )
 def test_large_or_slow_pictures_are_drawn_at_intervals(
-    cli, db, tmp_path, monkeypatch, limit, value, draw
+    db, tmp_path, monkeypatch, limit, value, draw
 ):
     monkeypatch.setattr(long_replays, limit, value)
     store_nim(db, file := write_nim(tmp_path), counters=500)
     stored_games.trust([str(file)])
     kind = type(arena.load_game(str(file)))
     monkeypatch.setattr(kind, "draw_svg", staticmethod(draw), raising=False)
-    cli("report", "--out", "report.html")
-    drawn = list(map(int, frames_of((tmp_path / "report.html").read_text())))
+    drawn = list(map(int, frames_of(report_of(db))))
     assert (drawn[0], drawn[-1]) == (0, 500)
     assert 3 < len(drawn) < 25
 
@@ -150,8 +156,8 @@ def test_an_illegal_move_goes_by_its_name(db, site, action, said):
     play = play_match(game, [InlineSeat(Stubborn), InlineSeat(Stubborn)], [0, 0])
     played = replace(match(0, ("ada", "bob"), pool=Pool.of(game, Limits())), play=play)
     store(db, [played])
-    page = site.get(f"/matches/{played.id}").text
-    assert f"{said} the legal moves were 2, 3, 4, 5, 6, 7" in page
+    for address in (f"/matches/{played.id}", "/boards/1/matches", "/api/matches"):
+        assert f"{said} the legal moves were 2, 3, 4, 5, 6, 7" in site.get(address).text
 
 
 def test_colour_codes_are_dropped_from_output_reasons_and_notes(db):
