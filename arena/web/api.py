@@ -1,5 +1,6 @@
 """The JSON API. A route's docstring is its description in OpenAPI."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -29,7 +30,17 @@ from arena.web.scoreboards import FRESH_MATCHES, Board, NotFound, Row, find_read
 
 PAGE = 100
 
-router = APIRouter(prefix="/api")
+
+@dataclass(frozen=True)
+class Error:
+    """The answer to an unknown id (404), a bad parameter (422) or an unreadable database (503)."""
+
+    detail: str
+
+
+router = APIRouter(
+    prefix="/api", responses={status: {"model": Error} for status in (404, 422, 503)}
+)
 
 
 @router.get("/leaderboard")

@@ -16,6 +16,7 @@ COMMON = {
     "cells": "`cells[i][j]` is how row i did against column j; null if they never met.",
     "clock": "The pool's time limits; empty if it has none.",
     "columns": "The opponents, best first.",
+    "detail": "What is wrong.",
     "draws": "How many matches were drawn.",
     "elo": "The Elo rating, fitted to all results at once; null in a game for one player.",
     "elo_high": "The upper end of the 95% interval of `elo`.",
@@ -80,6 +81,8 @@ def describe_fields(generate: Callable[[], dict[str, Any]], router: APIRouter) -
             documented |= adapter.json_schema(mode="serialization").get("$defs", {})
     for title, schema in document["components"]["schemas"].items():
         own = documented.get(title, {}).get("properties", {})
+        if title == "Row":  # Pydantic does not read the docstrings of inherited fields.
+            own = own | documented["Standing"]["properties"]
         for name, field in schema.get("properties", {}).items():
             if description := own.get(name, {}).get("description") or COMMON.get(name):
                 field["description"] = re.sub(r"\bNone\b", "null", description)

@@ -27,7 +27,8 @@ Dee Secrets,9000004x,,Wren
 """
 SUBMISSIONS = {
     "secret_a.py": "import arena\ndef act(turn):\n    print('secret output')\n"
-    "    return arena.Decision(turn.legal_actions[0], {'depth': 3, 'secret': 1, 'value': 'secret'})",
+    "    notes = {'depth': 3, 'secret': 1, 'value': 'secret'}\n"
+    "    return arena.Decision(turn.legal_actions[0], notes)",
     "secret_b.py": "def act(turn):\n    raise ValueError('secret crash')",
     "secret_c.py": "raise ValueError('secret import')",
 }

@@ -156,7 +156,7 @@ def test_openapi_describes_every_field(site):
         (title, name)
         for title, record in schema["components"]["schemas"].items()
         for name, field in record["properties"].items()
-        if "description" not in field and "ValidationError" not in title
+        if "description" not in field
     ] == []
     assert "/api/leaderboard" in schema["paths"]
     assert {"rank", "mu", "elo_low"} < set(schema["components"]["schemas"]["Standing"]["required"])

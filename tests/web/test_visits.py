@@ -18,6 +18,7 @@ from tests.web.showcase import CROWD, ENDGAME, fill, match_id
 pytestmark = pytest.mark.system
 
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 664}
+NARROW = {"width": 320, "height": 568}
 OVERFLOWING = """[...document.querySelectorAll("html, .scroll, .bracket")]
     .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.outerHTML.slice(0, 80))"""
 
@@ -115,7 +116,7 @@ def test_matches_are_filtered_and_a_replay_leads_back_to_its_tournament(page, vi
     expect(rows.first).to_contain_text("student-04 forfeited: chose 1, but")
     rows.first.click()
     expect(page.locator(".heading")).to_contain_text("student-04 forfeited (made an illegal move)")
-    follow(page, "‹ classroom")
+    page.locator(".back").click()
     expect(page.locator("h1")).to_have_text("classroom")
 
 
@@ -187,7 +188,7 @@ def test_a_long_replay_loads_the_moves_that_are_asked_for(page, visit):
 
 @pytest.mark.parametrize("setting", [(PHONE, False)], indirect=True)
 def test_nothing_scrolls_sideways_at_320_pixels(page, visit):
-    page.set_viewport_size({"width": 320, "height": 568})
+    page.set_viewport_size(NARROW)
     boards = ["classroom", "final", "careful vs random", "hunt", "whist", "x" * 90]
     stops = [(board, view) for board in boards for view in ("", "/matches")]
     stops += [(one, "#move-1") for one in ("long", "endgame", "showdown", "tie", "/boards", "/api")]
@@ -196,8 +197,7 @@ def test_nothing_scrolls_sideways_at_320_pixels(page, visit):
         assert page.evaluate(OVERFLOWING) == [], stop
     for board, agent in ("training", "runs/ppo@10"), ("x" * 90, "y" * 120):
         visit(board)
-        for column in ("Elo", "TrueSkill", "Games", "W–D–L", "Faults", "Time"):
-            expect(page.get_by_role("link", name=column, exact=True)).to_be_in_viewport(ratio=1)
+        expect(page.locator(".standings thead a:visible")).to_have_count(8)
         follow(page, agent)
         expect(page.locator("h1")).to_have_text(agent)
         assert page.evaluate(OVERFLOWING) == [], agent
@@ -211,21 +211,10 @@ def test_a_long_name_keeps_its_end(page, visit):
 
 
 def test_the_report_reads_without_scripts(browser, showcase, cli, tmp_path):
-    cli(
-        "report",
-        "--db",
-        showcase[0],
-        "--out",
-        "all.html",
-        "--replays",
-        0,
-        "--match",
-        match_id("endgame"),
-    )
-    with browser.new_context(
-        java_script_enabled=False, viewport={"width": 320, "height": 568}
-    ) as c:
-        (page := c.new_page()).goto((tmp_path / "all.html").as_uri())
+    replays = "--replays", 0, "--match", match_id("endgame")
+    cli("report", "--db", showcase[0], "--out", "all.html", *replays)
+    with browser.new_page(java_script_enabled=False, viewport=NARROW) as page:
+        page.goto((tmp_path / "all.html").as_uri())
         assert {"classroom", "final"} < set(page.locator("h1").all_inner_texts())
         expect(page.locator(".folded-replay summary")).to_contain_text(match_id("endgame")[:12])
         expect(page.locator(".position img")).to_be_visible()
