@@ -29,7 +29,10 @@ EMAIL = ("email", "email address")
 SUBMISSION = ("submission", "file", "file name", "folder", "zip", "agent")
 
 _EXPECTED = 'two or more of the columns "name", "id", "submission".'
+_SUMMARIES = ("pointspossible", "total", "totals", "average")
 _SUFFIXES = (".py", ".zip", ".ipynb")
+_NEEDLESS_POINT = re.compile(r"^([0-9]+)\.0$")
+"""An id as pandas writes it when its column has an empty cell, as Canvas's does."""
 _PARTICIPANT = re.compile(r"[^\d@]+(\d+)")
 """Moodle's `Participant 7001`, in any language."""
 
@@ -173,7 +176,7 @@ class _Columns:
 
     def read(self, line: int, cells: list[str]) -> Student:
         def cell(place: int | None) -> str:
-            return "" if place is None else cells[place]
+            return "" if place is None else _NEEDLESS_POINT.sub(r"\1", cells[place])
 
         handles = {kind: cell(place) for kind, place in self._handles.items()}
         participant = _PARTICIPANT.fullmatch(handles["participant"])
@@ -192,11 +195,11 @@ def _is_header(headings: Collection[str]) -> bool:
 
 
 def _is_nobody(student: Student) -> bool:
-    """Whether a row is Canvas's line of maximum marks, or an instructor's view as a student."""
+    """Whether a row is a line of maximum marks or totals, or an instructor's view as a student."""
     if student.name == "Student, Test":
         return not student.handles["sis id"]
-    is_maximum = heading(student.name) == "pointspossible" and not student.id
-    return is_maximum or student.handles["login"].endswith("_previewuser")
+    is_summary = heading(student.name) in _SUMMARIES and student.id in ("", student.name)
+    return is_summary or student.handles["login"].endswith("_previewuser")
 
 
 def _check_distinct(path: Path, what: str, values: dict[int, str]) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.classes import write, zipped
+from tests.classes import FIRST, write, zipped
+from tests.clusters import start_cluster
 
 SAMPLE = Path(__file__).parents[2] / "tournaments" / "classroom"
 MARKED = """
@@ -27,9 +28,9 @@ languages = [{ build = ["javac", "Agent.java"], run = ["java", "Agent"] }]
 """
 
 
-def grade(cli, folder, keys):
+def grade(cli, folder, keys, flags=("--workers", 1)):
     write(folder, {"class.toml": keys + MARKED})
-    cli("tournament", "run", "class.toml", "--workers", 1)
+    cli("tournament", "run", "class.toml", *flags)
     return {
         row["name"]: row for row in json.loads(cli("gradebook", "class", "--format=json").stdout)
     }
@@ -88,3 +89,15 @@ def test_a_build_in_the_sandbox_sees_only_its_own_files(cli, tmp_path):
     write(tmp_path, {"class.toml": f'game = "kalah"{LANGUAGES}{MARKED}'})
     done = cli("check", "mine/", "--tournament", "class.toml", status=2)
     assert "answer.h: No such file" in done.stderr
+
+
+@pytest.mark.service
+def test_a_built_submission_and_a_nested_one_play_on_a_cluster(cli, tmp_path):
+    source = (SAMPLE.parents[1] / "agents/c_engine/engine.c").read_text()
+    files = {"ann.zip": zipped({"a.zip": zipped({"Bot.py": FIRST})}), "bo/engine.c": source}
+    write(tmp_path, {"download.zip": zipped(files)})
+    keys = 'game = "kalah"\nsubmissions = "download.zip"\n'
+    keys += 'build = ["cc", "-o", "bot", "engine.c"]\nrun = ["./bot"]'
+    with start_cluster(workers=1) as cluster:
+        found = grade(cli, tmp_path, keys, ("--scheduler", cluster.address))
+    assert [(found[name]["games"], found[name]["faults"]) for name in ("ann", "bo")] == [(2, 0)] * 2

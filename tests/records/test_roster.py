@@ -21,6 +21,7 @@ def roster(tmp_path):
     "text",
     [
         "name,id,submission\nstudent-01,007,a.zip\nstudent-02,012,b.py",
+        "name,id,submission\nstudent-01,007,a.zip\nstudent-02,012,b.py\nTotal,,",
         "\ufeffNAME;Student ID;File\r\nstudent-01;007;a.zip\r\n;;\r\nstudent-02;012;b.py\r\n",
         "Games, term 1\r\rID\tStudent\tFile name\r007\tstudent-01\ta.zip\r012\tstudent-02\tb.py",
         'sep=,\n,name, id ,file,\n, student-01\xa0,="007","a.zip",\n,student-02,012,b.py,,,\n',

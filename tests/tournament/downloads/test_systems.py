@@ -78,6 +78,7 @@ SYSTEMS = {
             "lab-1-be-two/tests/test_agent.py": "def act(turn): ...",
         },
     ),
+    "ids as floats": ("name,id\nAnn One,1.0\nBé Two,2.0\n", {"1.py": FIRST, "2.py": LAST}),
     "ids without zeros": ("name,id\nAnn One,1\nBé Two,2\n", {"001.py": FIRST, "002.py": LAST}),
 }
 
