@@ -12,7 +12,7 @@ import chess
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, State
 from arena.plugins.games.chess.actions import UCI
-from arena.plugins.games.chess.legal import legal_actions
+from arena.plugins.games.chess.legal import board_after, legal_actions
 
 Ending = Literal[
     "checkmate", "stalemate", "insufficient material", "fifty-move rule", "threefold repetition"
@@ -129,9 +129,7 @@ class ChessState(State):
         board = state._board
         for state in reversed(pending):
             assert state.action is not None
-            board = board.copy(stack=False)
-            board.push(MOVES[state.action])
-            state._board = board
+            state._board = board = board_after(board, MOVES[state.action])
         return board
 
     @property
