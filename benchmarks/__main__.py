@@ -3,9 +3,10 @@
 import argparse
 from importlib import import_module
 
-GROUPS = ("search", "runner", "hosting", "long_runs", "learning", "alphazero", "muzero", "alphago")
-GROUPS += ("machine_faults", "families", "serving", "games", "ratings", "web", "cluster")
-GROUPS += ("databases", "checkpoints", "environments", "tuning")
+GROUPS = ("search", "runner", "hosting", "long_runs", "machine_faults", "checkpoints")
+GROUPS += ("environments", "engines", "books", "tuning", "downloads", "similar", "lite")
+GROUPS += ("learning", "alphazero", "muzero", "alphago", "families", "serving", "games")
+GROUPS += ("ratings", "web", "cluster", "databases")
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from arena.tournament.config import Config
 
 DEFAULT_GAME = "connect_four"
+PROTOCOL_GAMES = {"uci": "chess", "gtp": "go(size=9)", "mkagent": "kalah", "gomocup": "gomoku"}
 EXIT_FAILED = 1
 VERDICTS = {True: "yes", False: "NO", None: "not tried"}
 
@@ -42,7 +43,10 @@ def check(
         str | None, typer.Argument(help="The agent. Leave it out to check the game.")
     ] = None,
     game: Annotated[
-        str | None, typer.Option(metavar="SPEC", help=f"Default: a model's own, or {DEFAULT_GAME}.")
+        str | None,
+        typer.Option(
+            metavar="SPEC", help=f"Default: a model's or a protocol's own, or {DEFAULT_GAME}."
+        ),
     ] = None,
     tournament: Annotated[
         Path | None,
@@ -52,6 +56,8 @@ def check(
     move_seconds: flags.MoveSeconds = None,
     game_seconds: flags.GameSeconds = None,
     increment_seconds: flags.IncrementSeconds = None,
+    clock: flags.Clock = None,
+    margin_seconds: flags.MarginSeconds = None,
     startup_seconds: flags.StartupSeconds = None,
     memory_mb: flags.MemoryMb = None,
     threads: flags.Threads = None,
@@ -92,6 +98,8 @@ def check(
         move_seconds=move_seconds,
         game_seconds=game_seconds,
         increment_seconds=increment_seconds,
+        clock=clock,
+        margin_seconds=margin_seconds,
         startup_seconds=startup_seconds,
         memory_mb=memory_mb,
         threads=threads,
@@ -150,7 +158,9 @@ def _default_game(program: Program) -> Game:
     from arena.models import catalogue, folder
 
     spec, model = DEFAULT_GAME, program.options.get("model")
-    if program.server and (served := catalogue.describe(program.server)):
+    if program.is_external:
+        spec = PROTOCOL_GAMES.get(program.options.get("protocol", ""), spec)
+    elif program.server and (served := catalogue.describe(program.server)):
         spec = served.game
     elif isinstance(model, Path) and (model / folder.MANIFEST_FILE).is_file():
         spec = folder.read_manifest(model).game

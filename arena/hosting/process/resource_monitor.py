@@ -30,8 +30,12 @@ class ProcessTable:
     def __init__(self) -> None:
         self._parents: dict[int, int] = {}
         self._expires = 0.0
+        self._newest = 0
 
     def count(self) -> None:
+        before, self._newest = self._newest, _newest_pid()
+        if before == self._newest > 0 and monotonic() <= self._expires:
+            return  # No process has started since the last count.
         if monotonic() > self._expires:  # An id may have passed to another process by now.
             self._parents, self._expires = {}, monotonic() + _STALE_SECONDS
         alive = set(psutil.pids())
@@ -192,6 +196,14 @@ def _exact_cpu(pid: int) -> float:
 def _priority(thread: int) -> tuple[int, int]:
     policy = os.sched_getscheduler(thread) if sys.platform == "linux" else 0
     return policy, os.getpriority(os.PRIO_PROCESS, thread)
+
+
+def _newest_pid() -> int:
+    """The id that Linux last gave to a process or a thread, or 0 if unknown."""
+    try:
+        return int(Path("/proc/loadavg").read_bytes().split()[4])
+    except OSError:
+        return 0
 
 
 def _parent(pid: int) -> int:

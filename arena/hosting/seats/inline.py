@@ -49,10 +49,7 @@ class InlinePool:
         self.limits = limits
         self._built_in: dict[Program, Loader] = {}
         self._idle: list[tuple[Program, Loaded]] = []  # In the order that they became idle.
-        tree = ProcessTree(os.getpid(), ProcessTable())
-        self.stopwatch = Stopwatch(tree, limits.threads or 1) if limits.clock else None
-        if self.stopwatch:  # Or children that this process already has would seem to be new.
-            self.stopwatch.recount()
+        self.stopwatch = self._new_stopwatch() if limits.clock else None
 
     def seat(self, program: Program) -> Seat:
         if loader := self._built_in.get(program):
@@ -70,6 +67,8 @@ class InlinePool:
                 if loaded.copy:
                     loaded.copy.restore()
                 return loaded
+        if program.is_external and not self.stopwatch:  # Its start-up is timed even so.
+            self.stopwatch = self._new_stopwatch()
         copy = WorkingCopy(program) if program.may_write else None
         limits = program.limits or self.limits
         loader = Loader(copy.program if copy else program, limits, self.stopwatch, self._game)
@@ -86,6 +85,11 @@ class InlinePool:
 
     def close(self) -> None:
         self._trim(0)
+
+    def _new_stopwatch(self) -> Stopwatch:
+        stopwatch = Stopwatch(ProcessTree(os.getpid(), ProcessTable()), self.limits.threads or 1)
+        stopwatch.recount()  # Or children that this process already has would seem to be new.
+        return stopwatch
 
     def _trim(self, size: int) -> None:
         while len(self._idle) > size:

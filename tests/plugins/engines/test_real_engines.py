@@ -78,8 +78,9 @@ def test_stockfish_plays_chess960_in_a_sandbox(tmp_path):
     assert play.infos[-1]["mate"] == 1
 
 
-def test_check_passes_an_engine_that_thinks_by_the_clock(cli):
-    checked = cli("check", stockfish(""), "--game", "chess", "--format", "json")
+@pytest.mark.parametrize("flags", [(), ("--clock", "0.5+0.01", "--margin-seconds", 1)])
+def test_check_passes_an_engine_that_thinks_by_the_clock(cli, flags):
+    checked = cli("check", stockfish(""), *flags, "--format", "json")
     assert all(finding["passed"] for finding in json.loads(checked.stdout))
 
 

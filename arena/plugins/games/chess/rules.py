@@ -39,6 +39,7 @@ class Chess(Game):
     action_count = len(UCI)
     actions_are_cells = False
     book_formats = ("epd", "pgn")
+    colours = ("white", "black")
     encoding_shape = (8, 8, 16)
     max_steps = 20_000  # The fifty-move rule ends any game sooner.
     version = ""  # As in the pool of chess results that were imported without the rules.

@@ -32,6 +32,7 @@ class Go(Game):
 
     actions_are_cells = True
     book_formats = ("sgf",)
+    colours = ("black", "white")
     max_steps = 100_000
     zero_sum = True
 
