@@ -141,7 +141,7 @@ def prepare_upload(
     with staging(copier.snapshots) as stage:
         found = Finder(shown, stage, allowance, rules.languages).find(files)
         program = _found(found, Spec(name), name, "", copier, rules, own_python=False)
-    return replace(program, spec=name, snapshots=tuple(copier.taken))
+    return replace(program, snapshots=tuple(copier.taken))
 
 
 def _is_file(spec: Spec, folder: Path) -> bool:
@@ -185,8 +185,7 @@ def _found(
     if spec.options:
         raise InputError(f"{spec}: a program takes no options. Put its arguments in `run`.")
     check_imports(found.files, rules.forbid_imports)
-    program = _engine(found.files, found.language, name, copier, rules)
-    return replace(program, name=name, spec=str(spec))
+    return replace(_engine(found.files, found.language, name, copier, rules), name=name)
 
 
 def _engine(files: Files, language: Language, name: str, copier: Copier, rules: Rules) -> Program:

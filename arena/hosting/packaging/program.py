@@ -18,6 +18,7 @@ class Program:
     name: str
     version: str
     spec: str
+    """Without an `entry` it names an installed agent, which for a built submission is `engine`."""
     entry: Path | None = None
     """A submission's agent file, at the top of its snapshot. None for an installed agent."""
     factory: str = ""
