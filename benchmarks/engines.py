@@ -65,9 +65,9 @@ def timeouts(games=1000):
     return Figure(name, target, f"{ours}, against {theirs}", ours <= theirs)
 
 
-def go(games=50):
+def go(games=50, level=1):
     """GNU Go never resigns here, so that every game is counted."""
-    command = [*GNU_GO, "--positional-superko", "--never-resign"]
+    command = [*GNU_GO, "--positional-superko", "--never-resign", "--level", str(level)]
     engine = f'engine(command={json.dumps(command)}, protocol="gtp")'
     with TemporaryDirectory() as folder:
         write_tournament(folder, f"go(size=9, komi={KOMI})", engine, games)
@@ -77,7 +77,7 @@ def go(games=50):
     agreed = sum(gnu_go_winner(match["moves"]) == match["ranks"].index(0) for match in matches)
     distinct = len({tuple(match["moves"]) for match in matches})
     return Figure(
-        f"GNU Go against itself on 9x9, {games} games",
+        f"GNU Go at level {level} against itself on 9x9, {games} games",
         "no fault; each winner is that of its `final_score`",
         f"{faults} faults; {agreed} agree; {distinct} distinct games",
         not faults and agreed == games,

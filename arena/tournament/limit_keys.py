@@ -66,7 +66,7 @@ class LimitKeys(Keys):
 
 def merge_limits(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     """Two tables of limits as one. A game clock in `over` replaces one in the other spelling."""
-    replaced = ("game_seconds", "increment_seconds") if "clock" in over else ()
+    replaced = ("game_seconds", "increment_seconds") * ("clock" in over)
     replaced += ("clock",) * ("game_seconds" in over)
     return {key: value for key, value in under.items() if key not in replaced} | dict(over)
 
