@@ -55,7 +55,9 @@ def read_property(node: Any, name: str, default: Any) -> Any:
 
 def main_line(game: Any) -> list[tuple[str, str]]:
     """Each move and its comment. Set-up stones, or a first move by White, make a set-up move."""
-    size, line, colours = game.size, [], []
+    size = game.size
+    line: list[tuple[str, str]] = []
+    colours: list[str] = []
     stones: dict[str, set[int]] = {"AB": set(), "AW": set(), "AE": set()}
     player = None
     for node in game.main_sequence_iter():

@@ -180,12 +180,12 @@ def _checked_name(walk: Walk, state: State, actor: int, played: Any) -> str:
         return unlisted.checked_notation(walk.game, state, actor, played)
     game, actions = walk.game, options_of(state, actor)
     names = {action: game.format_action(action, state, actor) for action in actions}
-    cases = [str] if game.case_sensitive else [str, str.lower, str.upper]
     for action in [played, *walk.rng.choices(actions, k=PARSED_NAMES)]:
         name = names[action]
         plain = re.fullmatch(r"[^\s,]+", name)
         require(plain, f'action {action} is named "{name}": a name is one word, with no comma')
-        for text in dict.fromkeys(case(name) for case in cases):
+        others = [] if game.case_sensitive else [name.lower(), name.upper()]
+        for text in dict.fromkeys([name, *others]):
             parsed = game.parse_action(text, state, actor)
             require(
                 parsed == action, f'action {action} is "{name}", but "{text}" reads as {parsed}'

@@ -3,8 +3,8 @@
 import marshal
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,10 @@ from arena.records import pgn_text, sgf_text
 
 BLOCK = 256
 """How many entries are saved, and read back, together."""
+CHUNK_CHARACTERS = 2**16
+FEN_SLASHES = 7
+MARSHAL_VERSION = 2
+"""Later ones look for repeated objects, which takes time."""
 
 Entry = tuple[int, Any]
 """One opening's line number and its text."""
@@ -35,7 +39,8 @@ class Entries:
         weakref.finalize(self, self._file.close)
         self._offsets, self._count = [0], 0
         while block := list(islice(entries, BLOCK)):
-            self._offsets.append(self._offsets[-1] + self._file.write(marshal.dumps(block)))
+            size = self._file.write(marshal.dumps(block, MARSHAL_VERSION))
+            self._offsets.append(self._offsets[-1] + size)
             self._count += len(block)
 
     @property
@@ -60,14 +65,29 @@ def book_format(game: Game, path: Path) -> BookFormat | None:
 
 
 def _split_epd(path: Path) -> Iterator[Entry]:
+    return chain.from_iterable(_epd_chunks(path))
+
+
+def _epd_chunks(path: Path) -> Iterator[Iterable[Entry]]:
+    """A chunk that holds only positions is taken whole, since a book may have millions."""
+    first = 1
     with open_text(path) as file:
-        for number, text in enumerate(file, 1):
-            if text.count("/") >= 7 and text[0] != "#" and not text[0].isspace():
-                yield number, text
-            elif (text := text.strip()) and text[0] != "#":
-                if text.count("/") < 7:
-                    raise InputError(f'{path}: line {number}: "{text[:100]}" is not a FEN')
-                yield number, text
+        while lines := file.readlines(CHUNK_CHARACTERS):
+            text, entries = "".join(lines), enumerate(lines, first)
+            is_plain = "#" not in text and not any(map(str.isspace, lines))
+            if is_plain and text.count("/") == FEN_SLASHES * len(lines):
+                yield entries
+            else:
+                yield _positions(path, entries)
+            first += len(lines)
+
+
+def _positions(path: Path, lines: Iterable[Entry]) -> Iterator[Entry]:
+    for number, line in lines:
+        if (text := line.strip()) and text[0] != "#":
+            if text.count("/") < FEN_SLASHES:
+                raise InputError(f'{path}: line {number}: "{text[:100]}" is not a FEN')
+            yield number, text
 
 
 def _epd_moves(game: Game, line: int, text: str) -> list[str]:

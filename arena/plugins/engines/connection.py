@@ -50,6 +50,7 @@ class EngineProcess:
         self.is_new = False
         """Whether this is its first match."""
         self._command, self._folder, self._watched = command, folder, watched
+        self._process: subprocess.Popen[bytes]
         self._deadline = self._seconds = inf
         self._task = ""
         self._line_count = self._byte_count = 0

@@ -68,7 +68,7 @@ class Engine(External):
         self._protocol: Callable[[EngineProcess, Game, int, Limits], Dialogue]
         self._protocol = resolve_name(f"{__package__}.{_DIALOGUES[protocol]}")
         if self.reusable:
-            self._protocol = partial(self._protocol, settings=Settings(options or {}, nodes, depth))  # type: ignore[call-arg]
+            self._protocol = partial(self._protocol, settings=Settings(options or {}, nodes, depth))
         elif options:
             raise InputError(f"options: the {protocol} protocol has none. Put them in the command.")
         self._connection = EngineProcess(command, folder, watched=self.reusable)

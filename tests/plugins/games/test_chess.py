@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena import InputError, load_game
+from arena.core.game import Game
 from arena.core.notation import replay, setup_move
-from arena.testing import check_game
+from arena.plugins.games.tic_tac_toe.rules import TicTacToe
+from arena.testing import BrokenRule, check_game
 
 GAME, CHESS960 = load_game("chess"), load_game("chess(chess960=true)")
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
@@ -105,6 +107,19 @@ def test_a_bishop_is_never_taken_for_a_pawn(spec):
     for moves in "d4 Nf6 Bd2 Ne4 b3 Nc3 bxc3", "d4 Nf6 h3 Ne4 a3 Nc3 Bxc3":
         with pytest.raises(InputError, match="move 7"):
             replay(game, moves.split())
+
+
+def test_check_game_lets_case_tell_moves_apart_only_where_a_game_says_so():
+    class Cased(TicTacToe):
+        def format_action(self, action, state=None, player=None):
+            return "aAbBcCdDe"[action]
+
+        parse_action = Game.parse_action
+
+    with pytest.raises(BrokenRule, match=r"reads as|same name"):
+        check_game(Cased())
+    Cased.case_sensitive = True
+    assert check_game(Cased()).matches
 
 
 def test_openspiel_still_reads_the_numbered_names_that_were_stored():
