@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.classes import FIRST, write, zipped
+from tests.classes import CANVAS, FIRST, write, zipped
 from tests.clusters import start_cluster
 
 SAMPLE = Path(__file__).parents[2] / "tournaments" / "classroom"
@@ -101,3 +101,14 @@ def test_a_built_submission_and_a_nested_one_play_on_a_cluster(cli, tmp_path):
     with start_cluster(workers=1) as cluster:
         found = grade(cli, tmp_path, keys, ("--scheduler", cluster.address))
     assert [(found[name]["games"], found[name]["faults"]) for name in ("ann", "bo")] == [(2, 0)] * 2
+
+
+def test_names_that_are_not_text_stop_nobody(cli, tmp_path, any_db):
+    files = {"x_11_1_\udce9.py": FIRST, "x_12_2_\udce9\x1b.pdf": "", "\udce9\n.py": FIRST}
+    write(tmp_path / "download", files)
+    keys = 'game = "kalah"\nsubmissions = "download"\nroster = "export.csv"\nisolation = "inline"'
+    write(tmp_path, {"export.csv": CANVAS, "class.toml": keys + MARKED})
+    cli("tournament", "run", "class.toml", "--workers", 1, "--db", any_db)
+    cli("gradebook", "class", "--out", "out", "--db", any_db)
+    with (tmp_path / "out/gradebook.csv").open(encoding="utf-8-sig") as file:
+        assert [row["mark"] for row in csv.DictReader(file)] == ["40.0", "0.0", "0.0"]

@@ -176,9 +176,9 @@ def test_a_zip_past_the_limits_is_refused_before_anything_is_unpacked(desk, monk
     make_zip(desk.folder / "bomb.zip", {"agent.py": "", "zeros": bytes(3 * 2**20)})
     make_zip(desk.folder / "many.zip", {f"{number}": "" for number in range(10_001)})
     with pytest.raises(InputError, match=r"bomb\.zip unpacks to 3 MB, past the limit of 2 MB"):
-        unzip.unpack(desk.folder / "bomb.zip", desk.snapshots)
+        unzip.unpack(desk.folder / "bomb.zip", desk.snapshots, unzip.Allowance(), "bomb.zip")
     with pytest.raises(InputError, match=r"many\.zip holds more than the limit of 10,000 files"):
-        unzip.unpack(desk.folder / "many.zip", desk.snapshots)
+        unzip.unpack(desk.folder / "many.zip", desk.snapshots, unzip.Allowance(), "many.zip")
     assert not desk.snapshots.exists()
 
 

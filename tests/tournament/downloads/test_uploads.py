@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import stat
 from zipfile import ZipInfo
@@ -101,6 +102,16 @@ def test_a_bad_submission_gets_a_reason_that_fits(tmp_path, monkeypatch, files, 
     found = hand_in(tmp_path, files).set_aside
     assert re.search(reason, found) and str(tmp_path) not in found
     assert not list(tmp_path.glob("snapshots/.staging-*"))
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [(os.mkfifo, "is a link or a device"), (lambda path: path.symlink_to("../export.csv"), "link")],
+)
+def test_in_an_unpacked_download_only_plain_files_are_read(tmp_path, make, reason):
+    (tmp_path / "download").mkdir()
+    make(tmp_path / "download/oneann_11_1_agent.py")
+    assert reason in hand_in(tmp_path, {}, unpacked=True).set_aside
 
 
 @given(st.text(st.sampled_from("a1._-/\\: (\n\x01é\u202e"), max_size=8), st.booleans())
