@@ -116,6 +116,8 @@ def pages(client):
             f"{kind} sorted": f"{base}?sort=faults",
             f"{kind} crosstable": f"{base}/crosstable",
             f"{kind} matches": f"{base}/matches",
+            f"{kind} forfeits": f"{base}/matches?faults=1",
+            f"{kind} search": f"{base}?search=agent-1",
             f"{kind} oldest matches": f"{base}/matches?before=60",
             f"API {kind} standings": f"/api{base}/standings",
             f"API {kind} crosstable": f"/api{base}/crosstable",
@@ -125,6 +127,7 @@ def pages(client):
             one, other = rows[0]["id"], rows[-1]["id"]
             found |= {
                 f"{kind} agent": f"{base}/agents/{one}",
+                f"{kind} losses": f"{base}/matches?agent={one}&result=loss",
                 f"{kind} pairing": f"{base}/matches?agent={one}&opponent={other}",
                 f"API {kind} agent": f"/api{base}/agents/{one}",
             }

@@ -72,14 +72,16 @@ def test_links_lead_from_the_leaderboard_to_a_replays_last_move(page, home, db, 
     page.get_by_role("link", name="Crosstable").click()
     page.locator(".heat a").first.click()
     page.locator(".matches tbody tr").first.click()
-    expect(page.locator(".position :visible")).to_have_count(1)
+    expect(page.locator(".position > :visible")).to_have_count(1)
     steps = page.request.get(page.url.replace("/matches/", "/api/matches/")).json()["steps"]
     last = replay(game, [tuple(action["move"] for action in step) for step in steps]).states[-1]
     assert not last.actors
 
     page.keyboard.press("End")
     expect_move(page, len(steps))
-    if name in BRIDGES:
+    if name == "pettingzoo":
+        expect(page.locator(".position :visible").first).to_contain_text("This game has no drawing")
+    elif name == "openspiel":
         expect(page.locator(".position pre")).to_be_visible()
         assert page.locator(".position pre").text_content().strip()
     else:
@@ -151,7 +153,7 @@ def test_the_report_opens_from_disk_and_sorts_and_replays(page, cli, db, tmp_pat
     page.goto(page.url.partition("#")[0] + third.locator(".moves a").nth(1).get_attribute("href"))
     page.reload()
     expect(third.locator("output")).to_have_text("2")
-    assert page.title() == "tic_tac_toe · Arena"
+    assert page.title() == "cup · Arena"
 
 
 def test_a_plugins_drawing_is_shown_but_cannot_run(page, serve, db, tmp_path):
