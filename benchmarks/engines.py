@@ -66,7 +66,7 @@ def timeouts(games=1000):
 
 
 def go(games=50, level=1):
-    """GNU Go never resigns here, so that every game is counted."""
+    """GNU Go never resigns here, so that every game is counted. It scores as it played."""
     command = [*GNU_GO, "--positional-superko", "--never-resign", "--level", str(level)]
     engine = f'engine(command={json.dumps(command)}, protocol="gtp")'
     with TemporaryDirectory() as folder:
@@ -74,7 +74,7 @@ def go(games=50, level=1):
         run(arena("tournament", "run", "t.toml"), cwd=folder)
         matches = stored(folder, games)
     faults = sum(bool(match["at_fault"]) for match in matches)
-    agreed = sum(gnu_go_winner(match["moves"]) == match["ranks"].index(0) for match in matches)
+    agreed = sum(gnu_go_winner(command, one["moves"]) == one["ranks"].index(0) for one in matches)
     distinct = len({tuple(match["moves"]) for match in matches})
     return Figure(
         f"GNU Go at level {level} against itself on 9x9, {games} games",
@@ -84,11 +84,11 @@ def go(games=50, level=1):
     )
 
 
-def gnu_go_winner(moves):
+def gnu_go_winner(command, moves):
     """The seat that a new GNU Go names as the winner of a 9x9 game, once it has seen its moves."""
     plays = [f"play {'bw'[ply % 2]} {move}" for ply, move in enumerate(moves)]
     script = "\n".join(["boardsize 9", f"komi {KOMI}", *plays, "final_score\n"])
-    said = subprocess.run(GNU_GO, input=script, capture_output=True, text=True, check=True).stdout
+    said = subprocess.run(command, input=script, capture_output=True, text=True, check=True).stdout
     return "BW".index(said.split()[-1][0])
 
 
