@@ -142,7 +142,8 @@ class _Session:
         from arena.tournament.runner import Run
 
         playing = sorted(plan.playing.values(), key=lambda one: not one.baseline)
-        log = self._log and partial(self._log.write, listed=[one.name for one in playing])
+        names = [one.name for one in playing]
+        log = partial(self._log.write, listed=names) if self._log else None
         replay_faults, self._replay_faults = self._replay_faults, frozenset()
         known = self.summary.set_aside if self.summary else ()
         _note_set_aside(entry for entry in plan.entries if entry not in known)

@@ -188,8 +188,8 @@ def _describe(error: Mapping[str, Any]) -> str:
         for section in ("limits", "adjudication"):
             if path[-1] in _TABLES[section].model_fields:
                 return f"this key belongs under [{section}]"
-        tables = [TournamentKeys, *(_TABLES[part] for part in path[:-1] if part in _TABLES)]
-        known = tables[-1].model_fields
+        tables = [_TABLES[part] for part in path[:-1] if part in _TABLES]
+        known = (tables[-1] if tables else TournamentKeys).model_fields
         return f"no such key. {suggest(str(path[-1]), known)}"
     problem = "should be a table of keys" if error["type"] == "model_type" else error["msg"]
     given = error["input"]
