@@ -20,9 +20,8 @@ UNKNOWN_ELO = 400
 partners is the better."""
 
 _PILOT_DRAWS = 0.1  # an entrant, for the first fit, which only has to be finite
-_MODEL_SAMPLES = (
-    4  # An entrant's observed variance is blended with this many samples of the model's.
-)
+_MODEL_SAMPLES = 4
+"""An entrant's observed variance is blended with this many samples of the model's."""
 _NEWTON_STEPS = 100
 _CONVERGED = 1e-8  # log odds
 _LARGEST_STEP = 2.0  # log odds: the curvature holds no further
@@ -91,8 +90,8 @@ def _estimate(results: Results) -> tuple[Float64Array, Float64Array]:
 
     bound = expected * (1 - expected)
     model = inverse((weight + virtual) * bound)
-    # The fit absorbs a part of each residual, its leverage.
-    absorbed = np.minimum(weight * bound * design.variances(model), 0.5)
+    # The fit absorbs a part of each residual: the leverage of its game, with all its repeats.
+    absorbed = np.minimum(bound * design.variances(model) / (len(results.sides) - 1), 0.5)
     residual = weight * (score - expected) / np.sqrt(np.tile(independent, pairs) * (1 - absorbed))
     noise = design.cluster_noise(residual, sample) + design.gram(virtual * bound) + prior
     samples = np.minimum(design.cluster_counts(sample), (design.matrix != 0).T @ weight)

@@ -90,7 +90,8 @@ def _compare(walk: Walk, twin: Line, player: int, seed: int, shown: dict[str, Ha
     alike = f"player {player} makes the same observation after {' '.join(_names(game, twin))}"
     require(not game.perfect_information, f"{alike}, so declare perfect_information = False")
     for what, value in _shown(game, twin, player, seed).items():
-        require(value == shown.get(what), f"{alike}, but {what} tells the two apart")
+        # A twin may be over while the other goes on, and then has no drawing to compare.
+        require(value == shown.get(what, value), f"{alike}, but {what} tells the two apart")
 
 
 def _shown(game: Game, line: Line, player: int, seed: int) -> dict[str, Hashable]:

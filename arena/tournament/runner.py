@@ -167,7 +167,7 @@ class Run:
             plan.pins,
             plan.planned,
             plan.marks,
-            plan.file and str(plan.file.absolute()),
+            str(plan.file.absolute()) if plan.file else None,
         )
 
     def _standings(

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from arena.core.game import Scoring
 from arena.core.match import Entrant
 from arena.core.rng import derive_seed
-from arena.store.log.schedule_state import ScheduleState
 from arena.tournament.seating import Seating, partner_cycle
+
+if TYPE_CHECKING:  # A plugin imports this module, and should not pay for SQLAlchemy.
+    from arena.store.log.schedule_state import ScheduleState
 
 
 class Fixture(NamedTuple):
@@ -122,7 +124,7 @@ class Schedule(ABC):
         With `uses_results`, `results = yield fixtures` receives them in the fixtures' order.
         """
 
-    def state(self) -> ScheduleState | None:
+    def state(self) -> "ScheduleState | None":
         """What the pages show of the schedule so far, such as a bracket."""
         return None
 

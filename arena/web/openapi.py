@@ -72,12 +72,13 @@ COMMON = {
 
 def describe_fields(generate: Callable[[], dict[str, Any]], router: APIRouter) -> dict[str, Any]:
     """The generated document, with each field's docstring, or else its entry in `COMMON`."""
-    document, documented = generate(), {}
+    document = generate()
+    documented: dict[str, Any] = {}
     config = ConfigDict(use_attribute_docstrings=True)
     for route in router.routes:
         if isinstance(route, APIRoute):
             # Dataclasses take their configuration from what holds them, hence the list.
-            adapter = TypeAdapter(list[route.response_model], config=config)  # type: ignore[name-defined, var-annotated]
+            adapter = TypeAdapter(list[route.response_model], config=config)  # type: ignore[name-defined]
             documented |= adapter.json_schema(mode="serialization").get("$defs", {})
     for title, schema in document["components"]["schemas"].items():
         own = documented.get(title, {}).get("properties", {})

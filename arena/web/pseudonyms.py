@@ -25,7 +25,7 @@ class Pseudonyms:
     def __init__(self, key: bytes, entrants: dict[int, Entrant], entries: Sequence[Entry]) -> None:
         """`entries` are those of every tournament, the oldest first."""
         self._key = key
-        real = dict.fromkeys(one.name for one in (*entrants.values(), *entries))
+        real = dict.fromkeys([one.name for one in entrants.values()] + [e.name for e in entries])
         public = {entry.name for entry in entries if entry.baseline}
         public -= {e.name for e in entries if not e.baseline or e.student_id or e.authors}
         private = [name for name in real if name not in public]

@@ -48,7 +48,7 @@ def test_repeats_of_a_game_add_no_evidence():
     seats, samples = simulation.mixed_tables(rng, 5, 20)
     once = simulation.team_results(rng, np.zeros(5), seats, PARTNERS, samples=samples)
     often = once.only(np.tile(np.arange(len(seats)), 10))
-    assert team_elo.fit(often).high == pytest.approx(team_elo.fit(once).high, rel=0.1)
+    assert team_elo.fit(often).high == pytest.approx(team_elo.fit(once).high)
 
 
 @settings(max_examples=20)

@@ -91,7 +91,11 @@ def test_a_corrected_forfeit_is_scored_as_the_referee_would_score_it(new, at_fau
 
     def refereed(teams):
         game = SimpleNamespace(
-            players=4, teams=teams or None, return_bounds=bounds, scoring=scoring
+            players=4,
+            teams=teams or None,
+            return_bounds=bounds,
+            scoring=scoring,
+            forfeit_prize=None,
         )
         forfeits = tuple(Forfeit(seat, "crash", "") for seat in at_fault)
         returns = forfeit_returns(game, at_fault)

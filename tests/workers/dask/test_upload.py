@@ -67,8 +67,8 @@ def test_a_submission_needs_the_libraries_that_it_and_its_modules_import_unguard
     ("need", "message"),
     [
         (
-            Requirement("game", "chess(fen=1)", "lab:games"),
-            'no game "chess". Install the plugin lab:games',
+            Requirement("game", "othello(size=6)", "lab:games"),
+            'no game "othello". Install the plugin lab:games',
         ),
         (
             Requirement("game", "kalah", "arena", "old"),
