@@ -169,9 +169,8 @@ class Imports:
         self._modules = dict(loader.game_modules)
 
     def enter(self) -> None:
-        self._outer_folder = os.open(
-            ".", _OPEN_FOLDER
-        )  # It may have been deleted, and have no path.
+        # By descriptor, since it may have been deleted, and have no path.
+        self._outer_folder = os.open(".", _OPEN_FOLDER)
         try:
             os.chdir(self._folder)
         except OSError:

@@ -3,12 +3,12 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from time import perf_counter
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 from arena.core.episode import Request
 from arena.core.errors import MachineError
@@ -29,6 +29,8 @@ IDLE_AGENTS = 64
 """How many are kept ready between matches, each with its working copy."""
 
 _GENERATORS = frozenset({"random", "numpy", "torch"})
+
+T = TypeVar("T")
 
 
 class Loaded(NamedTuple):
@@ -127,34 +129,33 @@ class ScopedInlineSeat:
         self._shorten_paths = loader.program.shorten_paths
         if stopwatch := self._pool.stopwatch:
             stopwatch.start(perf_counter(), loader.limits.startup_seconds)
-        with self._turn():
-            loader.seed(seed)
-            self._seat.start(game, player, seed)
+        self._in_scope(self._start, loader, game, player, seed)
         self.batches = self._seat.batches
         if stopwatch and self._program.is_external:
             stopwatch.recount()
 
     def act(self, request: Request) -> Reply:
-        with self._turn():
-            return self._seat.act(request)
+        return self._in_scope(self._seat.act, request)
 
     def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
-        with self._turn():
-            return self._seat.act_batch(items)
+        return self._in_scope(self._seat.act_batch, items)
 
     def finish(self, history: Sequence[Step]) -> str:
         if (loaded := self._loaded) is None:
             return ""
         self._loaded = None
-        with suppress(MachineError), self._turn():  # The result stands by now.
-            self._seat.finish(history)
+        with suppress(MachineError):  # The result stands by now.
+            self._in_scope(self._seat.finish, history)
         ScopedInlineSeat._holder = None
         loaded.loader.release()
         self._pool.give_back(self._program, loaded)
         return self._shorten_paths(self._output.take())
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _start(self, loader: Loader, game: Game, player: int, seed: int) -> None:
+        loader.seed(seed)
+        self._seat.start(game, player, seed)
+
+    def _in_scope(self, call: Callable[..., T], *arguments: object) -> T:
         if ScopedInlineSeat._holder is not self:
             self._take_generators()
         streams = sys.stdin, sys.stdout, sys.stderr
@@ -165,7 +166,7 @@ class ScopedInlineSeat:
                 raise lost_files(self._program, error) from error
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._stream, self._stream
         try:
-            yield
+            return call(*arguments)
         except Fault as fault:
             if self._loaded and self._loaded.copy:
                 self._loaded.copy.check_present()

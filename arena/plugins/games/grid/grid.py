@@ -6,6 +6,7 @@ Points are numbered row by row from the bottom left, which is `a1`.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,16 @@ def point_name(point: int, size: int) -> str:
     return f"{ascii_lowercase[column]}{row + 1}"
 
 
-def planes(bitboards: Sequence[int], bits: Sequence[Sequence[int]]) -> Float32Array:
-    """A (rows, columns, bitboards) tensor, where `bits[row][column]` is each cell's bit."""
+def planes(bitboards: Sequence[int], bits: tuple[tuple[int, ...], ...]) -> Float32Array:
+    """A (rows, columns, bitboards) tensor, where `bits[row][column]` is each cell's bit, of 63."""
+    return (_cell_masks(bits) & bitboards).astype(bool).astype("float32")
+
+
+@cache
+def _cell_masks(bits: tuple[tuple[int, ...], ...]) -> IntpArray:
     import numpy as np
 
-    cells = [[[board >> bit & 1 for board in bitboards] for bit in row] for row in bits]
-    return np.array(cells, np.float32)
+    return 1 << np.array(bits, np.int64)[..., None]
 
 
 def square_symmetries(size: int, depth: int) -> list[tuple[IntpArray, IntpArray]]:
