@@ -25,6 +25,7 @@ from arena.core.match import SHORT_ID, Entrant, Match, outcome
 from arena.core.notation import write_step
 from arena.core.spreadsheet import write_csv
 from arena.core.teams import with_partners
+from arena.core.text import without_colour
 from arena.store.log.read import Selection, stream_matches
 from arena.store.log.tournaments import Entry
 
@@ -179,7 +180,7 @@ def _own_log(match: Match, seats: Sequence[int]) -> str:
         if match.play.logs and match.play.logs[seat]:
             heading = f"Output of player {seat}" if len(seats) > 1 else "Output"
             parts.append(f"{heading}:\n{match.play.logs[seat]}")
-    return "\n".join(f"{part.rstrip()}\n" for part in parts)
+    return without_colour("\n".join(f"{part.rstrip()}\n" for part in parts))
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

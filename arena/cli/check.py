@@ -40,7 +40,8 @@ class CheckFormat(StrEnum):
 @commands.command()
 def check(
     spec: Annotated[
-        str | None, typer.Argument(help="The agent. Leave it out to check the game.")
+        str | None,
+        typer.Argument(help="The agent, or `SPEC as ROLE`. Leave it out to check the game."),
     ] = None,
     game: Annotated[
         str | None,
@@ -92,6 +93,7 @@ def check(
     from arena.hosting.packaging.prepare import prepare_one
     from arena.plugins.agents.random import RandomAgent
     from arena.tournament.config import load_config
+    from arena.tournament.sides import check_role
     from arena.tournament.submission_rules import read_rules
 
     limits = flags.as_keys(
@@ -113,11 +115,14 @@ def check(
     clocks = keys.limits.resolve()
     with located(config.where("game")) if tournament else nullcontext():
         rules = load_game(keys.game, config.game_folder) if keys.game else None
+    spec, roles = _with_roles(spec, config)
     with snapshot_folder() as snapshots:
         try:
             program = prepare_one(spec, snapshots, python, accepted)
             rules = rules or _default_game(program)
-            trial = Trial(rules, clocks, keys.isolation, RandomAgent, seconds, seed)
+            for role in roles:
+                check_role(rules, role)
+            trial = Trial(rules, clocks, keys.isolation, RandomAgent, seconds, seed, roles)
             findings = check_agent(program, trial, repeat)
         except (InputError, Refusal) as error:
             detail = error.detail if isinstance(error, Refusal) else getattr(error, "output", "")
@@ -137,6 +142,13 @@ def check(
         if rules and not keys.game and any(finding.passed is False for finding in findings):
             note(f"If it is not meant for {rules}, name its game with --game.")
         raise typer.Exit(EXIT_FAILED)
+
+
+def _with_roles(text: str, config: Config) -> tuple[str, frozenset[str]]:
+    """The spec, and its roles: those after `as`, or else those that the tournament gives it."""
+    given = flags.agent_keys(text)
+    listed = (one.roles for one in config.keys.agents if one.use == given["use"])
+    return given["use"], frozenset(given.get("roles") or next(listed, None) or ())
 
 
 def _check_game(spec: str, seed: int, format: Format) -> None:

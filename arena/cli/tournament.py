@@ -224,10 +224,10 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note(summary.conclusion)
     if not (summary.finished or summary.unavailable):
         note("Out of time. The same command plays the rest.")
-    if names := ", ".join(entry.name for entry in summary.set_aside):
+    if names := "; ".join(entry.name for entry in summary.set_aside):
         note(f"Set aside: {names}. `arena tournament show` gives the reasons.")
     if faulty := [standing for standing in summary.standings if standing.faults]:
-        counts = ", ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
+        counts = "; ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
         note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
     warn_of_repetition(summary.repetitive)
 

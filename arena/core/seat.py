@@ -51,7 +51,8 @@ class Fault(Exception):
         self.termination = termination
         self.game_method = game_method
         """The method of the game or of a state that the agent may have been inside."""
-        self.reason = storable(reason[: self._max_reason])
+        is_long = len(reason) > self._max_reason
+        self.reason = storable(reason[: self._max_reason - 1] + "…" if is_long else reason)
         self.detail = storable(detail[-MAX_DETAIL:])
 
     def __str__(self) -> str:
@@ -303,7 +304,7 @@ def blame(error: BaseException) -> Exception:
     call = game_frame(frame for frame, _ in traceback.walk_tb(own_frames))
     return Fault(
         "memory" if isinstance(error, MemoryError) else "crash",
-        "raised " + traceback.format_exception_only(error)[-1].strip(),
+        "raised " + " ".join(traceback.format_exception_only(error)[-1].split()),
         "".join(traceback.format_exception(type(error), error, own_frames)),
         call.f_code.co_name if call else "",
     )

@@ -19,6 +19,7 @@ _CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 _BLOCK = 1 << 16
 _SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff][^\r\n]{0,999}[\x80-\xbf]{0,3}")
 """A UTF-16 byte order mark, or the rest of a line from its first byte that is not ASCII."""
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[ -/]*[0-~])")
 _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -81,3 +82,8 @@ def _codec(sample: bytes) -> str:
     matches = from_bytes(sample, cp_isolation=list(_CODECS), threshold=math.inf)
     fitting = {name for match in matches for name in match.could_be_from_charset}
     return next((codec for name, codec in _CODECS.items() if name in fitting), "utf-8-sig")
+
+
+def without_colour(text: str) -> str:
+    """The text without the escape sequences that colour a terminal or move its cursor."""
+    return _ESCAPE.sub("", text)

@@ -139,8 +139,10 @@ def prepare_each(*specs: str) -> list[Program]:
 def _names(programs: Sequence[Program]) -> tuple[str, str]:
     """The agents' own names, unless one is taken, as it is by two checkouts of one bot."""
     new, old, *others = (program.name for program in programs)
-    is_taken = new == old or new in others or old in others
-    return (f"{new} (new)", f"{old} (old)") if is_taken else (new, old)
+    return (
+        f"{new} (new)" if new in (old, *others) else new,
+        f"{old} (old)" if old in (new, *others) else old,
+    )
 
 
 def _summarise(evidence: Evidence, game: str, names: Sequence[str]) -> Comparison:

@@ -15,6 +15,7 @@ from arena.core.limits import DEFAULT_MOVE_SECONDS, Limits
 from arena.core.referee import play_match
 from arena.core.rng import derive_seed
 from arena.core.seat import BatchItem, Fault, InlineSeat, Refusal, Reply, Seat
+from arena.core.teams import roles_of
 from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
@@ -48,11 +49,18 @@ class Trial:
     seconds: float | None
     """If given, the most thinking time for each pass, even if that leaves a seat untried."""
     seed: int = 0
+    roles: frozenset[str] = frozenset()
+    """The only roles that the agent plays, if it is kept to any."""
+
+    @property
+    def seats(self) -> list[int]:
+        roles, everywhere = roles_of(self.game), range(self.game.players)
+        return [seat for seat in everywhere if not self.roles or roles[seat] in self.roles]
 
 
 def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Finding]:
     """Play some matches, and then the same again in a new process. Raises `Refusal`."""
-    players = trial.game.players
+    players = len(trial.seats)
     if _thinks_by_the_clock(program):
         repeat = False
         if trial.limits.move_seconds == DEFAULT_MOVE_SECONDS:  # It may still take that long.
@@ -63,7 +71,7 @@ def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Fin
         first = _play(program, trial, ROTATIONS * players, players if trial.seconds is None else 0)
         last = first if first.fault or not repeat else _play(program, trial, first.matches, 0)
     played = f"{len(first.actions)} moves in {first.matches} matches"
-    if untried := ", ".join(map(str, range(first.finished, players))):
+    if untried := ", ".join(map(str, trial.seats[first.finished :])):
         played += f", but none to its end as player {untried}. Raise --seconds, or leave it out."
     findings = [
         Finding("loads", True, f"started in {first.startup:.2f} s"),
@@ -160,7 +168,7 @@ def _play(program: Program, trial: Trial, matches: int, whole_matches: int) -> _
             deal = derive_seed(trial.seed, f"deal/{record.matches}")
             seeds = [derive_seed(deal, f"seat/{seat}") for seat in range(game.players)]
             seats: list[Seat] = [InlineSeat(trial.opponent) for _ in seeds]
-            seats[record.matches % game.players] = record
+            seats[trial.seats[record.matches % len(trial.seats)]] = record
             record.seat = host.seat(program, None)
             try:
                 play = play_match(game, seats, seeds, deal, limits=trial.limits)

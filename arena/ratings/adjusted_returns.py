@@ -5,24 +5,42 @@ is what the model expects of it in all of its role's seats of a team, in its gro
 company. Where everyone in a role had the same company, that is the plain mean.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from arena.core.arrays import Float64Array
+from arena.core.arrays import BoolArray, Float64Array
 from arena.ratings.regression import Design, null_projection, pseudo_inverse
 from arena.ratings.results import IntArray, Results, sum_by
-from arena.ratings.returns import distinct_games, student_t
+from arena.ratings.returns import distinct_games, mean_returns, student_t
 
 _CONSTANT_SUM_SHARE = 0.9
-"""The share of matches with one total that marks a constant-sum game. Forfeits may differ."""
+"""The share of matches with one total that marks a constant-sum game. Rulings may differ."""
 
 
 def adjusted_returns(
-    results: Results, group: IntArray
+    results: Results, group: IntArray, forfeited: BoolArray | None = None
 ) -> tuple[Float64Array, Float64Array, Float64Array]:
     """Each entrant's adjusted return, and the two ends of its 95% interval: [entrants] each.
 
-    As for mean returns, the width comes from the samples of the distinct games.
+    The `forfeited` matches count at face value for those who were in them. Their returns can dwarf
+    those of play, and in the model would reach agents who never met the one at fault.
     """
+    if forfeited is None or not forfeited.any():
+        mean, margin = _fit(results, group)
+        return mean, mean - margin, mean + margin
+    played, margin = np.zeros((2, results.entrants))
+    if len(seats := results.seats[~forfeited]):
+        played[seats], margin[seats] = (one[seats] for one in _fit(results.only(~forfeited), group))
+    excess = np.where(forfeited[:, None], results.returns - played[results.seats], 0.0)
+    shift, _, high = mean_returns(replace(results, returns=excess))
+    involved = np.unique(results.seats[forfeited])
+    margin[involved] = np.hypot(margin, high - shift)[involved]
+    return played + shift, played + shift - margin, played + shift + margin
+
+
+def _fit(results: Results, group: IntArray) -> tuple[Float64Array, Float64Array]:
+    """The adjusted returns and their margins, which come from the samples of distinct games."""
     mean, margin = np.full((2, results.entrants), np.nan)
     distinct, roles = distinct_games(results), results.roles or ("",) * results.players
     for role in dict.fromkeys(roles):
@@ -33,7 +51,7 @@ def adjusted_returns(
         if len(distinct.seats) < len(results.seats):
             model = _Model(distinct, seats, group)
         margin[members] = model.margins(members)
-    return mean, mean - margin, mean + margin
+    return mean, margin
 
 
 class _Model:

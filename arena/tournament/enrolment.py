@@ -50,6 +50,8 @@ def from_download(config: Config, roster: Roster | None, snapshots: Path) -> lis
 def _accept(
     upload: Upload, config: Config, roster: Roster | None, rules: Rules, snapshots: Path
 ) -> Candidate:
+    if config.keys.late == "refuse":
+        upload = upload.on_time()
     first, *others = upload.names
     name = _team_name(upload.owners) or upload.parts[0].label[:MAX_NAME]
     spec = ", ".join([f"{Path(config.keys.submissions or '').name}/{first}", *others])
@@ -71,6 +73,9 @@ def _accept(
         with staging(snapshots) as stage, checking_paths():
             files = upload.files(stage, allowance := Allowance())
             program = prepare_upload(name, files, snapshots, rules, allowance)
+            for file in upload.passed_over(files):
+                advice = "If that one is meant, take the other out of the download."
+                _log.warning("%s: agent.py plays, but %s came later. %s", name, file, advice)
     except InputError as error:
         return candidate.refused(error)
     # A student must not keep old results for new code by declaring a version.

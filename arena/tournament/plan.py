@@ -266,7 +266,10 @@ def _check_loading(
         if not (candidate.program and (fault := faults[candidate.program])):
             continue
         if candidate.globbed:
-            tried[place] = replace(candidate, set_aside=fault.reason, detail=fault.detail)
+            reason = fault.reason
+            if candidate.program.is_checkpoint:  # A library's error seldom says what it means.
+                reason = f"it does not load, so may be cut short or of another network: {reason}"
+            tried[place] = replace(candidate, set_aside=reason, detail=fault.detail)
         elif _forfeits_instead(candidate.program, fault):
             _log.warning("%s did not start, and may forfeit every match: %s", candidate.name, fault)
         else:

@@ -41,17 +41,14 @@ class RunGroup:
     def mean(self) -> Curve:
         """The runs' mean, between the lowest run and the highest. A lone run keeps its intervals.
 
-        Each run is interpolated linearly at the others' steps. Only the steps that every run spans
-        are covered, since the mean would jump wherever a run starts or ends.
+        Each run is interpolated linearly at the others' steps, and counts from its first step to
+        its last. So a run that has only just begun takes nothing from the rest of the curve.
         """
         if len(self.runs) == 1:
             return self.runs[0]
-        first = max(run.steps[0] for run in self.runs)
-        last = min(run.steps[-1] for run in self.runs)
         steps = np.unique(np.concatenate([run.steps for run in self.runs]))
-        steps = steps[(first <= steps) & (steps <= last)]
-        values = np.array([np.interp(steps, run.steps, run.values) for run in self.runs])
-        return Curve(steps, values.mean(axis=0), values.min(axis=0), values.max(axis=0))
+        values = np.array([np.interp(steps, r.steps, r.values, np.nan, np.nan) for r in self.runs])
+        return Curve(steps, *(over(values, axis=0) for over in (np.nanmean, np.nanmin, np.nanmax)))
 
 
 @dataclass(frozen=True)
@@ -131,8 +128,8 @@ def _read_board(
         _warn_left_out(rated, stepped or rated, "has no @STEP in its name", warn)
         runs = _runs(stepped or rated, scoring)
         group = RunGroup(pattern, runs, is_baseline=by_step and not stepped)
-        if not len(group.mean().steps):
-            warn(f'the runs of "{pattern}" span no step in common, so they have no mean.')
+        if not group.is_baseline and len({(r.steps[0], r.steps[-1]) for r in runs}) > 1:
+            warn(f'the runs of "{pattern}" span different steps. Its mean is of those present.')
         groups.append(group)
     return LearningCurves(str(board), name_measure(rows, scoring), anchor, by_step, groups)
 

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Literal
 
+from arena.core.text import without_colour
 from arena.web.formats import number
-from arena.web.terminal import plain
 
 MAX_NAME = 24
 SHOWN_NUMBERS = 12
@@ -30,6 +30,6 @@ def short_array(move: str) -> str:
 def note_text(key: str, value: object) -> str:
     """One of an agent's notes on a move, as in "depth 12"."""
     if isinstance(value, bool) or not isinstance(value, int | float):
-        return plain(f"{key} {value if isinstance(value, str) else json.dumps(value)}")
+        return without_colour(f"{key} {value if isinstance(value, str) else json.dumps(value)}")
     sign = "+" if key in ("score", "mate") else ""
-    return plain(f"{key} {number(value, sign + (',.0f' if abs(value) >= 100 else '.3g'))}")
+    return without_colour(f"{key} {number(value, sign + (',.0f' if abs(value) >= 100 else '.3g'))}")

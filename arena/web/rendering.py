@@ -5,8 +5,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
+from arena.core.text import without_colour
 from arena.store.ratings.standings import short_version
-from arena.web import charts, crosstables, formats, moves, scoreboards, terminal
+from arena.web import charts, crosstables, formats, moves, scoreboards
 from arena.web.replay_plots import replay_plots
 
 _templates = Environment(
@@ -26,7 +27,7 @@ _templates.filters.update(
     with_role=formats.with_role,
     short_version=short_version,
     move_kind=moves.move_kind,
-    plain=terminal.plain,
+    plain=without_colour,
     short_array=moves.short_array,
 )
 _templates.globals.update(

@@ -10,11 +10,11 @@ from arena.core.errors import ArenaError, InputError
 from arena.core.game import Game, State
 from arena.core.match import Match
 from arena.core.notation import Line, replay_match, split_setup, without_setup
+from arena.core.text import without_colour
 from arena.store.log.read import find_match
 from arena.web.listings import Summary, summarise
 from arena.web.pseudonyms import HIDDEN
 from arena.web.scoreboards import NotFound
-from arena.web.terminal import plain
 
 MAX_DRAWN_CHARACTERS = 64_000_000
 """For all the frames of one answer together."""
@@ -143,8 +143,8 @@ class ReplayedMatch:
         if self._anonymous:
             return HIDDEN
         if isinstance(error, ArenaError):
-            return plain(str(error))
-        return plain(f"the game failed: {type(error).__name__}: {error}")
+            return without_colour(str(error))
+        return without_colour(f"the game failed: {type(error).__name__}: {error}")
 
     def _replayed_steps(self, game: Game) -> list[list[Action]]:
         steps = []
@@ -188,7 +188,7 @@ def find_replay(connection: Connection, match_id: str, anonymous: bool) -> Repla
 
 def _frame(game: Game, state: State, viewer: int | None) -> Frame:
     svg = game.draw_svg(state, viewer) if game.offers("draw_svg") else None
-    return Frame(svg, plain(_text(game, state, viewer)))
+    return Frame(svg, without_colour(_text(game, state, viewer)))
 
 
 def _text(game: Game, state: State, viewer: int | None) -> str:
@@ -210,7 +210,7 @@ def _outputs(match: Match) -> list[Output]:
     logs = dict(enumerate(match.play.logs))
     tracebacks = {forfeit.seat: forfeit.detail for forfeit in match.play.forfeits}
     outputs = (
-        Output(seat, plain(logs.get(seat, "")), plain(tracebacks.get(seat, "")))
+        Output(seat, without_colour(logs.get(seat, "")), without_colour(tracebacks.get(seat, "")))
         for seat in range(len(match.entrants))
     )
     return [output for output in outputs if output.log or output.traceback]

@@ -16,11 +16,11 @@ from arena.core.checkpoint_names import checkpoint_run
 from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.core.teams import Teams
+from arena.core.text import without_colour
 from arena.store.log.scopes import Scope, all_scopes
 from arena.store.log.tournaments import Entry, Tournament, list_tournaments
 from arena.store.ratings.standings import Key, Leaderboard, Standing, Table, check_role
 from arena.web.paging import Page, paginate
-from arena.web.terminal import plain
 
 QUIET_SECONDS = 900
 """A killed run stays "running" in the database, so after this long it is shown as "quiet"."""
@@ -196,7 +196,7 @@ def list_readers(connection: Connection) -> list[BoardReader]:
             pool.teams,
             tuple(dict.fromkeys(pool.roles)),
             pool.rules_version,
-            tuple(SetAside(e.name, plain(e.set_aside)) for e in entries if e.set_aside),
+            tuple(SetAside(e.name, without_colour(e.set_aside)) for e in entries if e.set_aside),
         )
         limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
         return BoardReader(connection, scope, board, scope.matches <= limit)

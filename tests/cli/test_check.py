@@ -1,10 +1,23 @@
 import json
+from pathlib import Path
 
 import pytest
 
 
 def verdicts(done):
     return [row["passed"] for row in json.loads(done.stdout)]
+
+
+def test_an_agent_that_is_kept_to_a_role_is_tried_in_its_seats_alone(cli, tmp_path):
+    game = Path(__file__).parents[1] / "evaluation/bids.py"
+    (tmp_path / "bot.py").write_text("def act(turn): return 0 if turn.player % 2 else 99")
+    (tmp_path / "t.toml").write_text(
+        f"game = '{game}'\nagents = [{{ use = 'bot.py', roles = ['defence'] }}]"
+    )
+    cli("check", "bot.py", "--tournament", "t.toml")
+    cli("check", "bot.py as defence", "--game", game)
+    assert "as player 0" in cli("check", "bot.py as attack", "--game", game, status=1).stdout
+    assert '"defence"' in cli("check", "bot.py as defense", "--game", game, status=2).stderr
 
 
 def test_a_sound_agent_passes_every_check(cli, tmp_path):

@@ -74,6 +74,11 @@ def test_a_common_opponent_tells_the_stronger_agent(compare, new, old, verdict):
     assert len(seatings()) == 4
 
 
+def test_only_an_agent_that_is_also_an_opponent_is_renamed(compare):
+    result = compare("high.py", "low.py", against="low.py", max_games=4)
+    assert (result.new, result.old) == ("high", "low (old)")
+
+
 def test_both_agents_get_the_same_deal_and_the_same_luck_from_their_opponent(compare):
     Path("twin.py").write_text("def act(turn):\n    return 0  # Another version.\n")
     result = compare("low.py", "twin.py", "kuhn_poker", against="random", max_games=60)

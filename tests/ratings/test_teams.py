@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.ratings import elo, strengths, team_elo, trueskill
+from arena.ratings.adjusted_returns import adjusted_returns
 from arena.ratings.results import Results
 from benchmarks import simulation, teams
 from benchmarks.teams import PARTNERS
@@ -41,6 +42,22 @@ def test_partners_who_never_part_have_wide_intervals_however_much_they_play():
     fit = strengths.rate(simulation.team_results(rng, truth, seats, PARTNERS)).fit
     assert fit.elo == pytest.approx([100, -100, 100, -100], abs=15)
     assert ((fit.low < truth) & (truth < fit.high)).all()
+
+
+def test_a_forfeit_moves_only_the_adjusted_returns_of_those_at_its_table():
+    # Predators 0, 1 and 2 meet prey 3 and 4 unevenly. Each return is a sum of the two's effects.
+    seats = np.repeat([[0, 3], [0, 4], [1, 3], [2, 4], [2, 3]], 20, axis=0)
+    gained = np.array([3.0, 2, 1, 0, 0])[seats[:, 0]] - (seats[:, 1] == 4)
+    returns, each = np.column_stack([gained, -gained]), np.arange(len(seats))
+    roles = {"roles": ("predator", "prey"), "entrant_roles": np.array([0, 0, 0, 1, 1])}
+    results = Results(5, seats, np.zeros_like(seats), returns, each, each, **roles)
+    forfeited = (each >= 60) & (each < 64)
+    clean = np.array(adjusted_returns(results.only(~forfeited), results.role))
+    returns[forfeited] = -1e6, 0
+    found = np.array(adjusted_returns(results, results.role, forfeited))
+    assert found[:, [0, 1, 3]] == pytest.approx(clean[:, [0, 1, 3]])
+    assert found[0, 0] - found[0, 1] == pytest.approx(1)
+    assert found[1, 2] < found[0, 2] == pytest.approx(-1e6 * 4 / 40, abs=1)
 
 
 def test_repeats_of_a_game_add_no_evidence():

@@ -40,16 +40,16 @@ def read(db, *patterns, anchor=None, role=None):
     ("pattern", "one", "two"),
     [("ppo/*", "ppo/seed1", "ppo/seed2"), ("ppo_*", "ppo_s1", "ppo_s2"), ("r/p?", "r/p1", "r/p2")],
 )
-def test_seeds_are_interpolated_and_averaged_over_the_steps_that_all_span(db, pattern, one, two):
+def test_seeds_are_interpolated_and_each_counts_over_the_steps_that_it_spans(db, pattern, one, two):
     first = {f"{one}@1000": 10.0, f"{one}@0": 0.0, f"{one}@200": 2.0}
     store(db, winning(first | {f"{two}@100": 3.0, f"{two}@500": 7.0, "dqn@300": 99.0}))
     (group,), warnings = read(db, pattern)
     mean = group.mean()
-    assert mean.steps.tolist() == [100, 200, 500]
+    assert mean.steps.tolist() == [0, 100, 200, 500, 1000]
     assert (mean.lows, mean.values, mean.highs) == tuple(
-        map(approx, ([1, 2, 5], [2, 3, 6], [3, 4, 7]))
+        map(approx, ([0, 1, 2, 5, 10], [0, 2, 3, 6, 10], [0, 3, 4, 7, 10]))
     )
-    assert not warnings
+    assert ["span different steps" in warning for warning in warnings] == [True]
 
 
 @pytest.mark.parametrize("pattern", ["runs/p[1]", "runs/p[1]@5", "runs/*"])
@@ -113,7 +113,7 @@ def test_the_figure_names_every_group_and_its_band_over_an_axis_of_steps(cli, db
     texts = {text.text for text in ElementTree.parse(db.with_name("a.svg")).iterfind(".//{*}text")}
     assert {"ppo/* (2 runs)", "_dqn", "random", "Elo (random = 0)", "Step", "1k", "3k"} <= texts
     assert any("lowest to highest run" in text for text in texts)
-    assert '"a/*" span no step in common' in said
+    assert '"a/*" span different steps' in said
 
 
 def chase(db):

@@ -95,7 +95,7 @@ class Finder:
             return self._python(files, named)
         files, broken = self._with_notebooks_read(files)
         scripts = _with_suffix(files, ".py")
-        agents = [name for name in scripts if _defines_agent(files[name])]
+        agents = [name for name in scripts if defines_agent(files[name])]
         agents = [name for name in agents if not _TEST.search(name)] or agents
         plain = [n for n in scripts if _plain_stem(n) == "agent" and n not in named]
         chosen = _shallowest([name for name in plain if name in agents]) or agents or named or plain
@@ -146,7 +146,7 @@ class Finder:
             path = PurePosixPath(name)
             sources = {file: self._write(code) for file, code in written.items()}
             # On Kaggle a cell writes the agent to a file, and the other cells try it out.
-            if not any(map(_defines_agent, sources.values())):
+            if not any(map(defines_agent, sources.values())):
                 sources.setdefault(f"{path.stem}.py", self._write(script))
             for file, source in sources.items():
                 read.setdefault(str(path.parent / file), source)
@@ -191,6 +191,9 @@ class Finder:
         if suffixes.intersection(_OTHER_ARCHIVES):
             archive = _with_suffix(files, *_OTHER_ARCHIVES)[0]
             return f"{archive} is not an agent, and only zips are unpacked. Hand in a .zip."
+        for name in files:  # A text editor may add ".txt" to the name that it is given.
+            if (inner := PurePosixPath(name).with_suffix("")).suffix.lower() in SOURCE_SUFFIXES:
+                return f"{name} is not an agent under that name. Rename it {inner.name}."
         if len(files) == 1:
             return f"{_listed(files)} is not an agent: it holds no code. {advice}"
         return f"{self._shown} holds no code, only {_listed(files)}. {advice}"
@@ -281,7 +284,7 @@ def _parse(path: Path) -> ast.Module | None:
     return None
 
 
-def _defines_agent(path: Path) -> bool:
+def defines_agent(path: Path) -> bool:
     """Whether a file plainly has an agent. One that cannot be parsed is judged by its text."""
     if (tree := _parse(path)) is None:
         with path.open("rb") as file:

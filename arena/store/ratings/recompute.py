@@ -165,7 +165,8 @@ def rate(log: Log, drift: float | None) -> Rated:
     if log.by_return:
         company_varies = results.is_mixed or len(set(results.roles)) > 1
         if company_varies:
-            adjusted = adjusted_returns(results, fit.group)
+            forfeited = np.asarray(log.seats["fault"].any(axis=1))
+            adjusted = adjusted_returns(results, fit.group, forfeited)
         tier = ranks.tiers_by_return((adjusted if company_varies else returns)[0], fit.group)
     with np.errstate(invalid="ignore"):
         seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from arena.core.errors import InputError
 from arena.core.snapshots import Files
-from arena.hosting.packaging.discovery import without_number
+from arena.hosting.packaging.discovery import ENTRY, defines_agent, without_number
 from arena.hosting.packaging.rules import SOURCE_SUFFIXES
 from arena.hosting.packaging.unzip import Allowance
 from arena.records.roster import Student
@@ -33,6 +34,27 @@ class Upload:
     def late(self) -> bool:
         last = max(self.parts, key=lambda part: part.number or 0)
         return last.late or any(student.late for student in self.owners)
+
+    def on_time(self) -> "Upload":
+        """Without the files that came late, if any came in time."""
+        return replace(self, parts=tuple(one for one in self.parts if not one.late) or self.parts)
+
+    def passed_over(self, files: Files) -> list[str]:
+        """The agents that were uploaded after `agent.py`, which plays in their place.
+
+        Canvas's names do not tell a new attempt from another file of the same one.
+        """
+        numbered = sorted(
+            (one for one in self.parts if one.number), key=lambda one: one.number or 0
+        )
+        names = [_original_names(part)[0] for part in numbered]
+        later = takewhile(lambda name: name != ENTRY, reversed(names)) if ENTRY in names else ()
+        return [
+            name
+            for name in later
+            if name in files
+            and (name.endswith(".ipynb") or (name.endswith(".py") and defines_agent(files[name])))
+        ]
 
     def files(self, stage: Path, allowance: Allowance) -> Files:
         """Its files, called what their author called them."""

@@ -105,6 +105,23 @@ def test_lateness_is_noted_and_may_be_refused(tmp_path, system, late, outcome):
     assert [name for name, one in found.items() if one.entry.late] == ["Bé Two"]
 
 
+@pytest.mark.parametrize(("late", "outcome"), [("accept", LAST), ("refuse", FIRST)])
+def test_a_late_attempt_that_is_refused_leaves_the_one_that_came_in_time(tmp_path, late, outcome):
+    files = {"oneann_11_500_agent.py": FIRST, "oneann_LATE_11_900_agent-1.py": LAST}
+    found = enrol(tmp_path, files, SYSTEMS["canvas"][0], late=late)
+    assert outcomes(found)["Ann One"] == outcome
+    assert found["Ann One"].entry.late == (late == "accept")
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "warns"), [(900, LAST, True), (100, LAST, False), (900, "x = 1", False)]
+)
+def test_a_later_agent_under_another_name_draws_a_warning(tmp_path, caplog, number, code, warns):
+    files = {"oneann_11_500_agent.py": FIRST, f"oneann_11_{number}_v2.py": code}
+    assert outcomes(enrol(tmp_path, files, SYSTEMS["canvas"][0]))["Ann One"] == FIRST
+    assert ("Ann One: agent.py plays, but v2.py came later" in caplog.text) == warns
+
+
 @pytest.mark.parametrize(
     ("roster", "files"),
     [

@@ -76,6 +76,7 @@ def test_a_helper_is_put_where_the_agent_imports_it(tmp_path, files):
     [
         ({"one.py": FIRST, "two.py": LAST}, "several agents: one.py, two.py"),
         ({"report.pdf": "%PDF"}, "report.pdf is not an agent: it holds no code"),
+        ({"agent.py.txt": FIRST}, "under that name. Rename it agent.py"),
         ({"notes.py": "x = 1"}, "no agent is defined in notes.py"),
         ({"agent.py": "def act(turn:"}, "agent.py.*line 1|agent.py:1"),
         ({"agent.py": b"\xff\0" * 50}, "agent.py"),

@@ -16,6 +16,7 @@ from arena.core.errors import InputError, located, suggest
 from arena.core.extras import import_extra
 from arena.core.game import CHANCE, Ability, Game, Scoring, State
 from arena.core.game_files import Code
+from arena.core.text import without_colour
 from arena.plugins.bridges.hidden import SEED_STEPS
 from arena.plugins.bridges.pettingzoo.environment import Environment, code_version, load_factory
 from arena.plugins.bridges.pettingzoo.pictures import frame_svg, text_svg
@@ -28,8 +29,6 @@ UNSTATED_BOUNDS = (-1e6, 1e6)
 """Environments state no bounds, and random play does not find them: it seldom earns the most."""
 LONGEST_EPISODE = 100_000
 """Without `max_steps` or `max_cycles`, an episode that outlasts this is taken never to end."""
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class EnvironmentGame(Game):
@@ -114,7 +113,7 @@ class EnvironmentGame(Game):
             seen = state.observe(viewer)
             return f"{self.agents[viewer]} observes\n{'nothing' if seen is None else seen}"
         if "ansi" in self._render_modes and (text := state.render("ansi")):
-            return _COLOUR_CODE.sub("", str(text))
+            return without_colour(str(text))
         pairs = zip(self.agents, state.returns, strict=True)
         scores = ", ".join(f"{agent} {value:g}" for agent, value in pairs)
         return f"Returns after step {state.length - SEED_STEPS}: {scores}"
