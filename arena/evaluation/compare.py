@@ -219,7 +219,7 @@ def _warnings(evidence: Evidence, names: Sequence[str]) -> list[str]:
     if evidence.repeats > evidence.pairs / 10:
         warnings.append(
             f"warning: {2 * evidence.repeats:,} games repeated earlier ones, and told nothing. "
-            "For distinct games, use more openings, as with --random-plies 6."
+            "For distinct games, use more openings: a larger book, or else --random-plies 6."
         )
     elif evidence.pairs > 2 * len(evidence.openings):
         warnings.append(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from math import sqrt
+from math import exp, sqrt
 
 from arena.evaluation.pairs import NEW, OLD, Pairs, Score
 from arena.ratings.sprt import Estimate, Sprt, Verdict, estimate
@@ -15,8 +15,8 @@ ROUND_PAIRS = 16
 """The test looks at a round once it is all played, so at most this many pairs are wasted."""
 STALLED_AFTER = 48
 """This many pairs in a row that told nothing mean that no more will."""
-LOPSIDED_Z = 5
-"""Between equal agents, a lead of so many standard errors comes under 4 times in a million."""
+LOPSIDED_SHARE = 0.1
+"""A final lead decides if its chance between equal agents is under this share of alpha or beta."""
 
 
 @dataclass
@@ -87,9 +87,10 @@ class Evidence:
         if self.forfeits[OLD] == games and not self.forfeits[NEW]:
             return Verdict.ACCEPTED, f"{self.old} forfeited every game"
         z = self._lead_in_errors()
-        if z <= -LOPSIDED_Z and self.test.elo1 >= 0:
+        chance = exp(-(z**2) / 2)  # Hoeffding's bound, which holds for few pairs too.
+        if z < 0 <= self.test.elo1 and chance < LOPSIDED_SHARE * self.test.beta:
             return Verdict.REJECTED, f"{self.new} is too far behind {self.old} for chance"
-        if z >= LOPSIDED_Z and self.test.elo0 <= 0:
+        if z > 0 >= self.test.elo0 and chance < LOPSIDED_SHARE * self.test.alpha:
             return Verdict.ACCEPTED, f"{self.new} is too far ahead of {self.old} for chance"
         return None
 

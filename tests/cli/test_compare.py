@@ -88,7 +88,7 @@ def test_forfeiting_every_game_is_rejected_even_beside_a_rival_that_does_so_too(
     [("matrix_rps", "first.py", "last.py"), ("matrix_pd", "last.py", "first.py")],
 )
 def test_a_lopsided_record_is_decided_when_the_games_run_out(compare, game, winner, loser):
-    options, game = ("--elo1", 1, "--max-games", 60), f"openspiel(game={game})"
+    options, game = ("--elo1", 1, "--max-games", 22), f"openspiel(game={game})"
     won, _ = compare(winner, loser, *options, game=game, status=0)
     lost, _ = compare(loser, winner, *options, game=game, status=1)
     assert lost["llr_lower"] < lost["llr"] < 0 < won["llr"] < won["llr_upper"]

@@ -85,10 +85,14 @@ class Uci:
         self._connection.send("uci")
         lines = iter(self._connection.receive, "uciok")
         offered = list(filter(None, map(read_option, lines)))
+        given = next((v for k, v in self._options.items() if k.casefold() == "uci_chess960"), None)
+        if given is not None and str(given).lower() != str(self._chess960).lower():
+            # Castling is written differently, so each would be an illegal move.
+            raise InputError("UCI_Chess960 follows the game, chess(chess960=true). Leave it out.")
         if self._chess960:
             if not any(option.name.casefold() == "uci_chess960" for option in offered):
                 raise InputError("its engine cannot play Chess960: it has no option UCI_Chess960")
-            if "uci_chess960" not in map(str.casefold, self._options):
+            if given is None:
                 self._options["UCI_Chess960"] = True
         self._connection.send(*set_options(offered, self._options))
 

@@ -1,7 +1,9 @@
 """PGN: the players and results of any game, as BayesElo and Ordo read them, and chess moves."""
 
+import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +34,12 @@ _OPTIONAL_LABEL_TAGS = ("site", "number", "gameid", "board")
 """These join the label only where known, so that a game without them keeps its id."""
 _UNKNOWN = ("", "?", "-")
 
+_STANDARD = ("", "chess", "from position", "normal", "standard")
+_CHESS960 = ("", "chess 960", "chess960", "fischer random", "fischerandom")
+"""What the `Variant` tag may say of each."""
+
+_log = logging.getLogger("arena")
+
 _TIME = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9])")
 
 
@@ -41,13 +49,26 @@ class Pgn(RecordFormat):
     suffixes = (".pgn",)
     mixes_pools = False
 
+    def __init__(self) -> None:
+        self._warned = set[Path]()  # A file may be read twice.
+
     def read(self, path: Path, game: str | None) -> Iterator[Item]:
+        doubts, first_lines = Counter[str](), dict[str, int]()
         # The standard's encoding is Latin-1 and most programs' UTF-8, so collections mix them.
         for entry in read_entries(read_lines(path, errors="surrogateescape")):
             try:
-                yield _read_entry(entry, game)
+                item = _read_entry(entry, game)
             except InputError as error:
                 yield BadRecord(entry.line, str(error))
+                continue
+            if game and isinstance(item, Record) and (doubt := _doubt(entry, item, game)):
+                doubts[doubt] += 1
+                first_lines.setdefault(doubt, entry.line)
+            yield item
+        if path not in self._warned:
+            self._warned.add(path)
+            for doubt, count in doubts.items():
+                _log.warning("%s:%d: %s (%d in this file)", path, first_lines[doubt], doubt, count)
 
     def write(self, out: TextIO, matches: Iterable[LoggedMatch], seats: int) -> None:
         if seats != 2:
@@ -138,6 +159,18 @@ def _read_entry(entry: Entry, given: str | None) -> Record | Skipped:
     if (played_at, label) == (record.played_at, record.label) and former is record:
         return record
     return replace(record, former=replace(former, played_at=played_at, label=label))
+
+
+def _doubt(entry: Entry, record: Record, game: str) -> str | None:
+    """Why a game that is counted as chess may not be what it seems."""
+    if not ((rules := find_game(game)) and _is_chess(str(rules))):
+        return None
+    variants = _CHESS960 if getattr(rules, "chess960", False) else _STANDARD
+    if entry.tags.get("variant", "").lower() not in variants:
+        return f"a game of another Variant counts as {rules}. Import it with its own --game"
+    if record.moves is None and len(entry.moves) > MAX_PADDING:
+        return "a game's moves are illegal or contradict its Result, so only the result is kept"
+    return None
 
 
 def _with_chess_moves(record: Record, rules: Game, entry: Entry, tags: Mapping[str, str]) -> Record:

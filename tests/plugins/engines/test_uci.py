@@ -105,6 +105,8 @@ def test_a_bad_option_stops_the_run_and_a_silent_engine_only_forfeits(cli, tmp_p
     )
     error = cli(*run, "--agent", bot(more="options={Hsh=1}"), status=2).stderr
     assert 'no option "Hsh". Did you mean "Hash"? It offers: Hash, Threads, Own Book' in error
+    error = cli(*run, "--agent", bot(more="options={UCI_Chess960=true}"), status=2).stderr
+    assert "UCI_Chess960 follows the game" in error
     assert not (tmp_path / "arena.db").exists()
     done = cli(*run, "--agent", bot("mute"), "--startup-seconds", 0.3, "--format", "json")
     assert [row["faults"] for row in json.loads(done.stdout)] == [0, 2]

@@ -96,6 +96,21 @@ def test_chess960_is_exported_with_its_start_and_castles(imported):
     assert replay_match(imported("a.pgn", text)[0])[1].states == replay_match(match)[1].states
 
 
+@pytest.mark.parametrize(
+    ("tag", "result", "warning"),
+    [
+        ('[Variant "Atomic"]', "0-1", "a.pgn:1: a game of another Variant counts as chess"),
+        ('[Variant "Standard"]', "1-0", "a.pgn:1: a game's moves are illegal or contradict its"),
+        ('[Variant "Standard"]', "0-1", ""),
+    ],
+)
+def test_a_doubtful_game_of_chess_draws_a_warning(imported, caplog, tag, result, warning):
+    tags = f'[White "a"]\n[Black "b"]\n[Result "{result}"]\n{tag}'
+    assert imported("a.pgn", f"{tags}\n\n1. f3 e5 2. a3 a6 3. g4 Qh4# {result}\n", "chess")
+    assert warning in caplog.text
+    assert len(caplog.records) == bool(warning)
+
+
 def test_sgfmill_reads_an_exported_game():
     game = sgf.Sgf_game.from_string(written(Sgf(), MATCHES[4]))
     assert (game.get_size(), game.get_komi(), game.root.get("RE")) == (9, 7.5, "W+7.5")

@@ -76,7 +76,9 @@ class Chess(Game):
             found = re.fullmatch(r"sp([0-9]{1,3})", text.lower())
             if found and int(found[1]) < CHESS960_STARTS:
                 return int(found[1])
-            raise InputError(f'"{text[:100]}" is not a start of Chess960: give sp0 to sp959')
+            raise InputError(
+                f'"{text[:100]}" is not a start of Chess960: give sp0 to sp959, or a FEN'
+            )
         if text in ACTIONS:
             return ACTIONS[text]
         is_san = state is not None and chess.SAN_REGEX.match(text)  # As `B2c3` is.
