@@ -1,5 +1,6 @@
 """A worker process: runs its spec's `start`, and answers the requests that come down one socket."""
 
+import gc
 import os
 import signal
 import sys
@@ -50,3 +51,4 @@ if __name__ == "__main__":
         threading.Thread(target=end_with_parent, args=watch, daemon=True).start()
         serve(Connection(channel))
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    gc.freeze()  # Or Python would spend half a second on an agent's libraries as it exits.
