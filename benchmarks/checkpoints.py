@@ -11,6 +11,7 @@ import sys
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import Figure
@@ -93,7 +94,7 @@ def measure():
     policy = (CASES / "policy.py").read_text()
     yield from small_network(policy)
     for words, (widths, hidden) in NETWORKS.items():
-        yield batched(words, CONVOLUTIONAL.format(widths=widths, hidden=hidden))
+        yield from batched(words, CONVOLUTIONAL.format(widths=widths, hidden=hidden))
     yield from growth(policy)
     yield sameness()
 
@@ -128,30 +129,43 @@ def tournament(folder, *flags, agent=PATTERN, memory=False):
     return cost, matches
 
 
-def against_hand(words, folder, hand, target, *flags):
-    cost, matches = tournament(folder, *flags)
-    assert len(matches) == GAMES
-    result = f"{hand / cost.seconds:.2f} times ({cost.seconds:.1f} s against {hand:.1f})"
-    return Figure(words, f"{target} times its rate", result, hand >= target * cost.seconds)
+def against_hand(words, folder, target, *flags, turns=3):
+    """The two take turns, since the machine drifts. The ratio is the median of the turns'."""
+    pairs = []
+    for _ in range(turns):
+        hand, (cost, matches) = by_hand(folder), tournament(folder, *flags)
+        assert len(matches) == GAMES
+        pairs.append((hand / cost.seconds, cost.seconds, hand))
+    (ratio, ours, hand), ratios = map(median, zip(*pairs, strict=True)), sorted(pairs)
+    spread = f"; {ratios[0][0]:.2f} to {ratios[-1][0]:.2f}" if turns > 1 else ""
+    result = f"{ratio:.2f} times ({ours:.1f} s against {hand:.1f}{spread})"
+    return Figure(words, f"{target} times its rate", result, ratio >= target)
 
 
 def small_network(policy):
     """Memory is the peak PSS of all processes, from a run of its own: sampling it takes time."""
     with checkpoints(policy) as folder:
-        hand = by_hand(folder)
         words = "40 checkpoints of a small MLP, process isolation, against a loop by hand"
-        yield against_hand(words, folder, hand, 0.25)
+        yield against_hand(words, folder, 0.25)
         megabytes = tournament(folder, memory=True)[0].megabytes
         yield Figure("Their memory", "under 1.5 GB", f"{megabytes:,.0f} MB", megabytes < 1_500)
         (folder / "policy.py").write_text(policy + REUSABLE)
-        yield against_hand("The same with `reusable = True`", folder, hand, 0.6)
-        yield against_hand("The same, reusable and inline", folder, hand, 1.2, "--isolation=inline")
+        yield against_hand("The same with `reusable = True`", folder, 0.6)
+        yield against_hand("The same, reusable and inline", folder, 1.2, "--isolation=inline")
 
 
 def batched(words, policy):
+    """One run of each, since the loop by hand is slow."""
     with checkpoints(policy) as folder:
-        words = f"With `act_batch`, against the same loop: {words}"
-        return against_hand(words, folder, by_hand(folder), 3)
+        hand = by_hand(folder)
+        for isolation in ("process", "inline"):
+            seconds = tournament(folder, "--isolation", isolation)[0].seconds
+            yield Figure(
+                f"With `act_batch`, {isolation}, against the same loop: {words}",
+                "3 times its rate",
+                f"{hand / seconds:.2f} times ({seconds:.1f} s against {hand:.1f})",
+                hand >= 3 * seconds,
+            )
 
 
 def growth(policy):

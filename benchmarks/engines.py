@@ -49,19 +49,24 @@ def rate(games=400, repeats=3):
 
 
 def timeouts(games=1000):
-    """One game a core, with no margin, and with the adjudication that testers use."""
+    """One game a core, with no margin, and with the adjudication that testers use.
+
+    It takes each tool some twenty minutes, so fastchess plays only if Arena has any to compare.
+    """
     name, target = f"Timeouts in {games:,} Stockfish games at 1+0.01", "no more than fastchess"
-    if not FASTCHESS:
-        return Figure(name, target, NO_FASTCHESS, None)
     cores = len(os.sched_getaffinity(0))
     with TemporaryDirectory() as folder:
         write_book(folder, games // 2)
-        rules = "-resign movecount=3 score=600 -draw movenumber=34 movecount=8 score=20"
-        play_fastchess(folder, games, cores, ["tc=1+0.01", *rules.split()])
-        theirs = Path(folder, "games.pgn").read_text().count('[Termination "time forfeit"]')
         rules = "--resign moves=3,score=600 --draw after=34,moves=8,score=20"
         play_arena(folder, games, cores, "", "--clock", "1+0.01", *rules.split())
         ours = sum(match["termination"] == "timeout" for match in stored(folder, games))
+        if not ours:
+            return Figure(name, target, "none", True)
+        if not FASTCHESS:
+            return Figure(name, target, f"{ours}; {NO_FASTCHESS}", None)
+        rules = "-resign movecount=3 score=600 -draw movenumber=34 movecount=8 score=20"
+        play_fastchess(folder, games, cores, ["tc=1+0.01", *rules.split()])
+        theirs = Path(folder, "games.pgn").read_text().count('[Termination "time forfeit"]')
     return Figure(name, target, f"{ours}, against {theirs}", ours <= theirs)
 
 
