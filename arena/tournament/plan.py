@@ -267,8 +267,9 @@ def _check_loading(
             continue
         if candidate.globbed:
             reason = fault.reason
-            if candidate.program.is_checkpoint:  # A library's error seldom says what it means.
-                reason = f"it does not load, so may be cut short or of another network: {reason}"
+            if candidate.program.is_checkpoint and reason.startswith("raised "):
+                # PyTorch says only "Invalid argument" of a file that is cut short.
+                reason = f"{reason.removesuffix('.')}. Is the file whole, and of this network?"
             tried[place] = replace(candidate, set_aside=reason, detail=fault.detail)
         elif _forfeits_instead(candidate.program, fault):
             _log.warning("%s did not start, and may forfeit every match: %s", candidate.name, fault)

@@ -179,6 +179,7 @@ def test_bad_checkpoints_are_named_and_the_others_play(cli, isolation):
     done = cli("tournament", "run", "--game=tic_tac_toe", *agents, f"--isolation={isolation}")
     assert "set aside policy@2: raised json.decoder.JSONDecodeError" in done.stderr
     assert "set aside policy@3: raised IndexError" in done.stderr
+    assert done.stderr.count("Is the file whole, and of this network?") == 2
     assert "nothing matches d/{run}.pt" in done.stderr
     standings = json.loads(cli("leaderboard", "--all-versions", "--format=json").stdout)
     assert {row["agent"]: row["faults"] for row in standings} == {"policy@1": 0, "policy@4": 0}
