@@ -6,7 +6,7 @@ from importlib import import_module
 GROUPS = ("search", "runner", "hosting", "long_runs", "machine_faults", "checkpoints")
 GROUPS += ("environments", "engines", "books", "tuning", "downloads", "similar", "lite")
 GROUPS += ("learning", "alphazero", "muzero", "alphago", "families", "serving", "games")
-GROUPS += ("ratings", "web", "cluster", "databases")
+GROUPS += ("ratings", "web", "contest", "language_models", "cluster", "databases")
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

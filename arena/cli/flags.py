@@ -43,9 +43,20 @@ TournamentFilter = Annotated[
 Workers = Annotated[
     int | None, typer.Option("--workers", min=1, help="Matches at once. Default: one a core.")
 ]
+Concurrency = Annotated[
+    int | None,
+    typer.Option("--concurrency", help="Language models' matches at once. Default: one a worker."),
+]
+MaxCost = Annotated[
+    float | None, typer.Option("--max-cost", help="Stop once language models have cost this much.")
+]
 Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
+]
+Port = Annotated[int, typer.Option("--port", min=0, max=65535, help="0 picks a free one.")]
+Host = Annotated[
+    str, typer.Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
 ]
 Seed = Annotated[
     int | None, typer.Option("--seed", min=0, help="Makes the result repeatable. Default: random.")
@@ -142,6 +153,8 @@ class Play:
     syzygy: Syzygy = None
     syzygy_pieces: SyzygyPieces = None
     mixed_teams: MixedTeams = None
+    concurrency: Concurrency = None
+    max_cost: MaxCost = None
     workers: Workers = None
     scheduler: Scheduler = None
 
@@ -154,6 +167,8 @@ class Play:
             seed=self.seed,
             isolation=self.isolation,
             mixed_teams=self.mixed_teams,
+            concurrency=self.concurrency,
+            max_cost=self.max_cost,
             openings=as_keys(
                 random_plies=self.random_plies,
                 file=file,

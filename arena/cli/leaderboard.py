@@ -14,6 +14,7 @@ from arena.cli import flags
 from arena.cli.output import Format, note, print_rows
 from arena.core.checkpoint_names import checkpoint_step
 from arena.core.errors import InputError
+from arena.core.notes import format_cost
 
 if TYPE_CHECKING:
     from arena.store.ratings.head_to_head import Repetition
@@ -140,6 +141,8 @@ def print_standings(
         if format in (Format.TABLE, Format.MARKDOWN):
             print("\n" * bool(index), end="")
             cells = [_cells(standing, by_score, versions, split) for standing in standings]
+            if any(standing.cost is not None for standing in standings):
+                cells = [own | _usage_cells(row) for own, row in zip(cells, standings, strict=True)]
             print_rows(cells, list(cells[0]), format, title)
         if split:
             note(f"warning: {title}: the groups never met, so each is ranked alone.")
@@ -174,6 +177,13 @@ def _cells(row: Standing, by_score: bool, versions: bool, split: bool) -> dict[s
         cells["95%"] = _interval(row.elo_low, row.elo_high, ".0f")
     cells |= {"mu": row.mu, "sigma": row.sigma}
     return cells | {"W-D-L": f"{row.wins}-{row.draws}-{row.losses}", "faults": row.faults}
+
+
+def _usage_cells(row: Standing) -> dict[str, Any]:
+    if row.cost is None:
+        return dict.fromkeys(("tokens", "cost", "illegal"))
+    tokens = (row.input_tokens or 0) + (row.output_tokens or 0)
+    return {"tokens": tokens, "cost": format_cost(row.cost), "illegal": row.illegal_tries}
 
 
 def _interval(low: float | None, high: float | None, digits: str) -> str:

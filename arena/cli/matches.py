@@ -1,5 +1,6 @@
 """`arena matches`: list stored matches, and show one."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
@@ -13,6 +14,7 @@ from arena.cli.output import Format, note, print_record, print_rows, printable
 from arena.core.errors import ArenaError, InputError
 from arena.core.match import SHORT_ID, Match, limits_to_keys
 from arena.core.notation import quote_move, split_setup, without_setup, write_step
+from arena.core.notes import TEXT, format_cost
 
 COLUMNS = ("id", "agents", "moves", "returns", "ranks", "at_fault", "termination", "game", "reason")
 SEATING_COLUMNS = ("teams", "roles")
@@ -59,7 +61,9 @@ def list_(
             matches = stream_matches(connection, selection, newest_first=True, limit=limit)
         if format in (Format.JSON, Format.CSV):
             describe = _describe if format is Format.JSON else _describe_in_cells
-            print_rows(map(describe, matches), (*COLUMNS, *SEATING_COLUMNS, "start"), format)
+            print_rows(
+                map(describe, matches), (*COLUMNS, *SEATING_COLUMNS, "start", "usage"), format
+            )
         else:
             print_rows(map(_brief, matches), BRIEF_COLUMNS, format)
 
@@ -107,7 +111,7 @@ def _describe_fully(match: Match) -> dict[str, Any]:
         setup[key] = None if number is None else str(number)  # A double would round it.
     setup["limits"] = match.limits and limits_to_keys(match.limits)
     versions = {"versions": [entrant.version for entrant in match.entrants]}
-    return described | versions | setup | asdict(match.play)
+    return described | versions | setup | asdict(match.play) | {"usage": described["usage"]}
 
 
 def _describe(match: Match) -> dict[str, Any]:
@@ -116,7 +120,8 @@ def _describe(match: Match) -> dict[str, Any]:
     seating = {key: getattr(match.pool, key) or None for key in SEATING_COLUMNS}
     start, contract["moves"] = split_setup(match)
     more = {"game": match.pool.game, "reason": "; ".join(reasons) or None}
-    return contract | more | seating | {"start": start}
+    usage = [used and used._asdict() for used in match.play.usage] or None
+    return contract | more | seating | {"start": start, "usage": usage}
 
 
 def _describe_in_cells(match: Match) -> dict[str, Any]:
@@ -126,7 +131,8 @@ def _describe_in_cells(match: Match) -> dict[str, Any]:
         for step in steps
     ]
     teams = [" ".join(map(str, team)) for team in match.pool.teams]
-    return _describe(match) | {"moves": moves, "teams": teams}
+    usage = [json.dumps(used and used._asdict()) for used in match.play.usage]
+    return _describe(match) | {"moves": moves, "teams": teams, "usage": usage}
 
 
 def _brief(match: Match) -> dict[str, Any]:
@@ -142,6 +148,11 @@ def _text_lines(match: Match) -> list[str]:
         lines[0] += f"  {datetime.fromtimestamp(match.played_at):%Y-%m-%d %H:%M}"
     for seat, name in enumerate(match.agents):
         spent = f", {play.seat_seconds[seat]:.3f} s" if any(play.seat_moves) else ""
+        if used := play.usage and play.usage[seat]:
+            spent += (
+                f", {used.input_tokens:,} + {used.output_tokens:,} tokens, "
+                f"cost {format_cost(used.cost)}, {used.illegal_tries:,} illegal tries"
+            )
         part = [f"team {n}" for n, team in enumerate(match.pool.teams) if seat in team]
         part += match.pool.roles[seat : seat + 1]
         who = f"player {seat} ({', '.join(part)})" if part else f"player {seat}"
@@ -161,6 +172,7 @@ def _text_lines(match: Match) -> list[str]:
         who = f"player {forfeit.seat}, {match.agents[forfeit.seat]}"
         lines += ["", f"Forfeit by {who} ({forfeit.termination}): {forfeit.reason}"]
         lines += forfeit.detail.splitlines()
+        lines += str((forfeit.info or {}).get(TEXT, "")).splitlines()
     for seat, log in enumerate(play.logs):
         if log:
             lines += ["", f"Output of player {seat}, {match.agents[seat]}:", log.rstrip("\n")]

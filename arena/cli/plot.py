@@ -18,6 +18,8 @@ class Figure(StrEnum):
     RATINGS = "ratings"
     CROSSTABLE = "crosstable"
     HISTORY = "history"
+    COST = "cost"
+    TOKENS = "tokens"
 
 
 @commands.command()
@@ -39,7 +41,7 @@ def plot(
     tournament: flags.TournamentFilter = None,
     db: flags.Db = None,
 ) -> None:
-    """Draw the ratings, the crosstable or learning curves for a paper."""
+    """Draw the ratings, the crosstable, learning curves, or ratings against cost or tokens."""
     from arena.store.db.database import Database
     from arena.web import figures
     from arena.web.board_roles import split_by_role
@@ -59,6 +61,8 @@ def plot(
             panels = [figures.history_panel(curves) for curves in found]
         elif figure is Figure.RATINGS:
             panels = [figures.ratings_panel(board, top, anchors) for board in boards]
+        elif figure in (Figure.COST, Figure.TOKENS):
+            panels = [figures.cost_panel(board, top, anchors, figure.value) for board in boards]
         else:
             panels = [figures.crosstable_panel(board, top) for board in boards]
     write_file(out, figures.draw_figure(panels, format))

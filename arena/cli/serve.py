@@ -19,10 +19,8 @@ Anonymous = Annotated[
 
 @commands.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
-    ] = "127.0.0.1",
+    port: flags.Port = 8000,
+    host: flags.Host = "127.0.0.1",
     logs: Annotated[
         bool, typer.Option("--logs", help="Show agents' output and tracebacks too.")
     ] = False,

@@ -78,7 +78,6 @@ def run(
     """
     from arena.cli.progress import show_wait
     from arena.tournament.config import load_config
-    from arena.tournament.dispatch import Unfinished
     from arena.tournament.plan import make_plan
     from arena.tournament.runner import parse_faults
 
@@ -93,7 +92,7 @@ def run(
         overrides["openings"] = overrides.get("openings", {}) | {"shared": shared_openings}
     terminations = parse_faults(() if replay_faults is None else replay_faults)
     config = load_config(file or {}, overrides)
-    session = _Session(db, terminations, None if dry_run else tensorboard, watch)
+    session = Session(db, terminations, None if dry_run else tensorboard, watch)
     try:
         if watch:
             from arena.tournament.watch import watch as watch_for_checkpoints
@@ -105,7 +104,8 @@ def run(
         else:
             with ExitStack() as stack:
                 with show_wait("Starting each agent once"):
-                    plan = stack.enter_context(make_plan(config, db, play.workers, play.scheduler))
+                    planning = make_plan(config, db, play.workers, play.scheduler, offline=dry_run)
+                    plan = stack.enter_context(planning)
                 if dry_run:
                     _print_estimate(plan, db, terminations, format)
                     return
@@ -113,18 +113,18 @@ def run(
     except KeyboardInterrupt:
         note("Stopped. The finished matches are stored; the same command plays the rest.")
         raise typer.Exit(EXIT_INTERRUPTED) from None
-    if (summary := session.summary) is None:
-        raise InputError("the watch ended before there were enough entrants for a match")
-    _print_summary(summary, session.by_score, format)
-    if summary.unavailable:
-        raise Unfinished(f"the tournament is unfinished: {summary.unavailable}")
+    session.report(format)
 
 
-class _Session:
+class Session:
     """The runs of one command: one, or with `--watch` one for each change of entrants."""
 
     def __init__(
-        self, db: str | None, replay_faults: frozenset[str], tensorboard: Path | None, watch: bool
+        self,
+        db: str | None,
+        replay_faults: frozenset[str] = frozenset(),
+        tensorboard: Path | None = None,
+        watch: bool = False,
     ) -> None:
         self.summary: Summary | None = None
         self.by_score = False
@@ -160,6 +160,15 @@ class _Session:
                     raise
             self._keep(plan, run.summary())
 
+    def report(self, format: Format) -> None:
+        from arena.tournament.dispatch import Unfinished
+
+        if (summary := self.summary) is None:
+            raise InputError("the watch ended before there were enough entrants for a match")
+        _print_summary(summary, self.by_score, format)
+        if summary.unavailable:
+            raise Unfinished(f"the tournament is unfinished: {summary.unavailable}")
+
     def _keep(self, plan: Plan, summary: Summary) -> None:
         new = summary.played
         if earlier := self.summary:
@@ -177,6 +186,12 @@ def _print_estimate(
     from arena.tournament.dry_run import estimate
 
     _note_set_aside(plan.entries)
+    for one in plan.playing.values():
+        if endpoint := one.program and one.program.endpoint:
+            price = "which charges for it" if endpoint.is_priced else "which may charge for it"
+            note(f"A real run calls {endpoint.url} for each move of {one.name}, {price}.")
+    if any(one.program and one.program.endpoint for one in plan.playing.values()):
+        note("A dry run calls no server, and its time leaves out the language models' matches.")
     with show_wait("Timing some matches"):
         found = estimate(plan, db, terminations)
     print_record(_describe_estimate(vars(found), format), format)
@@ -222,7 +237,7 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note(f"Replaced {summary.replayed:,} forfeits. `arena matches list --void` lists them.")
     if summary.conclusion:
         note(summary.conclusion)
-    if not (summary.finished or summary.unavailable):
+    if not (summary.finished or summary.unavailable or summary.conclusion):
         note("Out of time. The same command plays the rest.")
     if names := "; ".join(entry.name for entry in summary.set_aside):
         note(f"Set aside: {names}. `arena tournament show` gives the reasons.")
@@ -250,7 +265,7 @@ def _brief(row: dict[str, Any]) -> dict[str, Any]:
     """A row cut down to suit 80 columns."""
     updated = datetime.fromisoformat(row["updated"])
     return row | {
-        "played": f"{row['played']}/{row['planned']}",
+        "played": f"{row['played']}/{row['planned']}" if row["planned"] else str(row["played"]),
         "updated": f"{updated:%b %d %H:%M}",
     }
 

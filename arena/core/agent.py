@@ -32,11 +32,13 @@ class Decision:
     """An action with notes for the record.
 
     `info` maps names to numbers or short text. Its `value` is read as the agent's estimate of
-    its own return; `depth` and `nodes` are customary.
+    its own return; `depth` and `nodes` are customary. The fields of `Usage`, such as `cost`, are
+    summed. `text` is for long reasoning, and is recorded as the note of that name.
     """
 
     action: Any
     info: Mapping[str, Any] | None = None
+    text: str | None = None
 
 
 class Turn:

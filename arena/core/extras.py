@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.core.errors import InputError
 
-_PAGES = ("fastapi", "jinja2", "uvicorn")
+_PAGES = ("fastapi", "jinja2", "uvicorn", "itsdangerous", "limits", "python-multipart")
 _TRAINING = ("tensorflow", "keras", "tensorboard", "scipy")
 _MODEL_SERVER = ("grpcio", "protobuf")
 NOT_IN_LITE = {
@@ -16,6 +16,8 @@ NOT_IN_LITE = {
     "jinja2": _PAGES,
     "markupsafe": _PAGES,
     "uvicorn": _PAGES,
+    "itsdangerous": _PAGES,
+    "limits": _PAGES,
     "tensorflow": _TRAINING,
     "keras": _TRAINING,
     "tensorboard": ("tensorboard",),

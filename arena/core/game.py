@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from inspect import cleandoc
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from arena.core.actions import ActionSpace, ArraySpace
@@ -149,6 +150,10 @@ class Game(ABC):
     @abstractmethod
     def start(self) -> State:
         """The position before anyone has acted."""
+
+    def describe(self) -> str:
+        """The rules and the notation in words, for a language model. By default, the docstring."""
+        return cleandoc(type(self).__doc__ or "") or f"The game is {self}."
 
     def action_spec(self, player: int) -> ActionSpace | None:
         """The text or the array that `player` gives when it has no list of legal actions."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from arena.core.game import Game, Scoring
 from arena.core.limits import Limits
+from arena.core.notes import Usage
 from arena.core.teams import Teams, roles_of, team_returns, teams_of, with_partners
 
 Move = str | tuple[str, ...]
@@ -66,6 +67,9 @@ class Forfeit:
     reason: str
     detail: str = ""
     """The traceback, if there was one."""
+    info: Mapping[str, Any] | None = field(default=None, compare=False)
+    seconds: float | None = field(default=None, compare=False)
+    """The notes and the time of the move that forfeited, where they are known."""
 
 
 @dataclass(frozen=True)  # Without slots, which would make it several times slower to pickle.
@@ -87,6 +91,8 @@ class Play:
     forfeits: tuple[Forfeit, ...] = ()
     logs: Sequence[str] = ()
     """For each seat, the end of what it printed. Empty if none printed anything."""
+    usage: Sequence[Usage | None] = ()
+    """For each seat, its tokens and their price. Empty if no agent noted any."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,15 @@ from arena.core.game import CHANCE, Game
 from arena.core.limits import Clock, Limits
 from arena.core.match import Forfeit, Move, Play, drawn_returns, forfeit_returns, rank
 from arena.core.notation import sets_up
+from arena.core.notes import (
+    MAX_INFO_TEXT,
+    MAX_MATCH_TEXT,
+    TEXT,
+    USAGE_KEYS,
+    Info,
+    Usage,
+    cut_middle,
+)
 from arena.core.seat import Fault, Reply, Seat, check_reply
 from arena.core.teams import teams_of
 
@@ -83,6 +92,8 @@ class Referee:
         self._seconds: list[Any] = []
         self._infos: list[Any] = []
         self._forfeits: list[Forfeit] = []
+        self._usage: dict[int, Usage] = {}
+        self._written: dict[int, int] = {}
 
     def start(self, seeds: Sequence[int]) -> None:
         # Every seat is tried, so that an agent that could not have started is never the winner.
@@ -122,7 +133,7 @@ class Referee:
             request = make_request(game, state, player, histories[player], limit)
             try:
                 action, info, seconds = reply = seats[player].act(request)
-                if seconds > limit or action not in request.legal_actions:
+                if info or seconds > limit or action not in request.legal_actions:
                     self.check(player, request, reply)
             except (Fault, Unavailable) as failure:
                 return self.charge(player, failure)
@@ -151,11 +162,17 @@ class Referee:
 
     def check(self, player: int, request: Request, reply: Reply) -> Reply:
         """The reply, if it came in time and the rules allow it. Raises `Fault`."""
-        check_reply(request, reply)
-        if not request.legal_actions:
-            reason = self.episode.state.illegal_reason(player, reply.action)
-            if reason is not None:
-                raise Fault("illegal", f"answered {reprlib.repr(reply.action)}: {reason}")
+        try:
+            check_reply(request, reply)
+            if not request.legal_actions:
+                reason = self.episode.state.illegal_reason(player, reply.action)
+                if reason is not None:
+                    raise Fault("illegal", f"answered {reprlib.repr(reply.action)}: {reason}")
+        except Fault as fault:
+            _, fault.info, fault.seconds = reply
+            raise
+        if reply.info:
+            self._take_notes(player, reply.info)
         return reply
 
     def charge(self, player: int, failure: Fault | Unavailable) -> None:
@@ -163,12 +180,15 @@ class Referee:
         if isinstance(failure, Unavailable):
             failure.player = player
             raise failure
+        if failure.info:
+            self._take_notes(player, failure.info)
         if failure.termination == "resigned":
             others = self._ruling.losers if self._ruling else ()
             self._ruling = Ruling("resigned", (*others, player))
             return
         examine(self.episode, player, failure)
-        self._forfeits.append(Forfeit(player, failure.termination, failure.reason, failure.detail))
+        told = failure.termination, failure.reason, failure.detail, failure.info, failure.seconds
+        self._forfeits.append(Forfeit(player, *told))
 
     def record(self, actors: tuple[int, ...], replies: Sequence[Any]) -> None:
         """Take the step that the actors' replies make, unless one of them has lost."""
@@ -213,7 +233,16 @@ class Referee:
             forfeits[0].termination if forfeits else termination,
             tuple(forfeits),
             logs if any(logs) else (),
+            tuple(map(self._usage.get, range(len(returns)))) if self._usage else (),
         )
+
+    def _take_notes(self, player: int, info: Info) -> None:
+        if not USAGE_KEYS.isdisjoint(info):
+            self._usage[player] = self._usage.get(player, Usage()).plus(info)
+        if type(text := info.get(TEXT)) is str:
+            self._written[player] = self._written.get(player, 0) + len(text)
+            if self._written[player] > MAX_MATCH_TEXT:
+                info[TEXT] = cut_middle(text, MAX_INFO_TEXT)
 
     def _spend(self, player: int, seconds: float) -> None:
         self._seat_seconds[player] += seconds

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import reprlib
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from itertools import islice
-from math import isfinite
-from numbers import Integral, Real
 from operator import index
 from time import perf_counter
 from types import FrameType
@@ -19,6 +16,7 @@ from arena.core.episode import Request
 from arena.core.errors import GameError, InputError, MachineError
 from arena.core.game import Game, State, Step
 from arena.core.limits import Limits
+from arena.core.notes import CUT, Info, clean_info, shorten
 from arena.core.text import storable
 
 if TYPE_CHECKING:
@@ -28,14 +26,8 @@ MAX_REASON = 300
 MAX_REFUSAL = 3_000
 """Room to list all the options that an engine offers."""
 MAX_DETAIL = 8_000
-MAX_INFO_KEYS = 16
-MAX_INFO_TEXT = 200
-
-Info = dict[str, Any]
 
 _ACTION_BITS = 63
-_HUGE = 2**63
-_USUAL_KEYS = frozenset({"value", "score", "mate", "depth", "nodes", "pv"})
 _new_tuple = tuple.__new__
 
 
@@ -43,6 +35,9 @@ class Fault(Exception):
     """An agent did something that forfeits the match."""
 
     _max_reason = MAX_REASON
+    info: Info | None = None
+    seconds: float | None = None
+    """The notes and the time of the move that it was, where they are known."""
 
     def __init__(
         self, termination: str, reason: str, detail: str = "", game_method: str = ""
@@ -51,9 +46,10 @@ class Fault(Exception):
         self.termination = termination
         self.game_method = game_method
         """The method of the game or of a state that the agent may have been inside."""
-        is_long = len(reason) > self._max_reason
-        self.reason = storable(reason[: self._max_reason - 1] + "…" if is_long else reason)
-        self.detail = storable(detail[-MAX_DETAIL:])
+        self.reason = shorten(reason, self._max_reason)
+        self.detail = storable(
+            detail if len(detail) <= MAX_DETAIL else CUT + detail[1 - MAX_DETAIL :]
+        )
 
     def __str__(self) -> str:
         return self.reason
@@ -221,7 +217,9 @@ class InlineSeat:
                 action, info = _read_answer(action, turn)
         except (Exception, SystemExit) as error:
             self._is_sound = isinstance(error, Resignation)
-            raise blame(error) from error
+            if isinstance(fault := blame(error), Fault):
+                fault.seconds = perf_counter() - began
+            raise fault from error
         seconds = perf_counter() - began
         if stopwatch and (clocks or seconds > allowed):
             seconds = stopwatch.own_seconds(seconds)
@@ -319,41 +317,6 @@ def game_frame(frames: Iterable[FrameType]) -> FrameType | None:
     return None
 
 
-def clean_info(info: object) -> Info | None:
-    """A decision's notes cut down to a few finite numbers and short strings."""
-    if not isinstance(info, dict | Mapping) or not info:
-        return None
-    if type(info) is dict and len(info) <= MAX_INFO_KEYS and _is_clean(info):
-        return info.copy()
-    return {
-        storable(str(key)[:MAX_INFO_TEXT]): _clean_value(value)
-        for key, value in islice(info.items(), MAX_INFO_KEYS)
-    }
-
-
-def _is_clean(info: Info) -> bool:
-    """A quick test that passes the usual notes, which need no cleaning."""
-    for key, value in info.items():
-        if key not in _USUAL_KEYS:
-            return False
-        if (kind := type(value)) is str:
-            if len(value) > MAX_INFO_TEXT or not value.isprintable():
-                return False
-        elif (kind is not int and kind is not float) or not -_HUGE < value < _HUGE:
-            return False
-    return True
-
-
-def _clean_value(value: object) -> object:
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, Integral):
-        return int(value) if abs(int(value)) < _HUGE else None
-    if isinstance(value, Real):
-        return float(value) if isfinite(value) else None
-    return storable(str(value)[:MAX_INFO_TEXT])
-
-
 def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any) -> Any:
     """An answer as the kind of action that the game takes. Raises `Fault`."""
     if answer is RESIGN:
@@ -378,5 +341,9 @@ def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any
 def _read_answer(answer: Any, turn: Turn) -> tuple[Any, Info | None]:
     info = None
     if isinstance(answer, Decision):
-        answer, info = answer.action, clean_info(answer.info)
-    return as_action(turn.game, turn.player, turn.legal_actions, answer), info
+        answer, info = answer.action, clean_info(answer.info, answer.text)
+    try:
+        return as_action(turn.game, turn.player, turn.legal_actions, answer), info
+    except Fault as fault:
+        fault.info = info
+        raise

@@ -4,6 +4,7 @@ Such a spec may name any file or module, so only the code that the user has name
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from arena.core.errors import InputError
 from arena.core.game import Game
@@ -29,9 +30,9 @@ def trust(names: Iterable[str]) -> None:
         _trusted.insert(0, code)
 
 
-def trust_game(spec: str) -> Game:
+def trust_game(spec: str, folder: Path = Path()) -> Game:
     """The game of the user's own spec, whose code stored specs may then use."""
-    game = load_game(spec)
+    game = load_game(spec, folder)
     _trusted[:0] = origin_of(game).code
     return game
 

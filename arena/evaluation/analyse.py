@@ -14,8 +14,9 @@ from arena.core.errors import InputError, running_rules
 from arena.core.game import CHANCE, Game, State
 from arena.core.limits import Limits
 from arena.core.notation import Line
+from arena.core.notes import Info
 from arena.core.rng import derive_seed
-from arena.core.seat import Fault, Info, InlineSeat, Refusal, blame, check_reply, make_turn
+from arena.core.seat import Fault, InlineSeat, Refusal, blame, check_reply, make_turn
 from arena.core.snapshots import snapshot_folder
 from arena.hosting.host import Host
 from arena.hosting.packaging.prepare import prepare_one

@@ -19,6 +19,8 @@ from arena.hosting.process.agent_process import AgentProcess
 from arena.hosting.process.pool import ProcessPool
 from arena.hosting.process.resource_monitor import MEGABYTE
 from arena.hosting.process.sandbox import require_sandbox
+from arena.hosting.remote import RemoteSeat
+from arena.hosting.runtime.loader import Loader
 from arena.hosting.seats.inline import InlinePool
 from arena.hosting.seats.subprocess import SubprocessSeat
 from arena.hosting.working_copy import is_intact, lost_files
@@ -62,6 +64,8 @@ class Host:
 
     def seat(self, program: Program, deal: int | None) -> Seat:
         """A seat for one match. Matches with one `deal` never share a sandboxed process."""
+        if program.endpoint:
+            return RemoteSeat(Loader(program, Limits()).make_agent)
         pool = self._pool
         if program.limits:
             if (key := _resources(program.limits)) not in self._pools:

@@ -12,7 +12,7 @@ action, or a JSON list.
 | (FINISH, steps)                                   | READY or NOT_REUSABLE                  |
 
 All but FINISH may also get
-["fault" or "refusal", termination, reason, detail, game method], or
+["fault" or "refusal", termination, reason, detail, game method, info], or
 ["game", "machine" or "unavailable", message] when the agent says that the failure is not its own.
 """
 

@@ -18,6 +18,7 @@ def arena_games() -> Factories:
         "goofspiel": "arena.plugins.games.goofspiel:Goofspiel",
         "openspiel": "arena.plugins.bridges.openspiel:OpenSpielGame",
         "pettingzoo": "arena.plugins.bridges.pettingzoo.factory:pettingzoo_game",
+        "textarena": "arena.plugins.bridges.textarena:TextArenaGame",
     }
 
 
@@ -36,6 +37,7 @@ def arena_agents() -> Factories:
         "muzero": "arena.plugins.agents.muzero:MuZero",
         "rollout": "arena.plugins.agents.rollout:RolloutAgent",
         "tabular": "arena.plugins.agents.tabular:Tabular",
+        "llm": "arena.plugins.agents.llm.agent:Llm",
         "engine": "arena.plugins.engines.engine:Engine",
         "openspiel_mcts": "arena.plugins.bridges.openspiel_mcts:OpenSpielMcts",
     }

@@ -30,9 +30,7 @@ def most_telling_tables(
     lead = (elo[:, None] - elo) / ELO_PER_LOG_ODDS
     covariance = covariance / ELO_PER_LOG_ODDS**2
     variance = difference_variance(covariance) + np.eye(len(elo))
-    # A game's information falls with the lead, and an uncertain lead may be larger than it looks.
-    blur = np.sqrt(1 + np.pi * variance / 8)
-    information = (1 - np.tanh(lead / blur / 2) ** 2) / (4 * blur)
+    information = game_information(lead, variance)
     # What a smaller variance is worth to each pair: most where the lead may yet change sign.
     worth = np.exp(-(lead**2) / (2 * _DOUBTFUL**2 * variance)) / variance
     stakes = covariance @ (np.diag(worth.sum(axis=1)) - worth) @ covariance
@@ -50,6 +48,14 @@ def most_telling_tables(
             covariance -= weight * np.outer(moved, moved)
             stakes -= weight * (np.outer(moved, staked) + np.outer(staked, moved))
     return tables
+
+
+def game_information(lead: Float64Array, variance: Float64Array) -> Float64Array:
+    """The Fisher information in one game about a lead that has this variance, in log odds."""
+    # It falls with the lead, and an uncertain lead may be larger than it looks.
+    blur = np.sqrt(1 + np.pi * variance / 8)
+    information: Float64Array = (1 - np.tanh(lead / blur / 2) ** 2) / (4 * blur)
+    return information
 
 
 def difference_variance(covariance: Float64Array) -> Float64Array:

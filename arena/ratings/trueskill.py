@@ -29,10 +29,16 @@ _DRAW_MARGIN: float = trueskill.calc_draw_margin(
 _FAR_TAIL = 30.0
 
 
-def rate(results: Results, tau: float = 0.0) -> tuple[Float64Array, Float64Array]:
-    """Each entrant's mu and sigma after all the matches, in order. `tau` is the drift a match."""
-    mu = [MU] * results.entrants
-    variance = [SIGMA**2] * results.entrants
+def rate(
+    results: Results, tau: float = 0.0, start: tuple[Float64Array, Float64Array] | None = None
+) -> tuple[Float64Array, Float64Array]:
+    """Each entrant's mu and sigma after all the matches, in order. `tau` is the drift a match.
+
+    `start` holds each entrant's mu and sigma before them, if it is not new.
+    """
+    mu, variance = [MU] * results.entrants, [SIGMA**2] * results.entrants
+    if start is not None:
+        mu, variance = start[0].tolist(), (start[1] ** 2).tolist()
     if results.teams:
         _rate_teams(results, mu, variance, tau**2)
     elif len(results.seats) and results.players == 2:

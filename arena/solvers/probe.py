@@ -9,7 +9,8 @@ from typing import Any, Literal
 from arena.core.agent import Agent, Decision, Turn
 from arena.core.episode import Request
 from arena.core.game import Game, Step
-from arena.core.seat import MAX_INFO_KEYS, MAX_INFO_TEXT, Seat
+from arena.core.notes import MAX_INFO_KEYS, MAX_INFO_TEXT
+from arena.core.seat import Seat
 from arena.hosting.packaging.program import Program
 from arena.hosting.runtime.loader import Imports, Loader
 

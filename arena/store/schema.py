@@ -89,6 +89,7 @@ entries = Table(
     Column("scope_id", ForeignKey("scopes.id"), primary_key=True),
     Column("entrant_id", ForeignKey("entrants.id"), primary_key=True),
     Column("entered_at", Double, nullable=False),
+    Column("retired", Boolean),  # whether it has left a contest's ladder; null in other scopes
 )
 
 matches = Table(
@@ -110,6 +111,7 @@ matches = Table(
     Column("microseconds", TEXT),
     Column("infos", TEXT),
     Column("limits", TEXT),  # null if they are not known
+    Column("texts", LargeBinary),  # the notes `text`, laid out as `infos` is; JSON, through zlib
     UniqueConstraint("id", name="one_match"),
     Index("matches_by_pool", "pool_id", "number"),
 )
@@ -147,6 +149,32 @@ reports = Table(
     Column("reason", TEXT, nullable=False),
     Column("detail", TEXT, nullable=False),
     Column("log", TEXT, nullable=False),
+    Column("info", LargeBinary),  # the notes of the move that forfeited; JSON, through zlib
+    Column("seconds", Double),
+)
+
+# What language models used, for the few seats that have noted any.
+usage = Table(
+    "usage",
+    metadata,
+    Column("match_number", COUNT, primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("entrant_id", Integer, nullable=False),
+    Column("input_tokens", COUNT, nullable=False),
+    Column("output_tokens", COUNT, nullable=False),
+    Column("cost", Double, nullable=False),
+    Column("illegal_tries", COUNT, nullable=False),
+    Index("usage_by_entrant", "entrant_id"),
+    sqlite_with_rowid=False,
+)
+
+# Servers' answers in matches that are not yet stored, so that none is paid for twice.
+answers = Table(
+    "answers",
+    metadata,
+    Column("match_id", TEXT, primary_key=True),
+    Column("request", TEXT, primary_key=True),  # a hash
+    Column("answer", LargeBinary, nullable=False),  # JSON, through zlib
 )
 
 tournament_matches = Table(
@@ -185,6 +213,74 @@ aliases = Table(
     metadata,
     Column("alias", TEXT, primary_key=True),
     Column("match_id", TEXT, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+contests = Table(
+    "contests",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("name", TEXT, nullable=False),  # also that of its ladder's tournament
+    Column("secret", TEXT, nullable=False),  # signs its site's cookies
+    UniqueConstraint("name", name="one_contest"),
+)
+
+authors = Table(
+    "authors",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("contest_id", ForeignKey("contests.id"), nullable=False),
+    Column("name", TEXT, nullable=False),
+    Column("student", TEXT),  # the key of their row in the roster
+    Column("token_hash", TEXT),  # null once it is revoked
+    Column("entry_id", Integer),  # the submission that plays for them
+    Column("disqualified", Boolean, nullable=False),
+    UniqueConstraint("contest_id", "name", name="one_author"),
+    Index("authors_by_token", "token_hash"),
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("author_id", ForeignKey("authors.id"), nullable=False),
+    Column("label", TEXT, nullable=False),  # its files' names
+    Column("received_at", Double, nullable=False),
+    Column("status", TEXT, nullable=False),
+    Column("version", TEXT),
+    Column("reason", TEXT, nullable=False),
+    Column("detail", TEXT, nullable=False),
+    Index("submissions_by_author", "author_id", "id"),
+    Index("submissions_by_status", "status"),
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("submission_id", ForeignKey("submissions.id"), primary_key=True),
+    Column("name", TEXT, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# Matches that authors ask for against a baseline. They are outside the log, and count nowhere.
+challenges = Table(
+    "challenges",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("author_id", ForeignKey("authors.id"), nullable=False),
+    Column("baseline", TEXT, nullable=False),
+    Column("waiting", Boolean, nullable=False),
+    Column("record", TEXT),  # JSON; null if it could not be played
+    Index("challenges_by_author", "author_id", "id"),
+    Index("challenges_waiting", "waiting"),
+)
+
+# The `game_key` of each of a ladder's matches, by which a repeat is known without reading the log.
+ladder_games = Table(
+    "ladder_games",
+    metadata,
+    Column("scope_id", Integer, primary_key=True),
+    Column("game_key", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
 )
 

@@ -13,9 +13,11 @@ from arena.core.errors import InputError, located, suggest
 from arena.core.text import read_text
 from arena.hosting.host import Isolation
 from arena.tournament.adjudication_keys import AdjudicationKeys, DrawKeys, ResignKeys
+from arena.tournament.contest_keys import ContestKeys
 from arena.tournament.limit_keys import Keys, LimitKeys, Seconds, merge_limits
 
 MAX_GAMES = 10**9
+MAX_CONCURRENCY = 4096
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxlong = 110
@@ -85,6 +87,10 @@ class TournamentKeys(Keys):
     marks: list[MarkKeys] = Field(default_factory=list)
     mixed_teams: bool | None = None
     """None is false, except in a tournament that Arena 0.1.0 began."""
+    contest: ContestKeys | None = None
+    concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] | None = None
+    """Matches with a language model that are played at once. None is one a worker."""
+    max_cost: Annotated[float, Field(ge=0)] | None = None
 
     @field_validator("agents", mode="before")
     @classmethod
@@ -108,6 +114,7 @@ _TABLES: dict[object, type[Keys]] = {
     "agents": AgentKeys,
     "languages": LanguageKeys,
     "marks": MarkKeys,
+    "contest": ContestKeys,
 }
 
 
@@ -168,6 +175,8 @@ def _openings_table(value: Any) -> Any:
 def _validate(table: Mapping[str, Any]) -> TournamentKeys:
     if "submissions" in table:
         table = {"agents": [], **table}
+    if "contest" in table:
+        table = {"agents": [], "isolation": "sandbox", **table}
     try:
         return TournamentKeys.model_validate(table)
     except ValidationError as failure:
@@ -185,15 +194,13 @@ def _describe(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         if len(path) > 1 and path[-1] in TournamentKeys.model_fields:
             return "this key belongs at the top of the file, above the first [section]"
-        for section in ("limits", "adjudication"):
+        for section in ("limits", "adjudication", "contest"):
             if path[-1] in _TABLES[section].model_fields:
                 return f"this key belongs under [{section}]"
         tables = [_TABLES[part] for part in path[:-1] if part in _TABLES]
         known = (tables[-1] if tables else TournamentKeys).model_fields
         return f"no such key. {suggest(str(path[-1]), known)}"
     problem = "should be a table of keys" if error["type"] == "model_type" else error["msg"]
-    given = error["input"]
+    problem, given = problem.removeprefix("Input ").removeprefix("Value error, "), error["input"]
     huge = isinstance(given, int) and abs(given) > 10**100  # Python may refuse to print it.
-    return (
-        f"{problem.removeprefix('Input ')}, not {'a huge number' if huge else _brief.repr(given)}"
-    )
+    return f"{problem}, not {'a huge number' if huge else _brief.repr(given)}"

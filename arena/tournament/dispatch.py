@@ -1,7 +1,7 @@
 """Spreading jobs over workers, whatever those workers are."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from itertools import islice, takewhile
 from operator import attrgetter
@@ -13,6 +13,7 @@ from arena.core.registry import load_game
 from arena.hosting.host import require
 from arena.hosting.threads import default_threads
 from arena.tournament.batching import Batcher
+from arena.tournament.concurrent.matches import OpenMatches, Orders
 from arena.tournament.jobs import Job, Setup, WorkerContext
 from arena.tournament.retries import Retries
 from arena.workers.dask.requirements import needs_and_snapshots
@@ -64,13 +65,12 @@ def start_executor(
 
 
 @contextmanager
-def _start_worker(
-    setup: Setup, cores: int, seconds: float
-) -> Iterator[Callable[[list[Job]], dict[int, Any]]]:
+def _start_worker(setup: Setup, cores: int, seconds: float) -> Iterator[Callable[[Any], Any]]:
     default_threads(cores, setup.limits.threads)
     require(setup.isolation)
-    with WorkerContext(setup) as context:
-        yield partial(run_slice, context, Batcher(context), seconds)
+    with WorkerContext(setup) as context, closing(OpenMatches(context)) as matches:
+        run = partial(run_slice, context, Batcher(context), seconds)
+        yield lambda asked: matches.exchange(asked, run) if type(asked) is Orders else run(asked)
 
 
 def run_slice(
@@ -152,7 +152,7 @@ def run_jobs(
             if finished:
                 retries.note_success()
             grown = 4 * len(results) if len(results) == len(batch) else len(results)
-            sizes[worker] = min(max(grown, 1), MAX_BATCH)
+            sizes[worker] = min(max(grown, 1), getattr(worker, "most_jobs", MAX_BATCH))
         if unplayed:
             queue = sorted(unplayed + queue, key=attrgetter("order"))
     if reason := retries.failure():

@@ -87,9 +87,11 @@ def _walk(
 
 
 def _seconds_a_match(plan: Plan, sample: list[MatchSpec]) -> float:
-    """The mean time that one worker spends on one of these."""
+    """The mean time that one worker spends on one of these. A language model's count as none."""
     deadline = monotonic() + TRIAL_SECONDS
-    jobs = (Timed(order, spec) for order, spec in enumerate(sample))
+    remote = {place for place, one in plan.playing.items() if one.program and one.program.endpoint}
+    local = [spec for spec in sample if remote.isdisjoint(spec.programs)]
+    jobs = (Timed(order, spec) for order, spec in enumerate(local))
     finished = run_jobs(plan.executor, jobs, lambda job: monotonic() < deadline)
     times = [seconds for batch in finished for _, seconds in batch]
-    return sum(times) / max(1, len(times))
+    return sum(times) / max(1, len(times)) * len(local) / max(1, len(sample))

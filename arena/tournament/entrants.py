@@ -3,7 +3,7 @@
 import glob
 import logging
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import expanduser, realpath
 from pathlib import Path
@@ -33,7 +33,7 @@ from arena.tournament.config import AgentKeys, Config
 from arena.tournament.enrolment import enrol, from_download
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
 from arena.tournament.own_limits import with_own_limits
-from arena.tournament.submission_rules import read_rules
+from arena.tournament.submission_rules import read_rules, withhold_keys
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 
@@ -92,6 +92,7 @@ class Gatherer:
         self, config: Config, snapshots: Path, pins: Pins, stored: Collection[str] = ()
     ) -> None:
         self._config, self._snapshots, self._pins, self._stored = config, snapshots, pins, stored
+        withhold_keys(config)
         folder = config.folder
         roster = folder / config.keys.roster if config.keys.roster else None
         with located(config.where("roster")), checking_paths():
@@ -113,11 +114,12 @@ class Gatherer:
         self._found = [_Found() for _ in self._listings]
         self._is_first = True
 
-    def gather(self, watching: bool = False) -> list[Candidate]:
+    def gather(self, watching: bool = False, uploads: Sequence[Candidate] = ()) -> list[Candidate]:
         """Everyone listed. A later call prepares only the checkpoints that are new or changed.
 
         It returns the rest as they were, even if their files are gone. With `watching`, a pattern
         may match nothing yet, and a checkpoint that may still be being written is left for later.
+        `uploads` are a contest's entries, which join them.
         """
         candidates = []
         for listing, found in zip(self._listings, self._found, strict=True):
@@ -133,7 +135,7 @@ class Gatherer:
         candidates = _tell_apart(candidates)
         if self._downloaded is None:
             self._downloaded = from_download(self._config, self._roster, self._snapshots)
-        candidates = enrol(self._config, self._roster, candidates, self._downloaded)
+        candidates = enrol(self._config, self._roster, candidates, [*self._downloaded, *uploads])
         candidates = [with_fit_name(candidate) for candidate in candidates]
         check_names(candidates)
         return candidates

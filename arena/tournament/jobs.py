@@ -1,6 +1,6 @@
 """The work that a worker does, as picklable values, wherever that worker runs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from random import Random
@@ -21,6 +21,8 @@ from arena.core.seat import Fault, Seat
 from arena.core.watchdog import watching_rules
 from arena.hosting.host import Host, Isolation
 from arena.hosting.packaging.program import Program
+from arena.hosting.process import environment
+from arena.hosting.remote import RemoteSeat
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,12 @@ class WorkerContext:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        for endpoint in (program.endpoint for program in setup.programs):
+            if endpoint and endpoint.key_env:
+                environment.take(endpoint.key_env)
         self.game = load_game(setup.game)
         self.host = Host(self.game, setup.limits, setup.isolation, setup.capacity)
-        self.has_odds = any(program.limits for program in setup.programs)
+        self._has_odds = any(program.limits for program in setup.programs)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -56,6 +61,11 @@ class WorkerContext:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def limits_of(self, programs: Sequence[Program]) -> Limits | list[Limits]:
+        """A match's limits: by seat, if anyone has their own."""
+        shared = self.setup.limits
+        return [program.limits or shared for program in programs] if self._has_odds else shared
 
 
 class Job(Hashable, Protocol):
@@ -89,6 +99,8 @@ def check_loads(host: Host, program: Program, game: Game, player: int = 0) -> Fa
     seat, episode = host.seat(program, None), Episode(game)
     try:
         seat.start(game, player, 0)
+        if isinstance(seat, RemoteSeat):
+            seat.check_server()
         if program.is_checkpoint:
             _try_one_move(seat, player, episode, program.limits or host.limits)
     except Unavailable:  # It has loaded, and its matches will wait for it.
@@ -153,9 +165,7 @@ class MatchSpec(NamedTuple):
         programs = [setup.programs[index] for index in self.programs]
         seats = [context.host.seat(program, self.deal) for program in programs]
         seeds = self.seeds(setup.seed)
-        limits: Limits | list[Limits] = setup.limits
-        if context.has_odds:
-            limits = [program.limits or setup.limits for program in programs]
+        limits = context.limits_of(programs)
         try:
             play = play_match(
                 context.game, seats, seeds, self.deal, self.opening, limits, setup.adjudication

@@ -4,18 +4,19 @@ import logging
 import secrets
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from arena.core.errors import InputError, located
 from arena.core.game import Game
 from arena.core.game_files import origin_of
 from arena.core.limits import Limits
-from arena.core.match import Pool
+from arena.core.match import Entrant, Match, Play, Pool
 from arena.core.registry import installed, load_game
 from arena.core.seat import Fault, Refusal
 from arena.core.snapshots import is_litter, snapshot_folder
@@ -27,12 +28,13 @@ from arena.store import schema
 from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of
 from arena.store.log.read import count_by_limits
-from arena.store.log.scopes import find_scope
-from arena.store.log.tournaments import Entry, Mark, is_legacy, list_tournaments
+from arena.store.log.scopes import Scope, find_scope
+from arena.store.log.tournaments import Entry, Mark, begin_tournament, is_legacy, list_tournaments
+from arena.tournament.concurrent.slots import Slots
 from arena.tournament.config import Config
 from arena.tournament.dispatch import run_jobs, start_executor
 from arena.tournament.entrants import Candidate, Gatherer
-from arena.tournament.jobs import LoadCheck, Setup
+from arena.tournament.jobs import LoadCheck, MatchSpec, Setup
 from arena.tournament.marks import read_marks, with_baselines
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
@@ -68,6 +70,31 @@ class Plan:
     marks: tuple[Mark, ...]
     file: Path | None
 
+    def match(self, spec: MatchSpec, play: Play, played_at: float) -> Match:
+        """The record of a match that a worker has played."""
+        return Match(
+            spec.id,
+            self.pool,
+            tuple([self._entrants[index] for index in spec.programs]),
+            play,
+            played_at,
+            self.lineup.seed,
+            spec.deal,
+            len(spec.opening),
+            spec.repetition,
+            self.limits,
+        )
+
+    def begin(self, connection: Connection) -> Scope:
+        """Record the start of a run, and return the tournament's scope."""
+        file = str(self.file.absolute()) if self.file else None
+        settings = self.entries, self.pins, self.planned, self.marks, file
+        return begin_tournament(connection, self.name, self.pool, self.lineup.seed, *settings)
+
+    @cached_property
+    def _entrants(self) -> dict[int, Entrant]:
+        return {index: candidate.entrant for index, candidate in self.playing.items()}
+
 
 @dataclass(frozen=True)
 class _History:
@@ -101,12 +128,18 @@ class Entrants:
         self.pins: Pins = {}
         self.faults: dict[Program, Fault | None] = {}
         """What came of each load check."""
+        self.uploads: Sequence[Candidate] = ()
+        """A contest's entries, which play beside those that its file lists."""
+
+    @property
+    def are_new(self) -> bool:
+        return self._gatherer is None
 
     def gather(self, config: Config, history: _History) -> list[Candidate]:
         if self._gatherer is None:
             self.pins = history.pins
             self._gatherer = Gatherer(config, self._snapshots, self.pins, history.versions)
-        self._last = self._gatherer.gather(self._watching)
+        self._last = self._gatherer.gather(self._watching, self.uploads)
         return self._last
 
     def have_changed(self) -> bool:
@@ -122,9 +155,15 @@ def make_plan(
     scheduler: str | None = None,
     schedule: Schedule | None = None,
     entrants: Entrants | None = None,
+    offline: bool = False,
 ) -> Iterator[Plan]:
-    """Check a tournament, snapshot its code and try out its agents. Writes no database."""
+    """Check a tournament, snapshot its code and try out its agents. Writes no database.
+
+    With `offline`, no language model's server is tried.
+    """
     keys = config.keys
+    if keys.contest:
+        raise InputError(f"{config.where('contest')}: run it with `arena contest serve`")
     with located(config.where("game")):
         game = load_game(keys.game, config.game_folder)
     with located(config.where("limits")):
@@ -146,7 +185,8 @@ def make_plan(
         keys.name or parse_spec(game.spec).target.removesuffix(".py"),
         Pool.of(game, limits),
     )
-    history = _read_history(db, name, pool)
+    is_first = entrants is None or entrants.are_new
+    history = _read_history(db, name, pool, is_first)
     _check_names(config, history)
     _check_roles(config, game)
     if pool.teams or pool.roles:
@@ -159,8 +199,7 @@ def make_plan(
 
     with ExitStack() as stack:
         entrants = entrants or Entrants(stack.enter_context(snapshot_folder()))
-        candidates, is_first = entrants.gather(config, history), not entrants.faults
-        candidates = with_baselines(config, candidates)
+        candidates = with_baselines(config, entrants.gather(config, history))
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
@@ -170,6 +209,9 @@ def make_plan(
         setup = Setup(
             origin_of(game).spec, limits, keys.isolation, programs, seed, WARM_PROCESSES, rulings
         )
+        remote = [program for program in programs if program.endpoint]
+        _check_prices(config, remote)
+        entrants.faults |= dict.fromkeys(remote * offline)
         with start_executor(setup, workers, scheduler) as executor:
             candidates = _check_loading(executor, game, candidates, entrants.faults)
             with _counting_entrants():
@@ -202,6 +244,9 @@ def make_plan(
                 _warn_of_other_limits(limits, history)
             if is_first and scheduler is None:
                 _warn_of_too_few_cores(executor.count(), limits.threads or 1)
+            if remote and not offline:
+                slots = Slots(executor, setup, game, db, keys.concurrency, keys.max_cost)
+                executor = stack.enter_context(closing(slots))
             yield Plan(
                 name,
                 pool,
@@ -225,14 +270,14 @@ def load_schedule(spec: str) -> Schedule:
     return schedule
 
 
-def _read_history(db: Location, name: str, pool: Pool) -> _History:
+def _read_history(db: Location, name: str, pool: Pool, with_limits: bool) -> _History:
     if not exists(db):
         return _History()
     with Database(db) as database, database.reading() as connection:
         runs = list_tournaments(connection, name)
         whole, own = find_scope(connection, pool), find_scope(connection, pool, name)
         legacy = own is not None and is_legacy(connection, own)
-        limits = tuple(count_by_limits(connection, whole)) if whole else ()
+        limits = tuple(count_by_limits(connection, whole)) if whole and with_limits else ()
         versions = frozenset(connection.scalars(select(schema.entrants.c.version)))
     if not runs:
         return _History(legacy=legacy, limits=limits, versions=versions)
@@ -305,6 +350,19 @@ def _warn_of_other_limits(limits: Limits, history: _History) -> None:
             "To keep them apart, name another database with --db.",
             describe(limits),
             "; ".join(f"{count:,} with {text}" for text, count in others.items()),
+        )
+
+
+def _check_prices(config: Config, remote: Sequence[Program]) -> None:
+    unpriced = [one.name for one in remote if one.endpoint and not one.endpoint.is_priced]
+    if config.keys.max_cost is not None and len(unpriced) == len(remote):
+        raise InputError(
+            f"{config.where('max_cost')}: no entrant has a price. Give `llm` its input_price and "
+            "output_price, each for a million tokens."
+        )
+    if config.keys.max_cost is not None and unpriced:
+        _log.warning(
+            "max_cost takes these to be free, as they have no price: %s", "; ".join(unpriced)
         )
 
 

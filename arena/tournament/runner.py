@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 from arena.core.errors import GameError, InputError, suggest
 from arena.core.match import FAULTS, Match, Play
 from arena.core.registry import installed
+from arena.hosting.remote import Misconfigured
 from arena.store.db.bulk import LOOKUP_SIZE
 from arena.store.db.database import Database
 from arena.store.db.url import Location
@@ -23,10 +24,11 @@ from arena.store.log import void, write
 from arena.store.log.read import load_matches
 from arena.store.log.schedule_state import save_state
 from arena.store.log.scopes import Scope, all_scopes, ensure_scope
-from arena.store.log.tournaments import Entry, Status, begin_tournament, note_progress
+from arena.store.log.tournaments import Entry, Status, note_progress
 from arena.store.ratings import recompute
 from arena.store.ratings.head_to_head import Repetition, repetitive_pairs
 from arena.store.ratings.standings import Standing, read_table
+from arena.tournament.concurrent.slots import OverBudget
 from arena.tournament.config import load_config
 from arena.tournament.dispatch import Unfinished, WorkerError, run_jobs
 from arena.tournament.jobs import MatchSpec
@@ -113,13 +115,13 @@ class Run:
         """`on_rated` is given the tournament's standings each time that they are refreshed."""
         self._on_rated = on_rated
         self._plan, self._database, self._watcher = plan, database, watcher
-        self._entrants = {index: candidate.entrant for index, candidate in plan.playing.items()}
         self._requested = self._played = self._reused = self._last_rotation = 0
         self._status: Status = "running"
         self._deadline = inf
         self._to_replay: dict[str, float | None] = {}  # When each forfeit was played, by its id.
         self._replayed = 0
         self._unavailable: str | None = None
+        self._stopped_by: str | None = None
         self._next_rating = time.monotonic() + RATE_SECONDS
         self._pool, self._scope = database.write(self._begin)
 
@@ -132,7 +134,9 @@ class Run:
                 self._replay(replay_faults)
             if self._status == "running":
                 self._play_rounds()
-        except (KeyboardInterrupt, GameError, WorkerError) as error:
+        except OverBudget as error:
+            self._status, self._stopped_by = "stopped", str(error)
+        except (KeyboardInterrupt, GameError, WorkerError, Misconfigured) as error:
             self._status = "stopped"
             self._unavailable = str(error) if isinstance(error, Unfinished) else None
             self._close()
@@ -151,24 +155,13 @@ class Run:
             finished,
             tuple(entry for entry in plan.entries if entry.set_aside),
             repetitive,
-            plan.schedule.conclusion() if finished else None,
+            plan.schedule.conclusion() if finished else self._stopped_by,
             self._replayed,
             self._unavailable,
         )
 
     def _begin(self, connection: Connection) -> tuple[Scope, Scope]:
-        plan = self._plan
-        return ensure_scope(connection, plan.pool), begin_tournament(
-            connection,
-            plan.name,
-            plan.pool,
-            plan.lineup.seed,
-            plan.entries,
-            plan.pins,
-            plan.planned,
-            plan.marks,
-            str(plan.file.absolute()) if plan.file else None,
-        )
+        return ensure_scope(connection, self._plan.pool), self._plan.begin(connection)
 
     def _standings(
         self, connection: Connection
@@ -264,22 +257,8 @@ class Run:
     def _store(self, finished: Sequence[tuple[MatchSpec, Play]], save: _Save) -> list[Match]:
         if not finished:
             return []
-        now, pool, seed = time.time(), self._plan.pool, self._plan.lineup.seed
-        matches = [
-            Match(
-                spec.id,
-                pool,
-                tuple([self._entrants[index] for index in spec.programs]),
-                play,
-                now,
-                seed,
-                spec.deal,
-                len(spec.opening),
-                spec.repetition,
-                self._plan.limits,
-            )
-            for spec, play in finished
-        ]
+        now = time.time()
+        matches = [self._plan.match(spec, play, now) for spec, play in finished]
         done, new = self._played + self._reused + len(matches), dict[str, Match]()
 
         def commit(connection: Connection) -> None:

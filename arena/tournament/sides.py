@@ -115,11 +115,16 @@ class BySeat(Schedule):
                     f"{_listed(seating.needs[side])}, which its roles forbid. It should take its "
                     "fixtures from lineup.rotations."
                 )
-        if not seating.sides:
-            return fixture
-        seated = zip(seating.sides, fixture.seats, strict=True)
-        by_seat = sorted((seat, entrant) for side, entrant in seated for seat in side)
-        return fixture._replace(seats=tuple(entrant for _, entrant in by_seat))
+        return by_seat(seating, fixture)
+
+
+def by_seat(seating: Seating, fixture: Fixture) -> Fixture:
+    """A fixture that has an entrant for each side, with an entrant for each seat."""
+    if not seating.sides:
+        return fixture
+    seated = zip(seating.sides, fixture.seats, strict=True)
+    seats = sorted((seat, entrant) for side, entrant in seated for seat in side)
+    return fixture._replace(seats=tuple(entrant for _, entrant in seats))
 
 
 def _by_side(seating: Seating, result: Result) -> Result:

@@ -1,9 +1,12 @@
 """The keys of a tournament file that say what a submission may be."""
 
+from contextlib import suppress
+
 from arena.core.errors import InputError, located
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.packaging.rules import Language, Rules
+from arena.hosting.process.environment import withhold
 from arena.tournament.config import AgentKeys, Config, LanguageKeys, TournamentKeys
 
 
@@ -35,6 +38,15 @@ def read_rules(config: Config, agent: int | None = None, needs_tools: bool = Tru
         if table.build or table.run or table.protocol
     )
     return Rules(languages, forbidden, keys.isolation == "sandbox", keys.build_seconds)
+
+
+def withhold_keys(config: Config) -> None:
+    """Keep language models' keys from submissions and their builds, which may come first."""
+    for agent in config.keys.agents:
+        with suppress(InputError):  # It is reported when that agent is prepared.
+            if (spec := parse_spec(agent.use)).target == "llm":
+                factory, options = installed().resolve("agent", spec)
+                withhold(factory(**options | {"prompt": None}).endpoint.key_env or "")
 
 
 def _check_names_sources(config: Config, agent: int) -> None:

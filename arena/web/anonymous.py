@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
-from sqlalchemy import Connection, Table, Text, select
+from sqlalchemy import Connection, LargeBinary, Table, Text, select
 
 from arena.core.match import FAULTS, RULINGS, Entrant
 from arena.store import schema
@@ -29,11 +29,10 @@ from arena.store.log.scopes import all_scopes
 from arena.store.log.tournaments import Entry, Tournament, list_tournaments
 from arena.store.ratings.recompute import refresh_all
 from arena.web.pseudonyms import HIDDEN, Pseudonyms
+from arena.web.restricted import numbers_only
 from arena.web.scoreboards import BoardReader, list_readers
 
 PAGE_SIZE = 2_000
-NOTES = ("value", "score", "mate", "depth", "nodes")
-"""The only notes that are kept with a move, and only as numbers. An agent can write anything."""
 
 _Rules = Mapping[str, Callable[[Any], Any]]
 """What becomes of each column's values. A column of numbers that has no rule is kept."""
@@ -146,7 +145,8 @@ def _rules(names: Pseudonyms, titles: Mapping[str, str]) -> dict[Table, _Rules]:
             **kept("id", "seed", "deal", "moves", "microseconds", "limits"),
             "played_at": round,
             "termination": termination,
-            "infos": lambda text: json.dumps(_numbers_only(json.loads(text))),
+            "texts": lambda _: None,
+            "infos": lambda text: json.dumps(numbers_only(json.loads(text))),
         },
         schema.seats: entrant,
         schema.reports: {
@@ -154,7 +154,9 @@ def _rules(names: Pseudonyms, titles: Mapping[str, str]) -> dict[Table, _Rules]:
             "reason": lambda _: HIDDEN,
             "detail": lambda _: "",
             "log": lambda _: "",
+            "info": lambda _: None,
         },
+        schema.usage: entrant,
         schema.tournament_matches: {},
     }
 
@@ -163,7 +165,7 @@ def _copy_table(source: Connection, target: Connection, table: Table, rules: _Ru
     changes = [
         (place, rules[column.name])  # A new column of text fails here until it has a rule.
         for place, column in enumerate(table.columns)
-        if column.name in rules or isinstance(column.type, Text)
+        if column.name in rules or isinstance(column.type, Text | LargeBinary)
     ]
 
     def changed(row: list[Any]) -> tuple[Any, ...]:
@@ -174,12 +176,6 @@ def _copy_table(source: Connection, target: Connection, table: Table, rules: _Ru
 
     for page in pages_of(source, select(table), PAGE_SIZE):
         insert_rows(target, table, [changed(list(row)) for row in page])
-
-
-def _numbers_only(notes: Any) -> Any:
-    if isinstance(notes, dict):
-        return {key: notes[key] for key in NOTES if isinstance(notes.get(key), int | float)}
-    return list(map(_numbers_only, notes)) if isinstance(notes, list) else None
 
 
 def _tournament_row(run: Tournament, names: Pseudonyms) -> tuple[Any, ...]:

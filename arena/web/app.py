@@ -20,6 +20,7 @@ from arena.web import api, pages
 from arena.web.anonymous import AnonymousDatabase
 from arena.web.openapi import describe_fields
 from arena.web.parameters import SiteConfig
+from arena.web.restricted import RestrictedDatabase
 from arena.web.scoreboards import NotFound
 
 HEADERS = {
@@ -38,7 +39,8 @@ def create_app(database: ReadOnlyDatabase, logs: bool = False) -> FastAPI:
     """The site for a database. With `logs`, it serves agents' output and tracebacks too."""
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(title="Arena", version=__version__, docs_url=None, redoc_url=None)
-    app.state.settings = SiteConfig(database, logs, isinstance(database, AnonymousDatabase))
+    is_public = isinstance(database, AnonymousDatabase | RestrictedDatabase)
+    app.state.settings, app.state.contest = SiteConfig(database, logs, is_public), None
     app.include_router(api.router)
     app.include_router(pages.router)
     app.openapi = cache(partial(describe_fields, app.openapi, api.router))  # type: ignore[method-assign]
@@ -58,31 +60,34 @@ async def _around_routes(
     given = [(key, value) for key, value in request.query_params.multi_items() if value]
     request.scope["query_string"] = urlencode(given).encode()
     response = await answer(request)
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     return response
 
 
 def _refused(request: Request, error: ArenaError) -> Response:
     if isinstance(error, NotFound):
-        return _error(request, 404, str(error))
+        return error_response(request, 404, str(error))
     if isinstance(error, InputError) and not isinstance(error, Unusable):
-        return _error(request, 422, str(error))
-    return _error(request, 503, UNREADABLE if request.app.state.settings.anonymous else str(error))
+        return error_response(request, 422, str(error))
+    return error_response(
+        request, 503, UNREADABLE if request.app.state.settings.anonymous else str(error)
+    )
 
 
 def _unrouted(request: Request, error: HTTPException) -> Response:
     message = NO_SUCH_PAGE if error.status_code == 404 else error.detail
-    return _error(request, error.status_code, message, error.headers)
+    return error_response(request, error.status_code, message, error.headers)
 
 
 def _invalid(request: Request, error: RequestValidationError) -> Response:
     problems = error.errors()
     if any(problem["loc"][0] == "path" for problem in problems):  # An id that cannot be one.
-        return _error(request, 404, NO_SUCH_PAGE)
-    return _error(request, 422, " ".join(f"{p['loc'][-1]}: {p['msg']}." for p in problems))
+        return error_response(request, 404, NO_SUCH_PAGE)
+    return error_response(request, 422, " ".join(f"{p['loc'][-1]}: {p['msg']}." for p in problems))
 
 
-def _error(
+def error_response(
     request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     if request.scope["path"].startswith("/api/"):

@@ -85,6 +85,40 @@ def ratings_panel(board: BoardRole, top: int, anchor: Mapping[str, float]) -> Pa
     return draw
 
 
+def cost_panel(board: BoardRole, top: int, anchor: Mapping[str, float], measure: str) -> Panel:
+    """Strength against the "cost" or the "tokens" of a game. Other agents are level lines."""
+    with located(board):
+        everyone, scoring = list(board.table(anchor).values()), board.scoring
+    rows = [row for row in everyone if row.cost is not None][:top]
+    others = [row for row in everyone if row.cost is None][: top - len(rows)]
+    if not rows:
+        raise InputError(f"{board}: no agent has noted any tokens or cost.")
+    tokens = [(row.input_tokens or 0) + (row.output_tokens or 0) for row in rows]
+    totals = tokens if measure == "tokens" else [row.cost or 0.0 for row in rows]
+    spent = [total / row.games for total, row in zip(totals, rows, strict=True)]
+
+    def draw(axes: Any) -> tuple[float, float]:
+        values, lows, highs = _estimates(rows, scoring)
+        axes.vlines(spent, lows, highs, color=BLUE, linewidth=1.5)
+        axes.plot(spent, values, "o", color=BLUE, markersize=4.5)
+        for row, x, y in zip(rows, spent, values, strict=True):
+            axes.annotate(_label(row.agent), (x, y), (5, 3), textcoords="offset points", size=8)
+        for row, y in zip(others, _estimates(others, scoring)[0] if others else (), strict=True):
+            axes.axhline(y, color="0.6", linestyle="--", linewidth=0.8)
+            place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "bottom"}
+            axes.text(1, y, _label(row.agent), color="0.4", size=8, **place)
+        axes.set(
+            xscale="log" if 0 < 10 * min(spent) < max(spent) else "linear",
+            xlabel=f"{measure.capitalize()} a game",
+            ylabel=f"{name_measure(rows, scoring)}, with 95% interval",
+            title=_label(str(board), MAX_TITLE),
+        )
+        axes.margins(x=0.2)
+        return 6.0, 4.0
+
+    return draw
+
+
 def crosstable_panel(board: BoardRole, top: int) -> Panel:
     """The best agents' results against each other, as a heat map."""
     table, scoring = read_crosstable(board.reader, size=top, role=board.role), board.scoring

@@ -12,6 +12,7 @@ from arena.store.log.read import Selection
 from arena.store.log.scopes import Scope
 from arena.store.ratings.standings import check_role
 from arena.web.reasons import forfeit_reason
+from arena.web.restricted import as_seen, visible_scopes
 from arena.web.scoreboards import NotFound
 
 
@@ -33,6 +34,8 @@ class Player:
     reason: str | None
     team: int | None = None
     role: str | None = None
+    usage: dict[str, float] | None = None
+    """A language model's `input_tokens`, `output_tokens`, `cost` and `illegal_tries`."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def list_matches(
         if entrant_id is not None and not is_entrant(connection, entrant_id):
             raise NotFound(f"No agent has the id {entrant_id}.")
     selection = Selection(
-        None if scope is None else [scope],
+        visible_scopes(connection) if scope is None else [scope],
         None if agent is None else [agent],
         None if opponent is None else [opponent],
         wanted.fault is not None,
@@ -98,7 +101,7 @@ def list_matches(
     )
     seat = SeatFilter(wanted.result, None if wanted.fault == "any" else wanted.fault)
     matches, following = page_of_matches(connection, selection, limit, wanted.before, seat)
-    return Listing(list(map(summarise, matches)), following)
+    return Listing([summarise(as_seen(connection, match)) for match in matches], following)
 
 
 def summarise(match: Match) -> Summary:
@@ -129,4 +132,5 @@ def _player(match: Match, seat: int) -> Player:
         forfeit_reason(match, forfeit) if forfeit else None,
         next((number for number, team in enumerate(match.pool.teams) if seat in team), None),
         match.pool.roles[seat] if match.pool.roles else None,
+        used._asdict() if (used := play.usage[seat] if play.usage else None) else None,
     )

@@ -14,6 +14,7 @@ from math import ceil, gcd, inf
 from time import perf_counter
 
 from arena.core.errors import InputError
+from arena.core.notes import TEXT
 from arena.web.replays import MAX_DRAWN_CHARACTERS, Frame, Record, ReplayedMatch
 
 MAX_LISTED_ACTIONS = 5_000
@@ -50,8 +51,8 @@ def pack_for_server(replay: ReplayedMatch, logs: bool) -> PackedReplay:
     return _pack(replay, record, stretch_of(record, 1), drawn, SERVED_SHARE)
 
 
-def pack_for_report(replay: ReplayedMatch) -> PackedReplay:
-    record = replay.record(logs=False)
+def pack_for_report(replay: ReplayedMatch, logs: bool = False) -> PackedReplay:
+    record = replay.record(logs)
     stride, last = max(1, ceil(_excess(record))), len(record.steps)
     while gcd(stride, len(record.summary.players)) > 1:  # Or it would show one seat's turns alone.
         stride += 1
@@ -70,7 +71,10 @@ def stretch_of(record: Record, move: int) -> range:
 def _excess(record: Record) -> float:
     """The size of the whole list of moves, as a multiple of the limits."""
     moves = [action.move for step in record.steps for action in step]
-    return max(len(moves) / MAX_LISTED_ACTIONS, sum(map(len, moves)) / MAX_LISTED_CHARACTERS)
+    texts = sum(len(str(action.info.get(TEXT, ""))) for step in record.steps for action in step)
+    return max(
+        len(moves) / MAX_LISTED_ACTIONS, (sum(map(len, moves)) + texts) / MAX_LISTED_CHARACTERS
+    )
 
 
 def _pack(

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Literal
 
+from arena.core.notes import format_cost
 from arena.core.text import without_colour
 from arena.web.formats import number
 
@@ -31,5 +32,7 @@ def note_text(key: str, value: object) -> str:
     """One of an agent's notes on a move, as in "depth 12"."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return without_colour(f"{key} {value if isinstance(value, str) else json.dumps(value)}")
+    if key == "cost":
+        return f"cost {format_cost(value)}"
     sign = "+" if key in ("score", "mate") else ""
     return without_colour(f"{key} {number(value, sign + (',.0f' if abs(value) >= 100 else '.3g'))}")

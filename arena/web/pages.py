@@ -141,8 +141,9 @@ def match(request: Request, site: Site, match_id: str, tournament: str | None = 
         replay = find_replay(connection, match_id, site.anonymous)
         readers = [r for r in list_readers(connection) if r.scope.pool == replay.match.pool]
     boards = {reader.board.tournament: reader.board for reader in readers}
-    board = boards.get(tournament, boards[None])
-    return page(request, "match.html", board=board, replay=pack_for_server(replay, site.logs))
+    board = boards.get(tournament) or boards.get(None) or readers[0].board
+    packed = pack_for_server(replay, site.logs)
+    return page(request, "match.html", board=board, replay=packed, served=True)
 
 
 @router.get("/matches/{match_id}/moves")
@@ -172,6 +173,7 @@ def page(
         """This page's address with some parameters changed. One that is false is dropped."""
         return f"?{urlencode({key: value for key, value in (query | changes).items() if value})}"
 
+    context |= {"contest": request.app.state.contest}
     return render(template, link=link, query=query, revision=revision, **context)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
+from arena.core.notes import format_cost
 from arena.core.text import without_colour
 from arena.store.ratings.standings import short_version
 from arena.web import charts, crosstables, formats, moves, scoreboards
@@ -20,6 +21,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     number=formats.number,
+    cost=format_cost,
     signed=formats.signed,
     duration=formats.duration,
     moment=formats.moment,

@@ -11,9 +11,9 @@ from arena.core.game import Game, State
 from arena.core.match import Match
 from arena.core.notation import Line, replay_match, split_setup, without_setup
 from arena.core.text import without_colour
-from arena.store.log.read import find_match
 from arena.web.listings import Summary, summarise
 from arena.web.pseudonyms import HIDDEN
+from arena.web.restricted import find_visible_match
 from arena.web.scoreboards import NotFound
 
 MAX_DRAWN_CHARACTERS = 64_000_000
@@ -31,7 +31,7 @@ class Action:
     seconds: float | None
     """The time that it took; None for chance and the opening."""
     info: dict[str, Any]
-    """The agent's notes, such as `value`, `score`, `depth` and `nodes`."""
+    """The agent's notes, such as `value`, `score`, `depth` and `nodes`. `text` is its reasoning."""
     hidden_from: list[int]
     """The seats that did not see it."""
 
@@ -66,6 +66,8 @@ class Record:
     """Empty unless the server was started with `--logs`."""
     setup: str | None
     """The position that the steps start from, such as a FEN; None for the game's own start."""
+    forfeited: list[Action]
+    """The time and the notes of each move that forfeited. Its `move` is empty."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,10 @@ class ReplayedMatch:
             self._problem,
             _outputs(self.match) if logs else [],
             self._setup,
+            [
+                Action(one.seat, "", one.seconds, dict(one.info or {}), [])
+                for one in self.match.play.forfeits
+            ],
         )
 
     def frames(self, viewer: int | None, start: int = 0, stop: int | None = None) -> list[Frame]:
@@ -181,7 +187,7 @@ class ReplayedMatch:
 
 def find_replay(connection: Connection, match_id: str, anonymous: bool) -> ReplayedMatch:
     try:
-        return ReplayedMatch(find_match(connection, match_id), anonymous)
+        return ReplayedMatch(find_visible_match(connection, match_id), anonymous)
     except InputError as error:
         raise NotFound(str(error)) from error
 

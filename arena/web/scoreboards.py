@@ -17,10 +17,11 @@ from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.core.teams import Teams
 from arena.core.text import without_colour
-from arena.store.log.scopes import Scope, all_scopes
+from arena.store.log.scopes import Scope, all_scopes, is_restricted
 from arena.store.log.tournaments import Entry, Tournament, list_tournaments
 from arena.store.ratings.standings import Key, Leaderboard, Standing, Table, check_role
 from arena.web.paging import Page, paginate
+from arena.web.restricted import WITHHELD
 
 QUIET_SECONDS = 900
 """A killed run stays "running" in the database, so after this long it is shown as "quiet"."""
@@ -41,7 +42,7 @@ class NotFound(InputError):
 class Progress:
     """How far a tournament's latest run has got. It holds no seed, so none can be served."""
 
-    status: Literal["running", "quiet", "stopped", "finished"]
+    status: Literal["running", "idle", "quiet", "stopped", "finished"]
     played: int
     planned: int
     started_at: float
@@ -185,6 +186,9 @@ def list_readers(connection: Connection) -> list[BoardReader]:
         pool, progress = scope.pool, _progress(run) if run else None
         own = run.entries if run else ()
         entries = own if scope.tournament else listed[scope.pool_id].values()
+        reasons = {e.name: without_colour(e.set_aside) for e in entries if e.set_aside}
+        if is_restricted(connection):
+            reasons = dict.fromkeys(reasons, WITHHELD)
         board = Board(
             scope.id,
             scope.tournament,
@@ -196,7 +200,7 @@ def list_readers(connection: Connection) -> list[BoardReader]:
             pool.teams,
             tuple(dict.fromkeys(pool.roles)),
             pool.rules_version,
-            tuple(SetAside(e.name, without_colour(e.set_aside)) for e in entries if e.set_aside),
+            tuple(SetAside(*each) for each in reasons.items()),
         )
         limit = FRESH_MATCHES_DURING_A_RUN if _is_active(board) else FRESH_MATCHES
         return BoardReader(connection, scope, board, scope.matches <= limit)

@@ -6,10 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
+from fastapi import FastAPI
 
 from arena.core.errors import InputError
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.web.app import create_app
+
+STOP_SECONDS = 5
+"""How long a request, such as a stalled upload, may hold up the end."""
 
 
 def serve(
@@ -19,14 +23,23 @@ def serve(
     with database:
         with database.reading():
             pass  # A file that is not an Arena database is refused now, and not on every page.
-        config = uvicorn.Config(create_app(database, logs), log_level="warning", lifespan="off")
-        with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-            name = f"[{host}]" if ":" in host else host
-            announce(f"Serving {database.name} at http://{name}:{listener.getsockname()[1]}/")
-            uvicorn.Server(config).run([listener])
+        with listen(host, port) as listener:
+            run(create_app(database, logs), listener, host, database.name, announce)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def run(
+    app: FastAPI, listener: socket.socket, host: str, what: str, announce: Callable[[str], None]
+) -> None:
+    config = uvicorn.Config(
+        app, log_level="warning", lifespan="off", timeout_graceful_shutdown=STOP_SECONDS
+    )
+    with suppress(KeyboardInterrupt):
+        name = f"[{host}]" if ":" in host else host
+        announce(f"Serving {what} at http://{name}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family)

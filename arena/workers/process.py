@@ -3,7 +3,7 @@
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Pipe
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.errors import ArenaError, MachineError
-from arena.hosting.process.environment import public_environment
+from arena.hosting.process.environment import worker_environment
 from arena.workers.dask.requirements import Requirement
 
 POLL_SECONDS = 0.25
@@ -44,7 +44,7 @@ class WorkerProcess:
     Messages are pickles. The first is a spec's `start`, which is answered once it has run.
     """
 
-    def __init__(self, advice: str) -> None:
+    def __init__(self, advice: str, environment: Mapping[str, str] | None = None) -> None:
         self.busy = False
         self._advice = advice
         try:
@@ -56,7 +56,7 @@ class WorkerProcess:
                     [sys.executable, "-P", "-m", "arena.workers.main", *map(str, descriptors)],
                     stdin=subprocess.DEVNULL,
                     stdout=STDERR,  # An inline agent's prints must not land among the data.
-                    env=public_environment(),
+                    env=environment or worker_environment(),
                     pass_fds=descriptors,
                     start_new_session=True,  # Ctrl-C reaches the parent alone.
                 )

@@ -12,6 +12,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from arena.core.errors import InputError, located
+from arena.core.limits import Limits
 from arena.core.options import plain
 from arena.core.paths import checking_paths
 from arena.core.registry import installed
@@ -38,6 +39,7 @@ from arena.hosting.packaging.program import External, Program
 from arena.hosting.packaging.rules import SOURCE_SUFFIXES, Language, Rules
 from arena.hosting.packaging.untracked import with_untracked
 from arena.hosting.packaging.unzip import Allowance, check_name, unpack
+from arena.hosting.remote import Remote
 from arena.models.pins import Pins, pin
 
 WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
@@ -281,6 +283,8 @@ def _as_text(value: Any) -> Any:
 
 def _installed_agent(spec: Spec, copier: Copier) -> Program:
     factory, given = installed().resolve("agent", spec)
+    if isinstance(factory, type) and issubclass(factory, Remote):
+        return _remote_agent(spec, factory, given, copier)
     with located(spec.target):
         options = {key: copier.copy_option(key, value) for key, value in given.items()}
         program = Program(str(spec), "", str(spec), factory=_reference(spec.target, factory))
@@ -304,6 +308,24 @@ def _installed_agent(spec: Spec, copier: Copier) -> Program:
         options["command"][0] = str(program.runtime)
     program = replace(program, version=version, options=options)
     return program if program.cache else with_untracked(program, given, copier)
+
+
+def _remote_agent(
+    spec: Spec, factory: type[Remote], given: dict[str, Any], copier: Copier
+) -> Program:
+    with located(spec.target):
+        options = factory.read_files(given, copier.folder)
+        endpoint = factory(**options).endpoint
+    versioned = {key: value for key, value in options.items() if key not in factory.unversioned}
+    return Program(
+        str(spec),
+        copier.version(agent=spec.target, version=str(factory.version), options=versioned),
+        str(spec),
+        factory=_reference(spec.target, factory),
+        options=options,
+        limits=Limits(),  # Its time is its server's, so it has no clock.
+        endpoint=endpoint,
+    )
 
 
 def _reference(name: str, factory: Callable[..., Any]) -> str:

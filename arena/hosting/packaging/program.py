@@ -9,6 +9,7 @@ from typing import Any
 from arena.core.agent import Agent
 from arena.core.limits import Limits
 from arena.core.options import Conversion
+from arena.hosting.remote import Endpoint
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Program:
     """If its file declares a `version`, the one that it would have otherwise."""
     is_checkpoint: bool = False
     """Whether a pattern found it. It must then make a move to count as loaded."""
+    endpoint: Endpoint | None = None
+    """The server that chooses its moves, if it is a `Remote` agent."""
 
     @property
     def is_built_in(self) -> bool:

@@ -25,7 +25,7 @@ from arena.hosting.stopwatch import Stopwatch
 QUICK_MILLISECONDS = 1
 """A reply this quick costs no signals and no look at the process."""
 INSPECTION_SECONDS = 0.025
-MAX_REPLY = 2**18
+MAX_REPLY = 2**21
 
 _CHUNK = 2**16
 _STACK_SECONDS = 0.2

@@ -81,7 +81,7 @@ def _serve(request_pipe: int, reply_pipe: int) -> NoReturn:
         except Fault as fault:
             kind = "refusal" if isinstance(fault, Refusal) else "fault"
             details = fault.termination, fault.reason, fault.detail, fault.game_method
-            reply = encode_line(kind, *details)
+            reply = encode_line(kind, *details, fault.info)
         except (GameError, MachineError) as error:
             culprit = next(word for word, kind in FAILURES.items() if isinstance(error, kind))
             reply = encode_line(culprit, str(error)[:MAX_DETAIL])

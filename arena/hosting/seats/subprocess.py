@@ -14,6 +14,7 @@ from arena.core.episode import Request
 from arena.core.errors import MachineError, Unavailable
 from arena.core.fault_attribution import ABILITIES
 from arena.core.game import Game, State, Step
+from arena.core.notes import clean_info
 from arena.core.seat import (
     BatchItem,
     Fault,
@@ -21,7 +22,6 @@ from arena.core.seat import (
     Reply,
     as_action,
     batch_seconds,
-    clean_info,
     share_time,
     timeout,
 )
@@ -105,17 +105,21 @@ class SubprocessSeat:
         shown, steps = observation if state is None else None, [*map(tuple, history[self._sent :])]
         self._sent, began = len(history), perf_counter()
         self._replay, self._state = (self._state, steps), state
-        reply = self._ask((ACT, steps, shown, legal, seconds, clocks), seconds, "move")
-        if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks and legal:
-            spent = perf_counter() - began
-            return _new_tuple(Reply, (int(reply), None, spent if spent < seconds else seconds))
-        match _parse(reply):
-            case int(action) if not clocks and legal:
-                return Reply(action, None, 0.0)
-            case ["action", answer, info, float(claimed)] if claimed >= 0:
-                action = as_action(self._game, self._player, legal, answer)
-                return Reply(action, clean_info(info), self._charged(claimed, began, request))
-        raise self._read_fault(reply)
+        try:
+            reply = self._ask((ACT, steps, shown, legal, seconds, clocks), seconds, "move")
+            if len(reply) < _MAX_DIGITS and reply[:-1].isdigit() and not clocks and legal:
+                spent = perf_counter() - began
+                return _new_tuple(Reply, (int(reply), None, spent if spent < seconds else seconds))
+            match _parse(reply):
+                case int(action) if not clocks and legal:
+                    return Reply(action, None, 0.0)
+                case ["action", answer, info, float(claimed)] if claimed >= 0:
+                    action = as_action(self._game, self._player, legal, answer)
+                    return Reply(action, clean_info(info), self._charged(claimed, began, request))
+            raise self._read_fault(reply)
+        except Fault as fault:
+            fault.seconds = perf_counter() - began
+            raise
 
     def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
         began, seconds = perf_counter(), batch_seconds(items)
@@ -200,7 +204,7 @@ class SubprocessSeat:
         if self._program.is_built_in and self._program.is_external:
             fault = timeout(seconds, task)
             match _parse(self._process.interrupt()):
-                case ["fault", "timeout", str(last_lines), str(detail), _]:
+                case ["fault", "timeout", str(last_lines), str(detail), *_]:
                     return Fault("timeout", fault.reason + last_lines, detail)
             return fault
         # It may be stuck in the game's code, which the referee then tries for itself.
@@ -218,9 +222,11 @@ class SubprocessSeat:
                 str(reason),
                 str(detail),
                 str(method),
+                info,
             ] if termination in _TERMINATIONS:
-                fault = Fault if kind == "fault" else Refusal
-                return self._charge(fault(termination, reason, detail, method))
+                fault = (Fault if kind == "fault" else Refusal)(termination, reason, detail, method)
+                fault.info = clean_info(info)
+                return self._charge(fault)
             case [str(culprit), str(message)] if culprit in FAILURES:
                 failure = FAILURES[culprit](storable(message))
                 if self._is_believed(failure):

@@ -130,6 +130,12 @@ class OpenSpielGame(Game):
         elif rules.tensor_shape:
             self.encoding_shape = (prod(rules.tensor_shape) + self.players,)
 
+    def describe(self) -> str:
+        """OpenSpiel has only each game's name and parameters."""
+        return (
+            f"The game is {self.rules.kind.long_name}, which OpenSpiel calls {self.rules.native}."
+        )
+
     def start(self) -> OpenSpielState:
         return OpenSpielState(self.rules)
 

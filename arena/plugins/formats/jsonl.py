@@ -12,6 +12,7 @@ from arena.core.errors import InputError
 from arena.core.game import Scoring
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys, limits_to_keys
+from arena.core.notes import Usage
 from arena.records.checks import MAX_DRIFT, MAX_NAME, MAX_SEATS
 from arena.records.format import BadRecord, Item, LoggedMatch, RecordFormat
 from arena.records.seating import checked_seating
@@ -23,6 +24,7 @@ Word = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 Name = Annotated[Word, Field(min_length=1)]
 Text = Annotated[str, Field(min_length=0)]  # Any constraint has lone surrogates refused.
 Count = Annotated[int, Field(ge=0, lt=2**31)]
+Sum = Annotated[int, Field(ge=0, le=10**15)]
 Seconds = Annotated[float, Field(ge=0, le=1e12)]
 Seed = Annotated[str, Field(pattern=r"^[0-9]{1,100}$")]
 """Written as text, since most readers of JSON would round 128 bits."""
@@ -38,6 +40,15 @@ class _ForfeitKeys(_Keys):
     termination: Name
     reason: Text
     detail: Text = ""
+    info: Info = None
+    seconds: Seconds | None = None
+
+
+class _UsageKeys(_Keys):
+    input_tokens: Sum
+    output_tokens: Sum
+    cost: Annotated[float, Field(ge=0, le=1e15)]
+    illegal_tries: Sum
 
 
 class _MatchKeys(_Keys):
@@ -70,6 +81,7 @@ class _MatchKeys(_Keys):
     seat_moves: list[Count] = []
     forfeits: list[_ForfeitKeys] = []
     logs: list[Text] = []
+    usage: list[_UsageKeys | None] = []
 
 
 class JsonLines(RecordFormat):
@@ -122,6 +134,7 @@ def _describe(logged: LoggedMatch) -> dict[str, Any]:
         "seat_moves": play.seat_moves,
         "forfeits": list(map(asdict, play.forfeits)),
         "logs": play.logs,
+        "usage": [used and used._asdict() for used in play.usage],
     }
 
 
@@ -147,7 +160,7 @@ def _check(keys: _MatchKeys) -> _MatchKeys:
     seats, steps = len(keys.agents), len(keys.moves or ())
     lengths = {
         **dict.fromkeys(("versions", "returns", "ranks", "entered_at"), (seats,)),
-        **dict.fromkeys(("seat_seconds", "seat_moves", "logs"), (0, seats)),
+        **dict.fromkeys(("seat_seconds", "seat_moves", "logs", "usage"), (0, seats)),
         **dict.fromkeys(("seconds", "infos"), (0, steps)),
     }
     for key, allowed in lengths.items():
@@ -174,6 +187,7 @@ def _read_match(line: int, keys: _MatchKeys) -> LoggedMatch:
         keys.termination,
         tuple(Forfeit(**dict(forfeit)) for forfeit in keys.forfeits),
         keys.logs,
+        tuple(Usage(**dict(used)) if used else None for used in keys.usage),
     )
     seating = checked_seating(keys.teams, keys.roles, len(keys.agents))
     match = Match(

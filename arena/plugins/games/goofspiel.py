@@ -77,6 +77,15 @@ class Goofspiel(Game):
         self.action_count = cards
         self.encoding_shape = ((2 + players) * cards + players,)
 
+    def describe(self) -> str:
+        return (
+            f"The game is Goofspiel, for {self.players} players. Each holds the cards 1 to "
+            f"{self.action_count}, and the prizes are another such suit. In each round a random "
+            "prize is turned up, and all bid one of their cards at once, unseen. The highest bid "
+            "scores the prize's value, and if it is tied nobody does. Bids are then shown and "
+            "discarded. When the cards run out, the most points win. A move is a card's number."
+        )
+
     def start(self) -> GoofspielState:
         suit = tuple(range(self.action_count))
         return GoofspielState(suit, (suit,) * self.players, (0,) * self.players)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 from sqlalchemy import (
@@ -53,6 +54,15 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[An
     except BaseException:
         connection.invalidate()  # SQLAlchemy has not seen what state this left it in.
         raise
+
+
+def add_to_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Insert whole rows. Where a row's key is taken, its other values are added to that row's."""
+    dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+    insert = dialect.insert(table)
+    sums = {one.name: one + insert.excluded[one.name] for one in table.c if not one.primary_key}
+    upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=sums)
+    connection.execute(upsert, [dict(zip(table.c.keys(), row, strict=True)) for row in rows])
 
 
 def rows_with(

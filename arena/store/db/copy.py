@@ -13,7 +13,7 @@ from arena.store.db.backend import Backend, open_backend
 from arena.store.db.bulk import insert_rows, pages_of
 from arena.store.db.database import Database, check_upgradable
 from arena.store.db.url import Location
-from arena.store.schema import VERSION_TABLE, metadata
+from arena.store.schema import VERSION_TABLE, metadata, uploads
 
 PAGE_SIZE = 2_000
 
@@ -42,7 +42,8 @@ def _read_all(database: Database) -> Generator[tuple[Table, list[tuple[Any, ...]
     # As a generator, this reading meets none of the target's failures, and so is blamed for none.
     with database.reading() as connection:
         for one in metadata.sorted_tables:
-            for page in pages_of(connection, select(one).order_by(*one.primary_key), PAGE_SIZE):
+            size = 1 if one is uploads else PAGE_SIZE  # One upload can be many megabytes.
+            for page in pages_of(connection, select(one).order_by(*one.primary_key), size):
                 yield one, list(map(tuple, page))
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,8 +13,10 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, func, literal, se
 from arena.core.errors import InputError, suggest
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Forfeit, Match, Play, limits_from_keys
+from arena.core.notes import Usage
 from arena.core.text import storable
 from arena.store.db.bulk import LOOKUP_SIZE, pages_of, rows_with
+from arena.store.log import texts
 from arena.store.log.scopes import POOL_COLUMNS, Scope, read_pool
 from arena.store.schema import (
     COUNT,
@@ -25,6 +27,7 @@ from arena.store.schema import (
     reports,
     seats,
     tournament_matches,
+    usage,
 )
 
 
@@ -116,11 +119,14 @@ def load_matches(connection: Connection, numbers: Sequence[int]) -> list[Match]:
     reported = select(reports).order_by(*reports.primary_key)
     for row in rows_with(connection, reported, reports.c.match_number, numbers):
         report_rows[row.match_number].append(row)
+    used = defaultdict[int, dict[int, Usage]](dict)
+    for row in rows_with(connection, select(usage), usage.c.match_number, numbers):
+        used[row.match_number][row.seat] = Usage._make(row[-len(Usage._fields) :])
     query = select(matches, *POOL_COLUMNS).join_from(
         matches, pools, pools.c.id == matches.c.pool_id
     )
     found = {
-        row.number: _build(row, seat_rows[row.number], report_rows[row.number])
+        row.number: _build(row, seat_rows[row.number], report_rows[row.number], used[row.number])
         for row in rows_with(connection, query, matches.c.number, numbers)
     }
     return [found[number] for number in numbers]
@@ -168,7 +174,13 @@ def as_steps(decoded: Sequence[Any]) -> list[Any]:
     return [tuple(step) if isinstance(step, list) else step for step in decoded]
 
 
-def _build(row: Row[Any], seated: Sequence[Row[Any]], reported: Sequence[Row[Any]]) -> Match:
+def _build(
+    row: Row[Any],
+    seated: Sequence[Row[Any]],
+    reported: Sequence[Row[Any]],
+    used: Mapping[int, Usage],
+) -> Match:
+    infos = _steps(row.infos) if row.infos else ()
     logs = {report.seat: report.log for report in reported if report.log}
     play = Play(
         returns=tuple(seat.score for seat in seated),
@@ -178,16 +190,24 @@ def _build(row: Row[Any], seated: Sequence[Row[Any]], reported: Sequence[Row[Any
             tuple(part / 1e6 for part in step) if isinstance(step, tuple) else step / 1e6
             for step in _steps(row.microseconds or "[]")
         ],
-        infos=_steps(row.infos) if row.infos else (),
+        infos=texts.merged(infos, texts.unpack(row.texts)) if row.texts else infos,
         seat_seconds=[seat.seconds for seat in seated],
         seat_moves=[seat.moves for seat in seated],
         termination=row.termination,
         forfeits=tuple(
-            Forfeit(report.seat, report.termination, report.reason, report.detail)
+            Forfeit(
+                report.seat,
+                report.termination,
+                report.reason,
+                report.detail,
+                report.info and texts.unpack(report.info),
+                report.seconds,
+            )
             for report in reported
             if report.termination
         ),
         logs=[logs.get(seat.seat, "") for seat in seated] if logs else (),
+        usage=tuple(used.get(seat.seat) for seat in seated) if used else (),
     )
     return Match(
         id=row.id,

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -23,6 +23,8 @@ MAX_KEY_BYTES = 2_600
 
 POOL_COLUMNS = pools.c["game", "rules_version", "clock", "scoring", "teams", "roles"]
 
+_ONLY = "arena_tournaments"
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -42,7 +44,19 @@ class Scope:
 
 
 def all_scopes(connection: Connection) -> list[Scope]:
-    return _read(connection, _query())
+    """Every scope, or on a connection that is `restricted`, those of its tournaments."""
+    if (names := connection.get_execution_options().get(_ONLY)) is None:
+        return _read(connection, _query())
+    return _read(connection, _query().where(scopes.c.tournament.in_(names)))
+
+
+def restricted(connection: Connection, tournaments: Sequence[str]) -> Connection:
+    """The connection, on which only these tournaments can be found. The first is the default."""
+    return connection.execution_options(**{_ONLY: tuple(tournaments)})
+
+
+def is_restricted(connection: Connection) -> bool:
+    return _ONLY in connection.get_execution_options()
 
 
 def get_scope(connection: Connection, scope_id: int) -> Scope | None:
@@ -63,7 +77,8 @@ def find_scopes(
     A game's bare name means all of its variants, and each option given narrows them.
     """
     known = all_scopes(connection)
-    found = [scope for scope in known if scope.tournament == tournament]
+    default = connection.get_execution_options().get(_ONLY, [None])[0]
+    found = [s for s in known if s.tournament == (default if tournament is None else tournament)]
     if tournament is not None and not found:
         names = {scope.tournament for scope in known if scope.tournament}
         raise InputError(f'no tournament named "{tournament}". {suggest(tournament, names)}')
@@ -113,7 +128,8 @@ def enter(connection: Connection, scope: Scope, when: Mapping[int, float], again
     if again and (renewed := present & when.keys()):
         renew = entries.update().where(here, entries.c.entrant_id == bindparam("entrant"))
         connection.execute(renew, [{"entrant": one, "entered_at": when[one]} for one in renewed])
-    insert_rows(connection, entries, [(scope.id, new, when[new]) for new in when.keys() - present])
+    rows = [(scope.id, new, when[new], None) for new in when.keys() - present]
+    insert_rows(connection, entries, rows)
 
 
 def read_pool(row: Row[Any]) -> Pool:

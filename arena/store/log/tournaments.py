@@ -15,8 +15,8 @@ from arena.store.log.scopes import Scope, all_scopes, ensure_entrants, ensure_sc
 from arena.store.log.teams import declare_seating
 from arena.store.schema import tournaments
 
-Status = Literal["running", "stopped", "finished"]
-"""A run that was killed stays "running" until the next one."""
+Status = Literal["running", "idle", "stopped", "finished"]
+"""A run that was killed stays "running" until the next one. Only a contest's ladder idles."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +101,7 @@ def list_tournaments(connection: Connection, name: str | None = None) -> list[To
             json.loads(row.settings or "{}").get("file"),
         )
         for row in connection.execute(query)
-        if name in (None, scopes[row.scope_id].tournament)
+        if row.scope_id in scopes and name in (None, scopes[row.scope_id].tournament)
     ]
 
 

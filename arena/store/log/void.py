@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import ColumnElement, Connection, select
 
 from arena.core.match import Entrant, Forfeit, Match, Play, Pool, limits_from_keys, limits_to_keys
+from arena.core.notes import Usage
 from arena.store import schema
 from arena.store.db.bulk import LOOKUP_SIZE, insert_rows, next_number, pages_of
 from arena.store.log.read import Selection, as_steps, load_matches, select_numbers, stream_matches
@@ -51,7 +52,7 @@ def replace_matches(
     old = {match.id: match for match in stored if match.played_at == played_at[match.id]}
     first, now = next_number(connection, schema.void_matches.c.number), time.time()
     rows = [
-        (number, match.id, scope.pool_id, now, _to_json(match))
+        (number, match.id, scope.pool_id, now, match_to_json(match))
         for number, match in enumerate(old.values(), first)
     ]
     insert_rows(connection, schema.void_matches, rows)
@@ -80,12 +81,13 @@ def _stream(connection: Connection, condition: ColumnElement[bool]) -> Iterator[
     void = schema.void_matches.c
     query = select(void.record, void.voided_at).where(condition).order_by(void.number.desc())
     for page in pages_of(connection, query, LOOKUP_SIZE):
-        yield from (VoidMatch(_from_json(record), voided_at) for record, voided_at in page)
+        yield from (VoidMatch(match_from_json(record), voided_at) for record, voided_at in page)
 
 
 def _delete(connection: Connection, scope: Scope, numbers: Sequence[int]) -> None:
     """Delete these matches' own rows, and mark the ratings that counted them as stale."""
-    for key in schema.matches.c.number, schema.seats.c.match_number, schema.reports.c.match_number:
+    own = schema.seats, schema.reports, schema.usage
+    for key in schema.matches.c.number, *(table.c.match_number for table in own):
         connection.execute(key.table.delete().where(key.in_(numbers)))
     scopes, links = schema.scopes.c, schema.tournament_matches.c
     holds = select(1).where(links.scope_id == scopes.id, links.match_number.in_(numbers)).exists()
@@ -93,11 +95,11 @@ def _delete(connection: Connection, scope: Scope, numbers: Sequence[int]) -> Non
     connection.execute(schema.scopes.update().where(*stale).values(rated=0))
 
 
-def _to_json(match: Match) -> str:
+def match_to_json(match: Match) -> str:
     return json.dumps(asdict(match) | {"limits": match.limits and limits_to_keys(match.limits)})
 
 
-def _from_json(text: str) -> Match:
+def match_from_json(text: str) -> Match:
     record = json.loads(text)
     play = record["play"]
     play["returns"], play["ranks"] = tuple(play["returns"]), tuple(play["ranks"])
@@ -107,6 +109,7 @@ def _from_json(text: str) -> Match:
         play["moves"] and as_steps(play["moves"]),
         as_steps(play["seconds"]),
     )
+    play["usage"] = tuple(used and Usage(*used) for used in play["usage"])
     pool = record["pool"]
     pool["teams"], pool["roles"] = tuple(map(tuple, pool["teams"])), tuple(pool["roles"])
     record["play"], record["pool"] = Play(**play), Pool(**pool)

@@ -15,7 +15,9 @@ from arena.core.match import Entrant, Match, limits_to_keys
 from arena.core.text import storable
 from arena.store import schema
 from arena.store.db.bulk import insert_rows, next_number, rows_with
+from arena.store.log import texts
 from arena.store.log.scopes import Scope, ensure_entrants, ensure_scope, enter
+from arena.store.log.usage import forget_answers
 
 Row = tuple[Any, ...]
 
@@ -71,6 +73,15 @@ def insert_matches(
     reported = (match for match in matches if match.play.forfeits or match.play.logs)
     rows = [row for match in reported for row in _report_rows(numbers[match.id], match)]
     insert_rows(connection, schema.reports, rows)
+    if metered := [match for match in matches if match.play.usage]:
+        rows = [
+            (numbers[match.id], seat, entrant_ids[match.entrants[seat]], *used)
+            for match in metered
+            for seat, used in enumerate(match.play.usage)
+            if used
+        ]
+        insert_rows(connection, schema.usage, rows)
+        forget_answers(connection, [match.id for match in metered])
 
 
 def adopt_matches(connection: Connection, scope: Scope, numbers: Collection[int]) -> None:
@@ -99,6 +110,9 @@ def _count(connection: Connection, scope: Scope, added: int) -> None:
 
 def _match_row(number: int, scope: Scope, match: Match) -> Row:
     play, moves = match.play, _moves_json(match)
+    infos, long = play.infos, None
+    if infos and texts.has_text(infos):
+        infos, long = texts.only(infos, text=False), texts.pack(texts.only(infos, text=True))
     return (
         number,
         match.id,
@@ -112,8 +126,9 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         *_likeness(match, moves),
         moves,
         to_json(_microseconds(play.seconds)).decode() if play.seconds else None,
-        _to_json(play.infos) if play.infos else None,
+        _to_json(infos) if infos else None,
         None if match.limits is None else _limits_json(match.limits),
+        long,
     )
 
 
@@ -186,13 +201,13 @@ def _seat_rows(number: int, ids: Mapping[Entrant, int], match: Match) -> list[Ro
 
 
 def _report_rows(number: int, match: Match) -> list[Row]:
-    forfeits = {
-        f.seat: (storable(f.termination), storable(f.reason), storable(f.detail))
-        for f in match.play.forfeits
-    }
-    logs = match.play.logs or [""] * len(match.entrants)
-    return [
-        (number, seat, *forfeits.get(seat, (None, "", "")), storable(log))
-        for seat, log in enumerate(logs)
-        if log or seat in forfeits
-    ]
+    forfeits, rows = {forfeit.seat: forfeit for forfeit in match.play.forfeits}, list[Row]()
+    for seat, log in enumerate(match.play.logs or [""] * len(match.entrants)):
+        if one := forfeits.get(seat):
+            told = map(storable, (one.termination, one.reason, one.detail, log))
+            rows.append(
+                (number, seat, *told, texts.pack(one.info) if one.info else None, one.seconds)
+            )
+        elif log:
+            rows.append((number, seat, None, "", "", storable(log), None, None))
+    return rows

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, func, select
 
-from arena.core.arrays import BoolArray
+from arena.core.arrays import BoolArray, Float64Array
 from arena.ratings import ranks, strengths
 from arena.ratings.adjusted_returns import adjusted_returns
-from arena.ratings.results import Results, renumber
+from arena.ratings.results import Results, renumber, sum_by
 from arena.ratings.returns import mean_returns
 from arena.store import schema
 from arena.store.db.bulk import insert_rows, next_number, pages_of
@@ -49,8 +49,11 @@ class Log:
     results: Results
     seats: NDArray[np.void]
     """The rows of `seats`, as [matches, players]."""
+    game_keys: NDArray[np.int64]
     by_return: bool
     """Whether mean return decides the rank: in a game of scores, or one without rivals."""
+    is_ladder: bool = False
+    """Whether it is a contest's, in which no two entrants have met the same field."""
 
     @property
     def lost_by_fault(self) -> BoolArray:
@@ -101,14 +104,19 @@ def refresh_all(connection: Connection) -> None:
             _store(update, connection)
 
 
-def load_log(connection: Connection, scope: Scope, among: Collection[int] | None = None) -> Log:
-    """Read a scope that has at least one match, or only its matches `among` these entrants."""
+def load_log(
+    connection: Connection, scope: Scope, among: Collection[int] | None = None, after: int = 0
+) -> Log:
+    """Read a scope that has at least one match, or only its matches `among` these entrants.
+
+    Those with a running number up to `after` are left out.
+    """
     m, s = schema.matches.c, schema.seats.c
-    links = schema.tournament_matches.c
+    links, entries = schema.tournament_matches.c, schema.entries.c
     inside = (
-        select(links.match_number).where(links.scope_id == scope.id)
+        select(links.match_number).where(links.scope_id == scope.id, links.match_number > after)
         if scope.tournament
-        else select(m.number).where(m.pool_id == scope.pool_id).correlate(None)
+        else select(m.number).where(m.pool_id == scope.pool_id, m.number > after).correlate(None)
     )
     query = select(m.number, m.id, m.sample_key, m.game_key, func.coalesce(m.played_at, 0.0))
     matches = _fetch(connection, query.where(m.number.in_(inside)).order_by(m.number), _MATCH)
@@ -147,46 +155,59 @@ def load_log(connection: Connection, scope: Scope, among: Collection[int] | None
         entrant_roles=role if pool.roles else None,
     )
     by_return = pool.scoring == "score" or len(results.sides) == 1
-    return Log(ids, names[role], results, seats, by_return)
+    on_ladder = select(1).where(entries.scope_id == scope.id, entries.retired.is_not(None))
+    is_ladder = bool(connection.scalar(on_ladder.limit(1)))
+    return Log(ids, names[role], results, seats, matches["game"], by_return, is_ladder)
 
 
 def rate(log: Log, drift: float | None) -> Rated:
-    results, counted = log.results, log.results.counted
-
-    def total(values: NDArray[Any]) -> NDArray[Any]:
-        sums = np.bincount(results.seats.ravel(), values.ravel(), results.entrants)
-        return sums.astype(np.int64) if values.dtype == bool else sums
-
-    unharmed = counted & ~log.lost_by_fault
-    won, drawn = (unharmed & best for best in results.wins_and_draws())
+    results = log.results
     rated, returns = strengths.rate(log.informative, drift or 0.0), mean_returns(results)
     fit, tier = rated.fit, rated.tier
     adjusted = tuple(np.full((3, results.entrants), np.nan))
     if log.by_return:
         company_varies = results.is_mixed or len(set(results.roles)) > 1
+        company_varies |= log.is_ladder and len(results.sides) > 1
         if company_varies:
             forfeited = np.asarray(log.seats["fault"].any(axis=1))
             adjusted = adjusted_returns(results, fit.group, forfeited)
         tier = ranks.tiers_by_return((adjusted if company_varies else returns)[0], fit.group)
-    with np.errstate(invalid="ignore"):
-        seconds_per_move = total(log.seats["seconds"]) / total(log.seats["moves"])
     ratings = [
         log.entrant_ids,
         log.roles,
         rated.mu,
         rated.sigma,
-        *map(total, (won, drawn, counted & ~won & ~drawn, _faults(log))),
+        *count_outcomes(log),
         *returns,
         *adjusted,
         fit.elo.round(ELO_DECIMALS),
         fit.low.round(ELO_DECIMALS),
         fit.high.round(ELO_DECIMALS),
         rated.group,
-        seconds_per_move,
+        seconds_per_move(log),
         tier,
         *_surely_better_and_worse(log, rated),
     ]
-    return Rated(ratings, _pairings(log))
+    first_of_its_kind = np.zeros(len(results.games), bool)
+    first_of_its_kind[np.unique(results.games, return_index=True)[1]] = True
+    return Rated(ratings, count_pairings(log, first_of_its_kind))
+
+
+def count_outcomes(log: Log) -> list[NDArray[np.int64]]:
+    """Each entrant's wins, draws, losses and faults."""
+    counted = log.results.counted
+    won, drawn = (counted & ~log.lost_by_fault & best for best in log.results.wins_and_draws())
+    kinds = won, drawn, counted & ~won & ~drawn, _faults(log)
+    return [_total(log, kind).astype(np.int64) for kind in kinds]
+
+
+def seconds_per_move(log: Log) -> Float64Array:
+    with np.errstate(invalid="ignore"):
+        return _total(log, log.seats["seconds"]) / _total(log, log.seats["moves"])
+
+
+def _total(log: Log, values: NDArray[Any]) -> Float64Array:
+    return sum_by(log.results.seats.ravel(), values.ravel(), log.results.entrants)
 
 
 def as_rows(scope: Scope, columns: list[NDArray[Any]]) -> list[tuple[Any, ...]]:
@@ -234,7 +255,7 @@ def _surely_better_and_worse(log: Log, rated: strengths.Strengths) -> list[NDArr
     return [bit_sets(significant & better), bit_sets(significant & ~better)]
 
 
-def _pairings(log: Log) -> list[NDArray[Any]]:
+def count_pairings(log: Log, first_of_its_kind: BoolArray) -> list[NDArray[Any]]:
     """Results by entrant, opponent and the entrant's seat. A table counts as all of its pairs."""
     results, faults = log.results, log.lost_by_fault
     players, count = results.players, results.entrants
@@ -247,8 +268,6 @@ def _pairings(log: Log) -> list[NDArray[Any]]:
     keys, cell = np.unique((cells + mine).ravel()[met], return_inverse=True)
     lead = np.where(faults[:, mine], -1, results.ranks[:, theirs] - results.ranks[:, mine])
     lead = lead.ravel()[met]
-    first_of_its_kind = np.zeros(len(results.games), bool)
-    first_of_its_kind[np.unique(results.games, return_index=True)[1]] = True
     tallies = lead > 0, lead == 0, lead < 0, np.repeat(first_of_its_kind, len(mine))[met]
     pair, seat = np.divmod(keys, players)
     entrant_ids, opponent_ids = log.entrant_ids[pair // count], log.entrant_ids[pair % count]

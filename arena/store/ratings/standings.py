@@ -18,6 +18,7 @@ from arena.store.db.bulk import rows_with
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.scopes import Scope, find_scopes
+from arena.store.log.usage import total_usage
 from arena.store.schema import entrants, entries, ratings
 
 RankBy = Literal["elo", "trueskill"]
@@ -62,6 +63,11 @@ class Standing:
     adjusted_high: float | None = None
     role: str | None = None
     """An agent has a row for each role that it has played. None in a game without roles."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    illegal_tries: int | None = None
+    """These four are sums over its games, and None unless it is a language model."""
 
 
 Key = tuple[int, str]
@@ -193,12 +199,15 @@ class Leaderboard:
             rows = connection.execute(query).all()
         self.entrants = {entrant.key: entrant for entrant in map(RatedEntrant._make, rows)}
         """The last to enter last."""
+        gone = select(entries.c.entrant_id).where(entries.c.scope_id == scope.id, entries.c.retired)
+        retired = set(connection.scalars(gone))
         ranked = (entrant for entrant in self.entrants.values() if entrant.id not in unranked)
         best_first = sorted(ranked, key=self._order)
-        latest = {(e.name, e.role): e.id for e in self.entrants.values()}
+        latest = {(e.name, e.role): e.id for e in self.entrants.values() if e.id not in retired}
         self._all = self._latest = self._rank(best_first)
         if len(latest) < len(best_first):
-            self._latest = self._rank(e for e in best_first if latest[e.name, e.role] == e.id)
+            current = set(latest.values())
+            self._latest = self._rank(e for e in best_first if e.id in current)
 
     def ranks(self, all_versions: bool = False, role: str | None = None) -> Mapping[Key, int]:
         """Role by role, best first. Without `all_versions`, of each name's latest alone."""
@@ -222,7 +231,11 @@ class Leaderboard:
             rows = rows_with(self._connection, query, ratings.c.entrant_id, {id for id, _ in keys})
             rated = _by_key(rows)
         ranking = self._all if all_versions else self._latest
-        return {one: self._standing(self.entrants[one], ranking, rated[one]) for one in keys}
+        table = {one: self._standing(self.entrants[one], ranking, rated[one]) for one in keys}
+        for key, used in total_usage(self._connection, self._scope, {id for id, _ in keys}).items():
+            if key in table:
+                table[key] = replace(table[key], **used._asdict())
+        return table
 
     def _order(self, entrant: RatedEntrant) -> tuple[int, int, int, float, str, str]:
         by_elo = self._rank_by == "elo"

@@ -17,6 +17,7 @@ from arena.core.errors import InputError, suggest
 from arena.core.extras import import_extra, missing_extra
 from arena.core.game import CHANCE, Game, State
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, View, dealt_seed
+from arena.plugins.bridges.pettingzoo.environment import documentation
 
 if TYPE_CHECKING:
     import numpy as np
@@ -126,6 +127,10 @@ class PettingZooGame(Game):
             loss = LARGEST_LOSSES.get(name) or float(stepped.env.unwrapped.max_cycles)
             self.return_bounds = (-loss, loss * (self.players - 1))
             self.max_steps += 2 * int(loss)  # Each chip of `rps` takes two steps to win.
+
+    def describe(self) -> str:
+        with _lock:
+            return documentation(_shared_env(self.rules).env, str(self))
 
     def start(self) -> PettingZooState:
         return PettingZooState(self.rules)

@@ -6,11 +6,13 @@ import atexit
 import hashlib
 import inspect
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module, metadata
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +71,13 @@ def load_factory(code: Code) -> Callable[..., Any]:
     if not callable(factory := code.load()):
         raise InputError(f"{code.attribute} should be a function or a class that makes it")
     return factory  # type: ignore[no-any-return]
+
+
+def documentation(env: Any, name: str) -> str:
+    """PettingZoo writes an environment's rules in its module's docstring, or in its class's."""
+    kind = type(env.unwrapped)
+    written = getattr(sys.modules.get(kind.__module__), "__doc__", None) or kind.__doc__
+    return cleandoc(written) if written else f"The game is PettingZoo's {name}."
 
 
 def code_version(code: Code) -> str:

@@ -18,7 +18,12 @@ from arena.core.game import CHANCE, Ability, Game, Scoring, State
 from arena.core.game_files import Code
 from arena.core.text import without_colour
 from arena.plugins.bridges.hidden import SEED_STEPS
-from arena.plugins.bridges.pettingzoo.environment import Environment, code_version, load_factory
+from arena.plugins.bridges.pettingzoo.environment import (
+    Environment,
+    code_version,
+    documentation,
+    load_factory,
+)
 from arena.plugins.bridges.pettingzoo.pictures import frame_svg, text_svg
 from arena.plugins.bridges.pettingzoo.repeats import checked
 from arena.plugins.bridges.pettingzoo.runner import ParallelRunner
@@ -75,8 +80,12 @@ class EnvironmentGame(Game):
             self.forfeit_prize = 0.0
         cycles = max_steps or getattr(runner.env.unwrapped, "max_cycles", None) or 0
         self.max_steps = SEED_STEPS + max(LONGEST_EPISODE, int(min(cycles, 1e9)) * self.players)
+        self._description = documentation(runner.env, str(env))
         self._render_modes = tuple(getattr(runner.env, "metadata", {}).get("render_modes", ()))
         self._specs = [space.spec if isinstance(space, Array) else None for space in spaces]
+
+    def describe(self) -> str:
+        return self._description
 
     def start(self) -> EnvironmentState:
         return EnvironmentState(Trajectory(self.environment, []))

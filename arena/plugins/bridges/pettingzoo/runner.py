@@ -61,6 +61,9 @@ class Runner(ABC):
         """What any seat sees now, or None if it is out of the game."""
         return self.snapshot.observations.get(seat)
 
+    def render(self) -> Any:
+        return self.env.render()
+
     @contextmanager
     def own_generators(self) -> Iterator[None]:
         """Give the environment its own state of the global generators inside the block."""

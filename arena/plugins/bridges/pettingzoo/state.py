@@ -11,18 +11,36 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from threading import RLock
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from arena.core.game import CHANCE, State, Step
 from arena.plugins.bridges.hidden import SEED_OUTCOMES, SEED_STEPS, dealt_seed
-from arena.plugins.bridges.pettingzoo.environment import Environment
 from arena.plugins.bridges.pettingzoo.runner import Runner, Snapshot, copied
 from arena.plugins.bridges.pettingzoo.spaces import Array
 
 _UNSEEDED = Snapshot((CHANCE,), {}, {}, ())
 _lock = RLock()
+
+
+class Environment(Protocol):
+    """What makes runners, for PettingZoo or for TextArena. Equal ones play the same game."""
+
+    @property
+    def factory(self) -> object: ...
+    @property
+    def truncate_after(self) -> int | None: ...
+    @property
+    def spaces(self) -> Sequence[object]: ...
+    @property
+    def is_parallel(self) -> bool: ...
+    @property
+    def seeds_globals(self) -> bool: ...
+
+    def borrow(self, render_mode: str | None = None) -> Runner: ...
+
+    def give_back(self, runner: Runner, render_mode: str | None = None) -> None: ...
 
 
 class Cursor:
@@ -138,7 +156,7 @@ class EnvironmentState(State):
     def render(self, mode: str) -> Any:
         """What the environment's `render` gives in this mode, or None before the reset."""
         with _lock:
-            return None if self.length < SEED_STEPS else copied(self._shown(mode).env.render())
+            return None if self.length < SEED_STEPS else copied(self._shown(mode).render())
 
     def __hash__(self) -> int:
         return self._hash

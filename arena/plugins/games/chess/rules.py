@@ -57,6 +57,17 @@ class Chess(Game):
         is_standard = not self.chess960 and self._fen == chess.STARTING_FEN
         return "chess" if is_standard else super().__str__()
 
+    def describe(self) -> str:
+        name, castling = (
+            ("Chess960", "as the king taking its own rook") if self.chess960 else ("chess", "e1g1")
+        )
+        return (
+            f"The game is {name}, by the usual rules. Player 0 is White, whose pieces are drawn as "
+            "capitals, and player 1 is Black. Checkmate wins. Stalemate, insufficient material, "
+            "the fifty-move rule and a threefold repetition are draws. A move is written as in "
+            f"UCI, such as e2e4, or e7e8q for a promotion. Castling is written {castling}."
+        )
+
     def start(self) -> ChessState | Shuffle:
         return Shuffle() if self.has_chance else ChessState(self._fen, self.chess960)
 

@@ -37,6 +37,14 @@ class ConnectFour(Game):
     actions_are_cells = False
     zero_sum = True
 
+    def describe(self) -> str:
+        return (
+            "The game is Connect Four. Player 0 is X and moves first, and player 1 is O. In turn, "
+            "each drops a disc into one of seven columns, where it falls to the lowest empty cell "
+            "of six. Four in a row, across, down or diagonally, wins, and a full board otherwise "
+            "is a draw. A move is a column's number, from 1 on the left to 7 on the right."
+        )
+
     def start(self) -> ConnectFourState:
         return ConnectFourState()
 

@@ -53,6 +53,15 @@ class BoardGame(Game):
         self.encoding_shape = (size, size, PLANES)
         self._points = {self.format_action(point): point for point in range(self.action_count)}
 
+    def _describe_board(self) -> str:
+        return (
+            "Player 0 is Black (X) and moves first, and player 1 is White (O). In turn, each puts "
+            f"a stone on an empty point of a board of {self.size} by {self.size}. A line runs "
+            "across, down or diagonally, and a full board with no winner is a draw. A move is a "
+            "column's letter and a row's number, from a1 at the bottom left to "
+            f"{self.format_action(self.action_count - 1)} at the top right."
+        )
+
     def format_action(
         self, action: int, state: State | None = None, player: int | None = None
     ) -> str:

@@ -24,6 +24,10 @@ class Gomoku(BoardGame):
         super().__init__(size)
         self.exact = exact
 
+    def describe(self) -> str:
+        line = "exactly five stones" if self.exact else "five or more stones"
+        return f"The game is Gomoku: an unbroken line of {line} wins. {self._describe_board()}"
+
     def start(self) -> GomokuState:
         return GomokuState(EMPTY * self.action_count, exact=self.exact)
 

@@ -119,6 +119,13 @@ class Renju(BoardGame):
     def __init__(self, size: int = 15) -> None:
         super().__init__(size)
 
+    def describe(self) -> str:
+        return (
+            "The game is Renju. White wins with an unbroken line of five or more stones, and Black "
+            "with one of exactly five. Unless the move wins, Black may not make a line of six or "
+            f"more, two fours at once, or two open threes at once. {self._describe_board()}"
+        )
+
     def start(self) -> RenjuState:
         return RenjuState(EMPTY * self.action_count)
 

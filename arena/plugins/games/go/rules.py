@@ -45,6 +45,18 @@ class Go(Game):
         self.action_count = size * size + 1
         self.encoding_shape = (size, size, PLANES)
 
+    def describe(self) -> str:
+        return (
+            f"The game is Go, on a board of {self.size} by {self.size}. Player 0 is Black (X) and "
+            "moves first, and player 1 is White (O). In turn, each puts a stone on an empty point, "
+            "or passes. A group with no empty point beside it is captured. Suicide is illegal, as "
+            "is a move that repeats an earlier position. Two passes in a row end the game. Each "
+            "side then scores its stones on the board, all of which count as alive, and the empty "
+            f"points that reach only them. White adds {self.komi:g}, and the higher score wins. A "
+            "move is pass, or a column's letter and a row's number: A1 is the bottom left, and "
+            "there is no column I."
+        )
+
     def start(self) -> GoState:
         return GoState(self.size, self.komi)
 

@@ -34,6 +34,22 @@ class Kalah(Game):
         self.counts = 2 * holes + 3
         self.encoding_shape = (2 * holes * self.counts + 2 * (holes + 1) + 3,)
 
+    def describe(self) -> str:
+        pie = (
+            " The very first move gives no extra turn, and the second player may answer it with "
+            "swap: the two change sides, and the opener moves next, as North."
+        )
+        return (
+            f"The game is Kalah. Each side has a row of {self.holes} holes, with {self.seeds} "
+            "seeds in each at first, and a store on its right. South begins. A move is the number "
+            "of one of your holes that has seeds, where hole 1 is the furthest from your store. "
+            "Its seeds are sown anticlockwise, one into each hole and into your own store, but "
+            "not the opponent's. Ending in your store gives you another turn. Ending in an empty "
+            "hole of yours captures that seed and those opposite, provided there are some. Play "
+            "stops when either row is empty. Both sides then bank the seeds in their row, and the "
+            f"larger store wins.{pie if self.pie else ''}"
+        )
+
     def start(self) -> KalahState:
         side = (self.seeds,) * self.holes + (0,)
         return KalahState(side + side, (0,), Pie.OPENING if self.pie else Pie.DONE)

@@ -44,3 +44,12 @@ class KuhnPoker(Poker):
     moves = ("pass", "bet")
     round_count = 1
     longest_round = 3
+
+    def describe(self) -> str:
+        return (
+            "The game is Kuhn poker. The deck is J, Q and K, of which K is highest. Each player "
+            "puts one chip in the pot and is dealt one hidden card. Player 0 acts first. A move is "
+            "pass or bet, which puts in one more chip. Facing a bet, pass folds and bet calls. "
+            "After two passes, or a call, the higher card takes the pot. Win as many chips as you "
+            "can."
+        )

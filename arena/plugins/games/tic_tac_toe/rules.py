@@ -24,6 +24,14 @@ class TicTacToe(Game):
     actions_are_cells = True
     zero_sum = True
 
+    def describe(self) -> str:
+        return (
+            "The game is tic-tac-toe. Player 0 is X and moves first, and player 1 is O. In turn, "
+            "each marks an empty cell of a board of three by three. Three in a row, across, down "
+            "or diagonally, wins, and a full board otherwise is a draw. A move is a column's "
+            "letter and a row's number, from a1 at the bottom left to c3 at the top right."
+        )
+
     def start(self) -> TicTacToeState:
         return TicTacToeState()
 

@@ -1,4 +1,4 @@
-"""Each match's limits, a tournament's settings, void matches, aliases, teams and roles."""
+"""Limits, settings, void matches, aliases, teams, roles, contests and language models."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,7 +24,7 @@ VIEWS = {
         SELECT p.game, p.clock, NULLIF(c.tournament, '') AS tournament, e.name AS agent, e.version,
             ROW_NUMBER() OVER (
                 PARTITION BY c.id, e.name, r.role ORDER BY n.entered_at DESC, e.version DESC
-            ) = 1 AS latest,
+            ) = 1 AND n.retired IS NOT TRUE AS latest,
             r.mu, r.sigma, r.wins + r.draws + r.losses AS games, r.wins, r.draws, r.losses,
             r.faults, r.mean_return, r.return_low, r.return_high, r.elo, r.elo_low, r.elo_high,
             r.component AS rating_group, r.adjusted_return, r.adjusted_low, r.adjusted_high,
@@ -74,6 +74,8 @@ def upgrade() -> None:
     )
     op.add_column("pools", sa.Column("teams", TEXT, nullable=True))
     op.add_column("pools", sa.Column("roles", TEXT, nullable=True))
+    _add_contests()
+    _add_language_models()
     for name in VIEWS:
         op.execute(f"DROP VIEW {name}")
     _replace_derived_tables()
@@ -81,6 +83,98 @@ def upgrade() -> None:
     for name, query in VIEWS.items():
         filled = query.format(teams=item.format("teams"), roles=item.format("roles"))
         op.execute(f"CREATE VIEW {name} AS {filled}")
+
+
+def _add_contests() -> None:
+    def key() -> sa.Column[int]:
+        return sa.Column("id", sa.Integer(), primary_key=True, autoincrement=False)
+
+    def link(name: str, table: str) -> sa.Column[int]:
+        return sa.Column(name, sa.Integer(), sa.ForeignKey(f"{table}.id"), nullable=False)
+
+    op.add_column("entries", sa.Column("retired", sa.Boolean(), nullable=True))
+    op.create_table(
+        "contests",
+        key(),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("secret", TEXT, nullable=False),
+        sa.UniqueConstraint("name", name="one_contest"),
+    )
+    op.create_table(
+        "authors",
+        key(),
+        link("contest_id", "contests"),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("student", TEXT, nullable=True),
+        sa.Column("token_hash", TEXT, nullable=True),
+        sa.Column("entry_id", sa.Integer(), nullable=True),
+        sa.Column("disqualified", sa.Boolean(), nullable=False),
+        sa.UniqueConstraint("contest_id", "name", name="one_author"),
+    )
+    op.create_index("authors_by_token", "authors", ["token_hash"])
+    op.create_table(
+        "submissions",
+        key(),
+        link("author_id", "authors"),
+        sa.Column("label", TEXT, nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("status", TEXT, nullable=False),
+        sa.Column("version", TEXT, nullable=True),
+        sa.Column("reason", TEXT, nullable=False),
+        sa.Column("detail", TEXT, nullable=False),
+    )
+    op.create_index("submissions_by_author", "submissions", ["author_id", "id"])
+    op.create_index("submissions_by_status", "submissions", ["status"])
+    op.create_table(
+        "uploads",
+        link("submission_id", "submissions"),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("submission_id", "name"),
+    )
+    op.create_table(
+        "challenges",
+        key(),
+        link("author_id", "authors"),
+        sa.Column("baseline", TEXT, nullable=False),
+        sa.Column("waiting", sa.Boolean(), nullable=False),
+        sa.Column("record", TEXT, nullable=True),
+    )
+    op.create_index("challenges_by_author", "challenges", ["author_id", "id"])
+    op.create_index("challenges_waiting", "challenges", ["waiting"])
+    op.create_table(
+        "ladder_games",
+        sa.Column("scope_id", sa.Integer(), nullable=False),
+        sa.Column("game_key", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("scope_id", "game_key"),
+        sqlite_with_rowid=False,
+    )
+
+
+def _add_language_models() -> None:
+    op.add_column("matches", sa.Column("texts", sa.LargeBinary(), nullable=True))
+    op.add_column("reports", sa.Column("info", sa.LargeBinary(), nullable=True))
+    op.add_column("reports", sa.Column("seconds", sa.Double(), nullable=True))
+    op.create_table(
+        "usage",
+        sa.Column("match_number", COUNT, nullable=False),
+        sa.Column("seat", sa.Integer(), nullable=False),
+        sa.Column("entrant_id", sa.Integer(), nullable=False),
+        sa.Column("input_tokens", COUNT, nullable=False),
+        sa.Column("output_tokens", COUNT, nullable=False),
+        sa.Column("cost", sa.Double(), nullable=False),
+        sa.Column("illegal_tries", COUNT, nullable=False),
+        sa.PrimaryKeyConstraint("match_number", "seat"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("usage_by_entrant", "usage", ["entrant_id"])
+    op.create_table(
+        "answers",
+        sa.Column("match_id", TEXT, nullable=False),
+        sa.Column("request", TEXT, nullable=False),
+        sa.Column("answer", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("match_id", "request"),
+    )
 
 
 def _replace_derived_tables() -> None:

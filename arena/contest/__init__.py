@@ -1,0 +1,1 @@
+"""A standing contest: accounts, checked submissions, a ladder that never ends, and a final."""

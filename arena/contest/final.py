@@ -1,0 +1,85 @@
+"""A contest's final: a plain tournament among its frozen entries, with a seed of its own."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from arena.contest.accounts import load_roster, public_name
+from arena.contest.checking import Checker
+from arena.contest.contest import Contest, format_time
+from arena.contest.entries import Entries, with_entries
+from arena.core.errors import InputError
+from arena.core.snapshots import snapshot_folder
+from arena.store.contest.authors import Account, list_accounts
+from arena.store.log.tournaments import list_tournaments
+from arena.store.ratings.standings import read_table
+from arena.tournament.candidates import Candidate
+from arena.tournament.plan import Entrants, Plan, make_plan
+
+
+@contextmanager
+def plan_final(
+    contest: Contest, top: int | None, games: int | None, workers: int | None, scheduler: str | None
+) -> Iterator[Plan]:
+    """Every author and student is listed, so that the gradebook has a row for each."""
+    database, closes = contest.database, contest.rules.closes
+    if closes and not database.read(contest.is_closed):
+        raise InputError(
+            f"{contest.config.where('contest.closes')}: entries may change until "
+            f"{format_time(closes)}. Wait, or set an earlier time."
+        )
+    checker = Checker(contest)
+    for submission in checker.queue():  # They came in time.
+        checker.check(submission)
+    accounts = database.read(partial(list_accounts, contest_id=contest.id))
+    finalists = database.read(partial(_finalists, contest, top))
+    config = contest.as_tournament(
+        name=contest.final_name, seed=None, games=games or contest.config.keys.games
+    )
+    with snapshot_folder() as snapshots:
+        playing = Entries(contest, snapshots).candidates(finalists)
+        entrants = Entrants(snapshots)
+        entrants.uploads = _everyone(contest, accounts, {one.name: one for one in playing}, top)
+        with make_plan(config, contest.db, workers, scheduler, entrants=entrants) as plan:
+            yield plan
+
+
+def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:
+    entries = with_entries(connection, contest)
+    if top is None or top >= len(entries):
+        return entries
+    ladders = list_tournaments(connection, contest.name)
+    best: dict[str, int] = {}
+    for row in read_table(connection, ladders[-1].scope).values() if ladders else ():
+        best[row.agent] = min(row.rank, best.get(row.agent, row.rank))
+    if unrated := [one.name for one in entries.values() if one.name not in best]:
+        raise InputError(
+            f"--top: {', '.join(unrated)} has yet to play on the ladder. "
+            "Let `arena contest serve` run for a while, or leave out --top."
+        )
+    cut = sorted(best[one.name] for one in entries.values())[top - 1]
+    return {number: one for number, one in entries.items() if best[one.name] <= cut}
+
+
+def _everyone(
+    contest: Contest, accounts: list[Account], playing: Mapping[str, Candidate], top: int | None
+) -> list[Candidate]:
+    roster, where = load_roster(contest), contest.config.where("contest")
+    listed = []
+    for account in accounts:
+        reason = f"not in the top {top}" if account.entry_id else "no submission"
+        absent = Candidate(account.name, "", where, set_aside=reason)
+        if account.disqualified:
+            absent = replace(absent, set_aside="disqualified")
+        student = roster.by_key(account.student) if roster and account.student else None
+        students = (student,) if student else ()
+        listed.append(replace(playing.get(account.name, absent), students=students))
+    invited = {student for one in listed for student in one.students}
+    return listed + [
+        Candidate(public_name(student), "", where, students=(student,), set_aside="no submission")
+        for student in (roster.students if roster else ())
+        if student not in invited
+    ]

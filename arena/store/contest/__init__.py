@@ -1,0 +1,1 @@
+"""A contest's authors, their submissions, and the matches that they ask for."""

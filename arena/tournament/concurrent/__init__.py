@@ -1,0 +1,1 @@
+"""Many matches that wait on servers at once, in a few workers."""
