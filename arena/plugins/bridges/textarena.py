@@ -98,6 +98,8 @@ class TextRunner(Runner):
         with redirect_stdout(io.StringIO()):
             self.env = library.make(environment.name, **environment.options)
             self.env.reset(num_players=environment.players, seed=seed)
+            if isinstance(self.env.state, library.FFAMultiPlayerState):
+                _draw_once_all_are_out(self.env.state)
             return self._snapshot(done=False)
 
     def _step(self, actions: dict[Any, Any]) -> Snapshot:
@@ -109,7 +111,9 @@ class TextRunner(Runner):
         seats = range(self._environment.players)
         if done:
             rewards = self.env.close()[0] or {}
-            return Snapshot((), {}, {}, tuple(float(rewards.get(seat, 0)) for seat in seats))
+            # Its Poker can pay more than 1, though all of its games say that they do not.
+            scale = max([1, *map(abs, rewards.values())])
+            return Snapshot((), {}, {}, tuple(rewards.get(seat, 0) / scale for seat in seats))
         seat, seen = self.env.get_observation()
         if not isinstance(seen, str):  # A "-raw" variant gives the new messages as a list.
             seen = self._shown.get(seat, "") + self._transcript(seen)
@@ -187,6 +191,18 @@ class TextArenaGame(Game):
             return "Chance draws the environment's seed."
         text = state.render("text") if viewer is None else state.observe(viewer)
         return cut_middle(without_colour(text).strip("\n"), MAX_DRAWN)
+
+
+def _draw_once_all_are_out(state: Any) -> None:
+    """Otherwise TextArena looks for the next player for ever."""
+    step = state.step
+
+    def checked_step(*arguments: Any, **options: Any) -> Any:
+        if not state.done and len(set(state.elimination_order)) == state.num_players:
+            state.set_draw("Every player was eliminated.")
+        return step(*arguments, **options)
+
+    state.step = checked_step
 
 
 def _check_offered(name: str) -> None:
