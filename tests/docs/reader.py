@@ -43,6 +43,7 @@ class Server(NamedTuple):
 
 SERVERS = {
     "arena serve": Server("Serving", "--port 8000"),
+    "arena contest serve": Server("Serving", "--port 8000"),
     "arena models serve": Server("grpc://", "--port 8500"),
     "tensorboard": Server("CTRL+C", "--port 6006"),
     "dask scheduler": Server("Scheduler at", "--port 8786 --dashboard-address 127.0.0.1:0"),

@@ -11,6 +11,7 @@ NOT_RUN = {
     ("README.md", "make test"): "these set up the checkout that the tests run in",
     ("docs/clusters.md", "SLURMCluster"): "needs SLURM",
     ("docs/databases.md", "make check"): "CI runs this itself",
+    ("docs/language-models.md", "transformers serve"): "downloads a model, and takes minutes",
     ("docs/ratings.md", "pull_request"): "a GitHub workflow",
 }
 
