@@ -12,7 +12,7 @@ RENJU_SHARE = 0.3
 
 
 def measure():
-    yield speed("gomoku", "gomoku", positions=90)
+    yield speed("gomoku", "gomoku", target=15, positions=90)
     yield score_at_equal_time("gomoku", target=0.9, games=200, seconds=0.04)
     yield renju_speed()
     yield from bridges.measure()

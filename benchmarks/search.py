@@ -11,6 +11,7 @@ from time import perf_counter
 
 import numpy as np
 import pyspiel
+from open_spiel.python.algorithms import mcts as python_mcts
 
 import arena
 from arena.core.notation import replay
@@ -18,6 +19,7 @@ from arena.core.referee import play_match
 from arena.core.seat import InlineSeat
 from arena.plugins.agents.mcts import Mcts
 from arena.plugins.bridges.openspiel_mcts import OpenSpielMcts
+from arena.plugins.games.connect_four.rules import ConnectFour
 from benchmarks import Figure
 
 CONNECT_FOUR = arena.load_game("connect_four")
@@ -27,8 +29,9 @@ PEER_MEMORY_MB = 1_000
 
 
 def measure():
-    yield speed("connect_four", "connect_four", target=10)
-    yield speed("kalah(holes=6, seeds=4, pie=false)", "mancala")
+    yield speed("connect_four", "connect_four", target=20)
+    yield speed("kalah(holes=6, seeds=4, pie=false)", "mancala", target=6)
+    yield python_speed()
     yield from mistakes()
     yield score_at_equal_time()
     yield two_threads()
@@ -63,6 +66,66 @@ def speed(spec, peer_name, target=None, positions=400):
         f"{ours / theirs:.1f} times ({ours:,.0f} against {theirs:,.0f})",
         bool(ours >= target * theirs) if target else None,
     )
+
+
+def python_speed(positions=60, simulations=300):
+    """Both search Arena's own Python rules of Connect Four, with no kernels and no solver.
+
+    The peer is OpenSpiel's Python `MCTSBot`. It is given those rules through the thinnest adapter,
+    and its rollouts draw as they do by default, from NumPy.
+    """
+    game, counts, seconds = _InPython(), np.zeros(2), np.zeros(2)
+    for seed in range(positions):
+        moves = random_opening(game, seed % 9, seed)
+        decision, took = decide(Mcts(simulations, plain=True), game, moves, seed)
+        rng = np.random.RandomState(seed)
+        rollouts = python_mcts.RandomRolloutEvaluator(1, rng)
+        peer_game = pyspiel.load_game("connect_four")  # Only asked what kind of game it is.
+        bot = python_mcts.MCTSBot(peer_game, PEER_EXPLORATION, simulations, rollouts, False, rng)
+        state, began = _Adapter(replay(game, moves).states[-1]), perf_counter()
+        peer_count = bot.mcts_search(state).explore_count
+        seconds += took, perf_counter() - began
+        counts += decision.info["nodes"], peer_count
+    ours, theirs = counts / seconds
+    return Figure(
+        "`mcts(plain=true)` on rules in Python, against OpenSpiel's Python bot on the same rules",
+        "2 times or more",
+        f"{ours / theirs:.1f} times ({ours:,.0f} against {theirs:,.0f})",
+        bool(ours >= 2 * theirs),
+    )
+
+
+class _InPython(ConnectFour):
+    def offers(self, ability):
+        return ability != "kernels" and super().offers(ability)
+
+
+class _Adapter:
+    """An Arena state, with the methods of OpenSpiel's that its search calls."""
+
+    def __init__(self, state):
+        self.state = state
+
+    def clone(self):
+        return _Adapter(self.state)
+
+    def current_player(self):
+        return self.state.actors[0] if self.state.actors else pyspiel.PlayerId.TERMINAL
+
+    def is_terminal(self):
+        return not self.state.actors
+
+    def is_chance_node(self):
+        return False
+
+    def legal_actions(self, player=None):
+        return self.state.legal_actions(self.state.actors[0])
+
+    def apply_action(self, action):
+        self.state = self.state.apply(int(action))
+
+    def returns(self):
+        return self.state.returns
 
 
 def mistakes(positions=None):

@@ -53,6 +53,14 @@ class Kernels:
     anything in `position`.
     """
 
+    random_playout: (
+        Callable[[Int64Array, Int64Array, RandomState, Int64Array, Float64Array], None] | None
+    ) = None
+    """`(position, options, rng, scratch, out)`: a `playout` in which every move is uniformly random.
+
+    It only has to be quicker than `legal_actions` and `apply`. `scratch` has room for every action.
+    """
+
     candidates: Callable[[Int64Array, Int64Array, Int64Array], tuple[int, bool]] | None = None
     """`(position, options, out)`: write the legal actions worth searching, the likeliest first.
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,7 +30,12 @@ from arena.models.folder import (
 Function = Callable[..., dict[str, Float32Array]]
 """A `Graph`, or a `ServedGraph`."""
 
+_Views = dict[str, Callable[[], Float32Array]]
+_Prepared = tuple[Callable[[], None], _Views, _Views]
+"""What runs an interpreter, and what gives a view of each of its inputs and outputs."""
+
 CACHED_MODELS = 32
+INT8_FROM_BYTES = 2**20
 STDERR = 2
 
 
@@ -50,7 +55,7 @@ class Graph:
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self._interpreters: dict[int, tuple[Any, dict[str, int], dict[str, int]]] = {}
+        self._interpreters: dict[int, _Prepared] = {}
 
     def __call__(self, **batches: Float32Array) -> dict[str, Float32Array]:
         """A batch's rows may be flattened. An input that is left out is zero."""
@@ -59,15 +64,24 @@ class Graph:
         size = 1 << max(count - 1, 0).bit_length()
         if size not in self._interpreters:
             self._interpreters[size] = self._prepare(size)
-        interpreter, inputs, outputs = self._interpreters[size]
-        for name, index in inputs.items():
-            rows = interpreter.tensor(index)().reshape(size, -1)[:count]
+        invoke, inputs, outputs = self._interpreters[size]
+        for name, view in inputs.items():
+            rows = view()[:count]
             rows[:] = batches[name].reshape(rows.shape) if name in batches else 0
         del rows  # LiteRT refuses to run while a view of its memory is alive.
-        interpreter.invoke()
-        return {name: interpreter.get_tensor(index)[:count] for name, index in outputs.items()}
+        invoke()
+        return {name: view()[:count].copy() for name, view in outputs.items()}
 
-    def _prepare(self, size: int) -> tuple[Any, dict[str, int], dict[str, int]]:
+    @cached_property
+    def in_int8(self) -> Graph:
+        """The same network with its dense layers in int8, if it is large enough to gain by that."""
+        if len(self._content) < INT8_FROM_BYTES:
+            return self
+        from arena.models.quantise import quantise
+
+        return Graph(quantise(self._content))
+
+    def _prepare(self, size: int) -> _Prepared:
         _silence_startup_message(self._content)
         interpreter = Interpreter(model_content=self._content, num_threads=1)
         signature = interpreter.get_signature_runner()
@@ -79,9 +93,9 @@ class Graph:
         for details in inputs.values():
             interpreter.tensor(details["index"])().fill(0)
         return (
-            interpreter,
-            {name: details["index"] for name, details in inputs.items()},
-            {name: details["index"] for name, details in outputs.items()},
+            interpreter.invoke,
+            {name: interpreter.tensor(details["index"]) for name, details in inputs.items()},
+            {name: interpreter.tensor(details["index"]) for name, details in outputs.items()},
         )
 
 
@@ -130,8 +144,16 @@ class Model:
 
         A recurrent model takes the `memory` of the same player's last turn: None at first.
         """
-        logits, values, memory = _evaluate(self._graph, encodings, memory)
-        return Evaluation(logits, values * np.float32(self._return_scale), memory)
+        found = _evaluate(self._graph, encodings, memory)
+        if self._return_scale == 1:
+            return found
+        return found._replace(values=found.values * np.float32(self._return_scale))
+
+
+def in_int8(model: Model) -> Model:
+    """The model with its network in int8, unless that is small or is on a server."""
+    graph = model._graph
+    return replace(model, _graph=graph.in_int8) if isinstance(graph, Graph) else model
 
 
 def encode(game: Game, observation: Any, player: int) -> Float32Array:
@@ -201,5 +223,7 @@ def _connect(address: Address) -> tuple[Manifest, Mapping[str, Function]]:
 
 
 def _evaluate(graph: Function, encodings: Float32Array, memory: Float32Array | None) -> Evaluation:
-    found = graph(encoding=encodings, **{} if memory is None else {"memory": memory})
+    found = (
+        graph(encoding=encodings) if memory is None else graph(encoding=encodings, memory=memory)
+    )
     return Evaluation(found["logits"], found["value"], found.get("next_memory"))

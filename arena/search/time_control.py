@@ -57,4 +57,6 @@ def next_slice(done: int, began: float, deadline: float) -> int:
     if now >= deadline:
         return 0
     seconds = min(0.75 * (deadline - now), 0.02)
-    return 1 + int(min(done * seconds / (now - began + 1e-9), 32 * done))
+    # A rate from a few steps is rough, which matters only if there is a deadline to overrun.
+    most = 32 * done if deadline < inf else 1024 * done
+    return 1 + int(min(done * seconds / (now - began + 1e-9), most))

@@ -1,6 +1,9 @@
 """A game's kernels, compared with its Python rules."""
 
+from collections import Counter
 from dataclasses import fields
+from math import sqrt
+from random import Random
 
 import numpy as np
 
@@ -11,7 +14,11 @@ from arena.testing.play import check_returns
 from arena.testing.walk import Walk, require
 
 PLAYOUTS = 4
+RANDOM_PLIES = 2_000
+STANDARD_ERRORS = 5
 UNWRITTEN = -(2**62)
+
+Returns = tuple[float, ...]
 
 
 def check_kernels(walk: Walk) -> None:
@@ -44,7 +51,35 @@ def check_kernels(walk: Walk) -> None:
                 rng = np.array([walk.rng.getrandbits(64)], np.uint64)
                 kernels.playout(kernels.pack(state), kernels.options, rng, returns)
                 check_returns(game, returns.tolist())
+    if kernels.random_playout and (states := [one for one in walk.states if one.actors]):
+        state = walk.rng.choice(states)
+        walk.depth = walk.states.index(state)
+        check_random_playout(game, state, walk.rng, RANDOM_PLIES)
     require(np.array_equal(kernels.options, options), "a kernel wrote to `options`")
+
+
+def check_random_playout(game: Game, state: State, rng: Random, plies: int) -> None:
+    """Compare how often each result comes, from the kernel and from so many plies of the rules."""
+    kernels, by_rules, by_kernel = game.kernels(), Counter[Returns](), Counter[Returns]()
+    assert kernels.random_playout is not None
+    while plies > 0:
+        end = state
+        while end.actors:
+            end, plies = end.apply(rng.choice(end.legal_actions(end.actors[0]))), plies - 1
+        by_rules[tuple(np.round(end.returns, 6).tolist())] += 1
+    position, seed = kernels.pack(state), np.array([rng.getrandbits(64)], np.uint64)
+    scratch, returns = np.zeros(game.action_count, np.int64), np.zeros(game.players)
+    for _ in range(by_rules.total()):
+        kernels.random_playout(position.copy(), kernels.options, seed, scratch, returns)
+        by_kernel[tuple(returns.round(6).tolist())] += 1
+    for result in by_rules | by_kernel:
+        # If the two agree, each time that this result came is as likely to have been from either.
+        ours, theirs = by_kernel[result], by_rules[result]
+        require(
+            abs(ours - theirs) <= STANDARD_ERRORS * sqrt(ours + theirs),
+            f"in {by_rules.total():,} playouts, `random_playout` returns {list(result)} {ours:,} "
+            f"times, and uniformly random play by the rules {theirs:,} times",
+        )
 
 
 def _check_declarations(game: Game, kernels: Kernels) -> None:

@@ -15,6 +15,7 @@ class AlphaZero(Mcts):
         model: A model folder. The default is the shipped one.
         exploration: The weight of the bonus for actions that the network favours.
         batch: How many leaves the network evaluates at once.
+        int8: Run a large network's dense layers in int8, which is quicker. By default it does.
     """
 
     needs = ("legal_actions", "encode")
@@ -26,6 +27,8 @@ class AlphaZero(Mcts):
         model: Path | None = None,
         exploration: Positive = 1.5,
         batch: BatchSize = 8,
+        int8: bool | None = None,
     ) -> None:
         model = model or Path("alphazero")
         super().__init__(simulations, seconds, model=model, exploration=exploration, batch=batch)
+        self._int8 = int8 is not False

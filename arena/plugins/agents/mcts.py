@@ -51,6 +51,7 @@ class Mcts(Agent):
     needs: tuple[Ability, ...] = ("legal_actions", "sample_state")
     last_search: SearchResult | None = None
     """What the search for the last move found, if there was one."""
+    _int8 = False
 
     def __init__(
         self,
@@ -108,7 +109,7 @@ class Mcts(Agent):
     def start(self, game: Game, player: int) -> None:
         settings = self.settings
         if self.model is not None:
-            settings = replace(settings, evaluator=_load_evaluator(self.model, game))
+            settings = replace(settings, evaluator=_load_evaluator(self.model, game, self._int8))
         if self.value is not None:
             judge = _load_evaluator(self.value, game)
             settings = replace(settings, valuer=lambda encodings: judge(encodings)[1])
@@ -137,10 +138,10 @@ def _installed_megabytes() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20
 
 
-def _load_evaluator(path: Path, game: Game) -> Evaluator:
-    from arena.models import load
+def _load_evaluator(path: Path, game: Game, int8: bool = False) -> Evaluator:
+    from arena.models.inference import in_int8, load
 
-    model = load(path, game)
+    model = in_int8(load(path, game)) if int8 else load(path, game)
     if model.recurrent:
         raise InputError(f"mcts cannot search with {path}, which is recurrent. Enter it alone.")
     return lambda encodings: model.evaluate(encodings)[:2]

@@ -29,6 +29,7 @@ _SIGNATURES = {
     "apply": types.int64(_INTEGERS, _INTEGERS, types.int64),
     "returns": types.none(_INTEGERS, _INTEGERS, _FLOATS),
     "playout": types.none(_INTEGERS, _INTEGERS, types.uint64[::1], _FLOATS),
+    "random_playout": types.none(_INTEGERS, _INTEGERS, types.uint64[::1], _INTEGERS, _FLOATS),
     "candidates": types.Tuple((types.int64, types.boolean))(_INTEGERS, _INTEGERS, _INTEGERS),
     "encode": types.none(_INTEGERS, _INTEGERS, types.int64, types.float32[::1]),
     "evaluate": types.float64(_INTEGERS, _INTEGERS, types.int64),
@@ -49,6 +50,7 @@ class CompiledRules(NamedTuple):
     apply: int
     returns: int
     playout: int
+    random_playout: int
     candidates: int
     encode: int
     evaluate: int
@@ -127,7 +129,7 @@ def _caller(role: str) -> Callable[..., Any]:
     return intrinsic(call)  # type: ignore[no-any-return]
 
 
-_legal_actions, _apply, _returns, _playout, _candidates, _encode, _evaluate = map(
+_legal_actions, _apply, _returns, _playout, _random_playout, _candidates, _encode, _evaluate = map(
     _caller, _SIGNATURES
 )
 
@@ -192,6 +194,10 @@ def playout(
     """Play to the end, the game's way or else at random. `scratch` has room for every action."""
     if rules.playout:
         _playout(rules.playout, (position, rules.options, rng, out))
+        _share_in_teams(rules.teams, out)
+        return
+    if rules.random_playout:
+        _random_playout(rules.random_playout, (position, rules.options, rng, scratch, out))
         _share_in_teams(rules.teams, out)
         return
     for _ in range(rules.max_steps):

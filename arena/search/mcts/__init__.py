@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from arena.core.agent import Decision, Turn
@@ -22,6 +23,8 @@ Valuer: TypeAlias = Callable[["Float32Array"], "Float32Array"]
 
 FIRST_PLAY_PENALTY = 0.15
 """PUCT takes an untried action to be worse than the tried ones, by this share of the range."""
+
+_BY_VALUE, _BY_VISITS = attrgetter("value", "visits"), attrgetter("visits", "value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +94,9 @@ class SearchResult:
     def best(self, return_bounds: tuple[float, float]) -> RootAction:
         """The most visited action, unless a proven action is known to be better."""
         proven = [choice for choice in self.actions if choice.proven]
-        unproven = [choice for choice in self.actions if not choice.proven]
-        best_proven = max(proven, key=lambda choice: (choice.value, choice.visits), default=None)
-        most_visited = max(unproven, key=lambda choice: (choice.visits, choice.value), default=None)
+        unproven = [one for one in self.actions if not one.proven] if proven else self.actions
+        best_proven = max(proven, key=_BY_VALUE, default=None)
+        most_visited = max(unproven, key=_BY_VISITS, default=None)
         if best_proven is None or most_visited is None or self.solved:
             return best_proven or most_visited or self.actions[0]
         # Anything is better than a proven loss, which may have had most visits before its proof.

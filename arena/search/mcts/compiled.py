@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 from math import inf, prod
-from threading import Event
+from operator import itemgetter
 from time import perf_counter
 
 import numpy as np
@@ -39,6 +39,13 @@ FIRST_SLICE = 8
 KEPT_NODES_A_SECOND = 5e6
 """Copying a kept subtree takes time, so a short move keeps fewer nodes."""
 
+_FIRST, _COUNT, _PRIOR, _FLAGS, *_REST = map(
+    (NODE.names or ()).index, ("first", "count", "prior", "flags", "action", "visits", "mean")
+)
+_STATISTICS = itemgetter(*_REST)
+_as_floats = partial(np.ascontiguousarray, dtype=np.float32)
+_new_tuple = tuple.__new__
+
 
 def fits_a_node(game: Game) -> bool:
     """Whether the tree's narrow fields can hold the game's actions and players."""
@@ -68,14 +75,14 @@ class CompiledSearch:
         for thread in threads:
             thread.work.root[:] = position
             thread.work.rng[0] = turn.rng.bit_generator.random_raw()
-        stop = Event()
+        stop = list[bool]()  # Any thread adds to it. It is far quicker to make than an `Event`.
 
         def grow(thread: SearchThread, share: int) -> int:
             thread.reuse_subtree(played, share, deadline)
             done = thread.grow(turn.player, share, deadline, stop)
             # Under a budget in simulations every tree runs its course, so that the move repeats.
             if thread.solved and share > MAX_VISITS:
-                stop.set()
+                stop.append(True)
             return done
 
         if len(threads) == 1:
@@ -86,16 +93,13 @@ class CompiledSearch:
                     others = pool.map(grow, threads[1:], shares[1:])
                     done = grow(threads[0], shares[0]) + sum(others)
                 finally:
-                    stop.set()
-        found = SearchResult(
-            _merge([thread.root_actions() for thread in threads]),
-            done,
-            max(int(thread.tree.counters[DEEPEST]) for thread in threads),
-            any(thread.solved for thread in threads),
-        )
-        best = found.best(turn.game.return_bounds)
-        source = next((thread for thread in threads if thread.solved), threads[0])
-        return replace(found, principal_variation=source.principal_variation(best.action))
+                    stop.append(True)
+        solver = next((thread for thread in threads if thread.solved), None)
+        actions = _merge([thread.root_actions() for thread in threads])
+        depth = max([int(thread.tree.counters[DEEPEST]) for thread in threads])
+        found = actions, done, depth, solver is not None
+        best = SearchResult(*found).best(turn.game.return_bounds)
+        return SearchResult(*found, (solver or threads[0]).principal_variation(best.action))
 
     def _played_since_last(self, turn: Turn) -> Int64Array | None:
         """The actions that lead here from the last search's root, if this turn follows it."""
@@ -142,17 +146,20 @@ class SearchThread:
         copy_subtree(self.spare, self.tree, root, keep)
         self.tree, self.spare = self.spare, self.tree
 
-    def grow(self, player: int, simulations: int, deadline: float, stop: Event) -> int:
+    def grow(self, player: int, simulations: int, deadline: float, stop: list[bool]) -> int:
         simulations = min(simulations, MAX_VISITS - int(self.tree.nodes["visits"][0]))
         began = perf_counter()
         done = self.simulate(player, min(simulations, FIRST_SLICE))
         if self.tree.nodes["count"][0] == 1:
             return done
-        while done < simulations and not self.solved and not stop.is_set():
-            if not (count := next_slice(done, began, deadline)):
-                break
+        flags, batch = self.tree.nodes["flags"], self.settings.evaluator and self.settings.batch
+        while done < simulations and not flags[0] & SOLVED and not stop:
             # A batch is never cut to fit a slice, or the search would depend on the clock.
-            count = self.settings.batch if self.settings.evaluator else count
+            count = (
+                batch * (perf_counter() < deadline) if batch else next_slice(done, began, deadline)
+            )
+            if not count:
+                break
             done += self.simulate(player, min(count, simulations - done))
         return done
 
@@ -164,8 +171,8 @@ class SearchThread:
         done, rows = puct.gather(tree, work, self.patterns, leaves, player, count)
         if rows:
             wanted = leaves.encodings[:rows], leaves.needs_priors[:rows], leaves.needs_value[:rows]
-            answers = settings.evaluate_leaves(*wanted, self.rules.action_count)
-            logits, values = (np.ascontiguousarray(answer, np.float32) for answer in answers)
+            logits, values = settings.evaluate_leaves(*wanted, self.rules.action_count)
+            logits, values = _as_floats(logits), _as_floats(values)
             puct.back_up_leaves(tree, work, leaves, logits, values)
         return done
 
@@ -176,14 +183,13 @@ class SearchThread:
 
     def root_actions(self) -> list[RootAction]:
         """The root's children, with the likeliest first."""
-        root = self.tree.nodes[0]
-        children = self.tree.nodes[root["first"] :][: root["count"]]
-        columns = [
-            children[name].tolist() for name in ("prior", "action", "visits", "mean", "flags")
-        ]
-        rows = sorted(zip(*columns, strict=True), key=lambda row: -row[0])
+        nodes = self.tree.nodes
+        root = nodes[0].item()
+        rows = nodes[root[_FIRST] :][: root[_COUNT]].tolist()
+        if self.settings.evaluator:
+            rows.sort(key=lambda row: -row[_PRIOR])
         return [
-            RootAction(action, n, mean, bool(flags & SOLVED)) for _, action, n, mean, flags in rows
+            _new_tuple(RootAction, (*_STATISTICS(row), row[_FLAGS] & SOLVED != 0)) for row in rows
         ]
 
 

@@ -273,7 +273,7 @@ class PythonSearch:
         return guesses
 
     def play_out(self, state: State, deadline: float) -> Returns | None:
-        pick = self.rng.choice
+        draw = self.rng.random  # Twice as quick as `choice`, and uniform to one part in 2**53.
         for step in range(self.game.max_steps + 1):
             actors = state.actors
             if not actors:
@@ -281,11 +281,12 @@ class PythonSearch:
             if step & 7 == 7 and perf_counter() > deadline:
                 return None
             if len(actors) > 1:
-                state = state.apply(*[pick(state.legal_actions(actor)) for actor in actors])
-            elif actors[0] == CHANCE:
+                state = state.apply(*[self.rng.choice(state.legal_actions(one)) for one in actors])
+            elif (actor := actors[0]) == CHANCE:
                 state = state.apply(draw_chance(state, self.rng))
             else:
-                state = state.apply(pick(state.legal_actions(actors[0])))
+                legal = state.legal_actions(actor)
+                state = state.apply(legal[int(draw() * len(legal))])
         raise self.endless()
 
     def back_up(self, descent: Descent, result: Returns | None) -> None:

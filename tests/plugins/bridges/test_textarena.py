@@ -28,7 +28,14 @@ def test_it_shows_and_pays_what_textarena_does():
 
 
 @pytest.mark.parametrize(
-    ("name", "players"), [("TicTacToe-v0", 2), ("LiarsDice-v0", 2), ("SecretMafia-v0", 6), ("PublicGoodsGame-v0", 2), ("Poker-v0", 2)]
+    ("name", "players"),
+    [
+        ("TicTacToe-v0", 2),
+        ("LiarsDice-v0", 2),
+        ("SecretMafia-v0", 6),
+        ("PublicGoodsGame-v0", 2),
+        ("Poker-v0", 2),
+    ],
 )
 def test_a_match_replays_and_leaves_the_global_generator_alone(name, players):
     before, game = random.getstate(), load_game(f'textarena(env="{name}")')

@@ -15,6 +15,7 @@ from arena.plugins.games.connect_four.board import (
     PLANES,
     ROWS,
     STRIDE,
+    TOP,
     ConnectFourState,
 )
 from arena.search import OVER, Kernels, count_bits, kernel, lowest_bit, random_below
@@ -36,6 +37,15 @@ def count_fours(cells: int) -> int:
         pairs = cells & cells >> step
         count += count_bits(pairs & pairs >> 2 * step)
     return count
+
+
+@kernel
+def has_four(cells: int) -> bool:
+    fours = 0
+    for step in DIRECTIONS:
+        pairs = cells & cells >> step
+        fours |= pairs & pairs >> 2 * step
+    return fours != 0
 
 
 @kernel
@@ -89,12 +99,12 @@ def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     cell = taken + BOTTOM & FIRST_COLUMN << action * STRIDE
     position[mover] |= cell
     position[MOVER] = 1 - mover
-    return OVER if count_fours(position[mover]) or taken | cell == FULL else 1 - mover
+    return OVER if has_four(position[mover]) or taken | cell == FULL else 1 - mover
 
 
 @kernel
 def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
-    lead = int(count_fours(position[0]) > 0) - int(count_fours(position[1]) > 0)
+    lead = int(has_four(position[0])) - int(has_four(position[1]))
     out[0], out[1] = lead, -lead
 
 
@@ -140,6 +150,33 @@ def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Fl
 
 
 @kernel
+def random_playout(
+    position: Int64Array, options: Int64Array, rng: RandomState, _: Int64Array, out: Float64Array
+) -> None:
+    """The open columns are listed in one word: a byte each, which holds its lowest bit's index."""
+    mover = position[MOVER]
+    mine, taken = position[mover], position[0] | position[1]
+    columns = count = 0
+    for column in range(COLUMNS):
+        is_open = ~taken >> column * STRIDE + ROWS - 1 & 1
+        columns |= is_open * column * STRIDE << 8 * count
+        count += is_open
+    result = 0
+    while count:
+        place = 8 * random_below(rng, count)
+        cell = taken + BOTTOM & FIRST_COLUMN << (columns >> place & 63)
+        mine, taken = mine | cell, taken | cell
+        if has_four(mine):
+            result = 1
+            break
+        if cell & TOP:
+            before = (1 << place) - 1
+            columns, count = columns & before | columns >> 8 & ~before, count - 1
+        mine, mover = taken ^ mine, 1 - mover
+    out[mover], out[1 - mover] = result, -result
+
+
+@kernel
 def encode(position: Int64Array, options: Int64Array, player: int, out: Float32Array) -> None:
     mine, theirs = position[player], position[1 - player]
     empty = FULL ^ mine ^ theirs
@@ -165,6 +202,7 @@ KERNELS = Kernels(
     apply=apply,
     returns=returns,
     playout=playout,
+    random_playout=random_playout,
     candidates=candidates,
     encode=encode,
     evaluate=evaluate,

@@ -2,7 +2,7 @@
 
 A position is [the mover, the pie's stage, the seeds in player 0's holes, in player 1's, then
 player 0's holes and store, then player 1's].
-The options are [holes, seeds in all, then the sowing table].
+The options are [holes, seeds in all, then the table of nth holes, then the sowing table].
 
 A playout holds each side in one word, a byte a pit with the store after the holes, so that a
 sowing is two additions. The table has a row for each hole and count of seeds: what to add to the
@@ -16,10 +16,11 @@ import numpy as np
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.kernels import RandomState
 from arena.plugins.games.kalah.board import KalahState, Pie
-from arena.search import OVER, Kernels, kernel, lowest_bit, random_below
+from arena.search import OVER, Kernels, count_bits, kernel, lowest_bit, random_below
+from arena.search.jit.decorators import inner_kernel
 
 MOVER, PIE, IN_PLAY, PITS = 0, 1, 2, 4
-HOLES, SEEDS, SOWINGS = range(3)
+HOLES, SEEDS, NTH_HOLES = range(3)
 OWN_GAIN, OTHER_GAIN, LAST_PIT = range(3)
 ROW_LENGTH = 4  # A power of two, so that a row is found by shifts.
 DONE, OFFERED, OPENING = int(Pie.DONE), int(Pie.OFFERED), int(Pie.OPENING)
@@ -28,11 +29,21 @@ DONE, OFFERED, OPENING = int(Pie.DONE), int(Pie.OFFERED), int(Pie.OPENING)
 PACKED_HOLES = 7
 PACKED_SEEDS = 127
 BYTE = 0xFF
+SOWINGS = NTH_HOLES + 2**PACKED_HOLES
+LOW_BITS = 0x0101010101010101
+GATHER = 0x0102040810204080
+"""Multiplying by this moves the low bit of each byte into the top byte."""
 
 
 def pack(state: KalahState) -> Int64Array:
     in_play = [sum(state.side(player)[:-1]) for player in range(2)]
     return np.array([state.actors == (1,), state.pie, *in_play, *state.pits], np.int64)
+
+
+def nth_holes() -> list[int]:
+    """For each set of holes, a word with a byte for each member in turn."""
+    sets = ([hole for hole in range(PACKED_HOLES) if n >> hole & 1] for n in range(2**PACKED_HOLES))
+    return [int.from_bytes(bytes(members), "little") for members in sets]
 
 
 def sowing_table(holes: int) -> list[int]:
@@ -139,8 +150,30 @@ def random_hole(seeds: int, holes: int, rng: RandomState) -> int:
 
 
 @kernel
+def uniform_hole(seeds: int, options: Int64Array, rng: RandomState) -> int:
+    # No pit has more than 127 seeds, so adding that sets a byte's top bit if it has any.
+    members = ((seeds + PACKED_SEEDS * LOW_BITS) >> 7 & LOW_BITS) * GATHER >> 56 & PACKED_SEEDS
+    nth = random_below(rng, count_bits(members))
+    return int(options[NTH_HOLES + members] >> 8 * nth & PACKED_HOLES)
+
+
+@kernel
 def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Float64Array) -> None:
-    """Random play, until a side is empty or a store holds most of the seeds."""
+    """Nearly random play, until a side is empty or a store holds most of the seeds."""
+    play_packed(position, options, rng, out, False)
+
+
+@kernel
+def random_playout(
+    position: Int64Array, options: Int64Array, rng: RandomState, _: Int64Array, out: Float64Array
+) -> None:
+    play_packed(position, options, rng, out, True)
+
+
+@inner_kernel
+def play_packed(
+    position: Int64Array, options: Int64Array, rng: RandomState, out: Float64Array, uniform: bool
+) -> None:
     store, total = options[HOLES], options[SEEDS]
     while position[PIE] != DONE:
         action = random_below(rng, store + (position[PIE] == OFFERED))
@@ -152,8 +185,13 @@ def playout(position: Int64Array, options: Int64Array, rng: RandomState, out: Fl
     mover, store_shift = position[MOVER], 8 * store
     mine, theirs = pack_side(position, options, mover), pack_side(position, options, 1 - mover)
     holes = (1 << store_shift) - 1
-    while mine & holes and theirs & holes and 2 * (max(mine, theirs) >> store_shift) <= total:
-        hole = random_hole(mine & holes, store, rng)
+    while mine & holes and theirs & holes:
+        if uniform:
+            hole = uniform_hole(mine & holes, options, rng)
+        elif 2 * (max(mine, theirs) >> store_shift) <= total:
+            hole = random_hole(mine & holes, store, rng)
+        else:
+            break
         seeds = mine >> 8 * hole & BYTE
         row = SOWINGS + (hole * (PACKED_SEEDS + 1) + seeds) * ROW_LENGTH
         mine += options[row + OWN_GAIN] - (seeds << 8 * hole)
@@ -203,12 +241,15 @@ def kernels(holes: int, seeds: int) -> Kernels:
     packs = holes <= PACKED_HOLES and total <= PACKED_SEEDS
     return Kernels(
         seam=1,
-        options=np.array([holes, total, *(sowing_table(holes) if packs else ())], np.int64),
+        options=np.array(
+            [holes, total, *nth_holes(), *(sowing_table(holes) if packs else ())], np.int64
+        ),
         pack=pack,
         legal_actions=legal_actions,
         apply=apply,
         returns=returns,
         playout=playout if packs else None,
+        random_playout=random_playout if packs else None,
         encode=encode,
         evaluate=evaluate,
     )

@@ -6,6 +6,7 @@ from math import tanh
 import numpy as np
 
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
+from arena.core.kernels import RandomState
 from arena.plugins.games.five_in_a_row.board import (
     BEST_GUESS,
     FIVE,
@@ -46,7 +47,7 @@ from arena.plugins.games.five_in_a_row.kernels.candidates import (
 from arena.plugins.games.five_in_a_row.kernels.forbidden import allows
 from arena.plugins.games.five_in_a_row.kernels.playout import playout
 from arena.plugins.games.five_in_a_row.kernels.threats import find_allowed, find_five
-from arena.search import OVER, Kernels, count_bits, lowest_bit
+from arena.search import OVER, Kernels, count_bits, lowest_bit, random_below
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 
 WINDOW = (1 << FIVE) - 1
@@ -64,6 +65,7 @@ def kernels(size: int, exact: tuple[bool, bool], restricted: bool) -> Kernels:
         apply=apply,
         returns=returns,
         playout=playout,
+        random_playout=None if restricted else random_playout,
         candidates=candidates,
         encode=encode,
         evaluate=evaluate,
@@ -84,16 +86,23 @@ def legal_actions(position: Int64Array, options: Int64Array, out: Int64Array) ->
     return count
 
 
+@inner_kernel
+def makes_five(position: Int64Array, options: Int64Array, point: int, player: int) -> bool:
+    """Whether the player has a winning row on any line through this point."""
+    starts = 0
+    for way in range(WAYS):
+        own = stones_on(position, locate(options, point, way)[0], player)
+        starts |= fives(own, is_exact(options, player))
+    return starts != 0
+
+
 @lean_kernel
 def apply(position: Int64Array, options: Int64Array, action: int) -> int:
     mover: int = position[MOVER]
     toggle(position, options, action, mover)
     position[MOVER] = 1 - mover
     position[STONE_COUNT] += 1
-    won = False
-    for way in range(WAYS):
-        own = stones_on(position, locate(options, action, way)[0], mover)
-        won |= fives(own, is_exact(options, mover)) != 0
+    won = makes_five(position, options, action, mover)
     if not won:
         if find_allowed(position, options, 1 - mover) != NOWHERE:
             return 1 - mover
@@ -105,6 +114,23 @@ def apply(position: Int64Array, options: Int64Array, action: int) -> int:
 @lean_kernel
 def returns(position: Int64Array, options: Int64Array, out: Float64Array) -> None:
     out[0], out[1] = position[BLACK_RETURN], -position[BLACK_RETURN]
+
+
+@lean_kernel
+def random_playout(
+    position: Int64Array, options: Int64Array, rng: RandomState, gaps: Int64Array, out: Float64Array
+) -> None:
+    """For Gomoku, where any gap is legal. The gaps are listed once, and drawn from the list."""
+    mover, result = position[MOVER], 0
+    for count in range(legal_actions(position, options, gaps), 0, -1):
+        pick = np.uint64(random_below(rng, count))
+        point, gaps[pick] = gaps[pick], gaps[count - 1]
+        toggle(position, options, point, mover)
+        if makes_five(position, options, point, mover):
+            result = 1
+            break
+        mover = 1 - mover
+    out[mover], out[1 - mover] = result, -result
 
 
 @lean_kernel
