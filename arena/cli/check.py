@@ -122,6 +122,8 @@ def check(
             rules = rules or _default_game(program)
             for role in roles:
                 check_role(rules, role)
+            if program.endpoint:
+                note(f"This calls {program.endpoint.url} for each move of some matches.")
             trial = Trial(rules, clocks, keys.isolation, RandomAgent, seconds, seed, roles)
             findings = check_agent(program, trial, repeat)
         except (InputError, Refusal) as error:

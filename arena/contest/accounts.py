@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection
 
@@ -34,6 +34,12 @@ def reserved_names(contest: Contest) -> list[str]:
         return [one.name for one in gather(contest.as_tournament(), snapshots, {})]
 
 
+def students_names(contest: Contest) -> list[str]:
+    """What the organiser knows students by, and so no stranger may sign up as."""
+    students = roster.students if (roster := load_roster(contest)) else ()
+    return [text for one in students for text in (one.name, one.alias, one.id) if text]
+
+
 def invite(contest: Contest, name: str) -> str:
     """A new token for this author, who is added if need be. Any earlier one stops working."""
     roster, reserved, token = load_roster(contest), reserved_names(contest), authors.new_token()
@@ -41,7 +47,14 @@ def invite(contest: Contest, name: str) -> str:
 
     def store(connection: Connection) -> None:
         accounts = authors.list_accounts(connection, contest.id)
-        if (account := _find(accounts, name, student)) is None:
+        account = _find(accounts, name, student)
+        if (
+            student
+            and not _find(accounts, None, student)
+            and (own := _signed_up(accounts, student))
+        ):
+            authors.update_account(connection, account := own, student=student.key)
+        if account is None:
             shown = public_name(student) if student else _tidy(name)
             _check_name(shown, [*reserved, *(one.name for one in accounts)])
             key = student.key if student else None
@@ -61,6 +74,12 @@ def invite_students(contest: Contest, roster: Roster) -> dict[Student, str]:
         for student, token in tokens.items():
             if _find(accounts, None, student) is None:
                 with located(f"{roster.sheet.path}:{student.line}"):
+                    if _signed_up(accounts, student):
+                        raise InputError(
+                            f'someone has signed up as "{public_name(student)}". If it is this '
+                            "student, invite them by name, which gives them that account. If not, "
+                            "give the student an alias."
+                        )
                     _check_name(public_name(student), [*reserved, *(one.name for one in accounts)])
                 new = authors.add_account(connection, contest.id, public_name(student), student.key)
                 authors.update_account(connection, new, token_hash=authors.hash_token(token))
@@ -111,10 +130,17 @@ def _student(roster: Roster | None, text: str) -> Student | None:
     return next(iter(found), None)
 
 
-def _find(accounts: Iterable[Account], name: str | None, student: Student | None) -> Account | None:
-    if student:
-        return next((one for one in accounts if one.student == student.key), None)
-    return next((one for one in accounts if _key(one.name) == _key(name or "")), None)
+def _find(accounts: Sequence[Account], name: str | None, student: Student | None) -> Account | None:
+    """The name that the site shows goes first, since that is what an organiser has seen."""
+    shown = (one for one in accounts if name and _key(one.name) == _key(name))
+    enrolled = (one for one in accounts if student and one.student == student.key)
+    return next(shown, None) or next(enrolled, None)
+
+
+def _signed_up(accounts: Sequence[Account], student: Student) -> Account | None:
+    """An account under the student's name, made before they were on the roster."""
+    found = _find(accounts, public_name(student), None)
+    return found if found and found.student is None else None
 
 
 def _check_name(name: str, taken: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from arena.core.errors import InputError
 from arena.core.text import storable
-from arena.store.contest.authors import Account, ensure_contest, get_account
+from arena.store.contest.authors import Account, ensure_contest, get_account, is_frozen
 from arena.store.contest.submissions import Submission, add_submission, submissions_of
 from arena.store.db.database import Database
 from arena.store.db.url import Location
@@ -69,7 +69,7 @@ class Contest:
 
     def is_closed(self, connection: Connection) -> bool:
         closes = self.rules.closes
-        return bool(closes and time.time() >= closes.timestamp()) or self.has_final(connection)
+        return bool(closes and time.time() >= closes.timestamp()) or is_frozen(connection, self.id)
 
     def check_may_submit(self, connection: Connection, account: Account) -> None:
         """Raise `NotAllowed` or `TooOften` unless an upload would be taken now."""
@@ -108,6 +108,11 @@ def open_contest(source: Path | Config, db: Location, create: bool = True) -> It
     if keys.submissions is not None:
         raise InputError(
             f"{config.where('submissions')}: a contest takes uploads. Remove this key."
+        )
+    if keys.seed is not None:
+        raise InputError(
+            f"{config.where('seed')}: one that a person chose could be guessed from the matches' "
+            "ids, and would give away the deals. Remove it."
         )
     if keys.max_cost is not None:
         raise InputError(f"{config.where('max_cost')}: a contest has no end to stop at. Remove it.")

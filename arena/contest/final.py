@@ -13,8 +13,10 @@ from arena.contest.contest import Contest, format_time
 from arena.contest.entries import Entries, with_entries
 from arena.core.errors import InputError
 from arena.core.snapshots import snapshot_folder
-from arena.store.contest.authors import Account, list_accounts
+from arena.store.contest.authors import Account, list_accounts, set_frozen
+from arena.store.log.scopes import ensure_entrants
 from arena.store.log.tournaments import list_tournaments
+from arena.store.ratings.ladder import keep_current
 from arena.store.ratings.standings import read_table
 from arena.tournament.candidates import Candidate
 from arena.tournament.plan import Entrants, Plan, make_plan
@@ -31,20 +33,40 @@ def plan_final(
             f"{contest.config.where('contest.closes')}: entries may change until "
             f"{format_time(closes)}. Wait, or set an earlier time."
         )
-    checker = Checker(contest)
+    database.write(partial(set_frozen, contest_id=contest.id, frozen=True))
+    try:
+        with _plan(contest, top, games, workers, scheduler) as plan:
+            yield replace(plan, file=None)  # No other command can play it from the contest's file.
+    finally:  # A final that could not begin closes nothing.
+        database.write(lambda writing: set_frozen(writing, contest.id, contest.has_final(writing)))
+
+
+@contextmanager
+def _plan(
+    contest: Contest, top: int | None, games: int | None, workers: int | None, scheduler: str | None
+) -> Iterator[Plan]:
+    database, checker = contest.database, Checker(contest)
     for submission in checker.queue():  # They came in time.
         checker.check(submission)
     accounts = database.read(partial(list_accounts, contest_id=contest.id))
     finalists = database.read(partial(_finalists, contest, top))
     config = contest.as_tournament(
-        name=contest.final_name, seed=None, games=games or contest.config.keys.games
+        name=contest.final_name, games=games or contest.config.keys.games
     )
     with snapshot_folder() as snapshots:
         playing = Entries(contest, snapshots).candidates(finalists)
         entrants = Entrants(snapshots)
         entrants.uploads = _everyone(contest, accounts, {one.name: one for one in playing}, top)
         with make_plan(config, contest.db, workers, scheduler, entrants=entrants) as plan:
+            database.write(partial(_retire_absent, plan))
             yield plan
+
+
+def _retire_absent(plan: Plan, connection: Connection) -> None:
+    """If the final is played again, those who have been withdrawn since are not ranked."""
+    for earlier in list_tournaments(connection, plan.name):
+        ids = ensure_entrants(connection, plan.lineup.entrants).values()
+        keep_current(connection, earlier.scope, list(ids))
 
 
 def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:

@@ -58,6 +58,9 @@ class Remote(Agent):
         """The options, with the content of any file in place of its name."""
         return dict(options)
 
+    def limit_requests(self, most: int | None) -> None:
+        """Keep to this cap, which may be another entrant's at the same server."""
+
     def check_server(self) -> None:
         """Raise `Misconfigured` now, if the first move would."""
 

@@ -222,6 +222,7 @@ contests = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("name", TEXT, nullable=False),  # also that of its ladder's tournament
     Column("secret", TEXT, nullable=False),  # signs its site's cookies
+    Column("frozen", Boolean, nullable=False),  # for its final
     UniqueConstraint("name", name="one_contest"),
 )
 

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from arena.contest.contest import NotAllowed, TooOften, open_contest
+from arena.contest.final import plan_final
 from arena.store.contest.authors import find_by_token, list_accounts
 from tests.contests import RANDOM, write_contest
 
@@ -43,6 +44,42 @@ def test_a_token_is_printed_alone_stored_hashed_replaced_and_revoked(cli, tmp_pa
 def test_a_name_that_would_mislead_is_refused(cli, tmp_path, name):
     write_contest(tmp_path)
     assert "name" in cli("contest", "invite", "cup.toml", name, status=2).stderr
+
+
+def test_a_name_means_the_author_who_shows_it_and_a_latecomer_keeps_their_account(cli, tmp_path):
+    write_contest(tmp_path)
+    for name in ("Bo Li", "Cy Twombly"):  # Before there is a roster.
+        cli("contest", "invite", "cup.toml", name)
+    write_contest(tmp_path, top='roster = "class.csv"')
+    (tmp_path / "class.csv").write_text(ROSTER)
+    assert "someone has signed up as" in cli("contest", "invite", "cup.toml", status=2).stderr
+    assert (
+        holder(tmp_path, cli("contest", "invite", "cup.toml", "9").stdout.strip()) == "Cy Twombly"
+    )
+    cli("contest", "invite", "cup.toml")
+    assert "Disqualified Bo Li" in cli("contest", "disqualify", "cup.toml", "Bo Li").stderr
+    assert "Disqualified Heron" in cli("contest", "disqualify", "cup.toml", "8").stderr
+
+
+def test_entries_freeze_as_the_final_begins_and_one_withdrawn_later_is_not_ranked(cli, tmp_path):
+    write_contest(tmp_path)
+    for name in ("Ada", "Bo"):
+        cli("contest", "invite", "cup.toml", name)
+    cli("contest", "final", "cup.toml", status=2)  # Nobody has an entry, so it stays open.
+    upload(tmp_path, "Ada")
+    upload(tmp_path, "Bo")
+    with open_contest(tmp_path / "cup.toml", tmp_path / "arena.db") as contest:  # noqa: SIM117
+        with plan_final(contest, None, None, 1, None), pytest.raises(NotAllowed):
+            upload(tmp_path, "Ada")
+    cli("contest", "final", "cup.toml")
+    cli("contest", "withdraw", "cup.toml", "Bo")
+    rows = json.loads(cli("contest", "final", "cup.toml", "--format=json").stdout)
+    assert {row["agent"] for row in rows} == {"Ada", "house"}
+
+
+def test_a_seed_that_could_be_guessed_is_refused(cli, tmp_path):
+    write_contest(tmp_path, top="seed = 1")
+    assert "could be guessed" in cli("contest", "invite", "cup.toml", "Ada", status=2).stderr
 
 
 def test_a_roster_gets_a_token_for_each_student_who_has_none(cli, tmp_path):
@@ -104,9 +141,9 @@ def test_a_contest_is_sandboxed_unless_it_says_otherwise_and_is_no_plain_tournam
     assert "arena contest serve" in cli("tournament", "run", "cup.toml", status=2).stderr
 
 
-def test_the_final_checks_what_came_in_time_has_a_new_seed_and_gives_marks(cli, tmp_path):
+def test_the_final_checks_what_came_in_time_and_gives_marks(cli, tmp_path):
     marks = '[[marks]]\nagainst = "house"\nscore = 0.0\npoints = 7'
-    keys = {"top": 'roster = "class.csv"\nseed = 1', "contest": f"closes = 2999-01-01\n{marks}"}
+    keys = {"top": 'roster = "class.csv"', "contest": f"closes = 2999-01-01\n{marks}"}
     write_contest(tmp_path, **keys)
     (tmp_path / "class.csv").write_text(ROSTER)
     for name in ("007", "Bo Li"):
@@ -120,7 +157,6 @@ def test_the_final_checks_what_came_in_time_has_a_new_seed_and_gives_marks(cli, 
     write_contest(tmp_path, **keys | {"contest": marks})
     assert "Played 4 matches" in cli("contest", "final", "cup.toml").stderr
     assert "Played 0 matches" in cli("contest", "final", "cup.toml").stderr
-    assert json.loads(cli("tournament", "show", "cup-final", "--format=json").stdout)["seed"] != "1"
     grades = json.loads(cli("gradebook", "cup-final", "--format=json").stdout)
     assert [(row["student_id"], row["mark"], row["faults"], row["note"]) for row in grades] == [
         ("007", 7, 0, ""),

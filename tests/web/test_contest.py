@@ -22,7 +22,6 @@ from tests.clusters import wait_until
 from tests.contests import RANDOM, bearer, serving_contest, write_contest
 from tests.web.servers import crawl
 
-SEED = "918273645546372819"
 # It fails only after an opening, which the check does not use.
 SECRETIVE = """
 import arena
@@ -32,7 +31,7 @@ def act(turn):  # private-code
         raise ValueError("private" + "-error")
     return arena.Decision(turn.rng.choice(turn.legal_actions), {"pv": "private" + "-note"})
 """
-SECRETS = ("private-code", "private-log", "private-error", "private-note", SEED, "Outsider")
+SECRETS = ("private-code", "private-log", "private-error", "private-note", "Outsider")
 ROUTES = [r for one in (api, pages, contest_api, contest_pages) for r in one.router.routes]
 
 
@@ -59,7 +58,7 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("contest")
     outsiders = [{"name": f"Outsider {number}", "use": "random"} for number in (1, 2)]
     arena.run_tournament({"game": "tic_tac_toe", "agents": outsiders, "games": 2}, folder / "db")
-    keys = {"top": f"seed = {SEED}\nopenings = 'book.txt'", "contest": "upload_mb = 0.1"}
+    keys = {"top": "openings = 'book.txt'", "contest": "upload_mb = 0.1"}
     (folder / "book.txt").write_text("a1 b2\nb2 a1 c1 a3\n")
     with serving_contest(write_contest(folder, **keys), folder / "db") as server:
         server.ada = server.invite("Ada")
@@ -70,6 +69,9 @@ def server(tmp_path_factory):
         with signed_in(server, server.ada) as ada:
             post(ada, "/me/challenges", baseline="house")
             wait_until(lambda: "/me/challenges/1" in ada.get("/me").text)
+        with closing(sqlite3.connect(server.db)) as db:
+            query = "SELECT seed FROM tournaments ORDER BY scope_id DESC"
+            (server.seed,) = db.execute(query).fetchone()
         yield server
 
 
@@ -87,7 +89,7 @@ def test_an_author_sees_their_own_tracebacks_and_output(server):
         replays = [ada.get(one).text for one in re.findall(r'href="(/me/\w+/\w+)"', page.text)]
     assert any("Traceback" in text and "private-error" in text for text in replays)
     assert any("private-log" in text for text in replays)
-    assert not any(SEED in text for text in replays)
+    assert not any(server.seed in text for text in replays)
 
 
 @pytest.mark.parametrize("who", ["stranger", "rival", "revoked"])
@@ -114,7 +116,7 @@ def test_no_route_serves_anything_private_or_changes_anything(server, who):
                     assert 400 <= answer.status_code < 500, path
                     seen.append(answer.text)
     assert any("crash" in text for text in seen)
-    assert [secret for secret in SECRETS if any(secret in text for text in seen)] == []
+    assert [one for one in (*SECRETS, server.seed) if any(one in text for text in seen)] == []
     assert private_tables(server) == before
 
 

@@ -36,8 +36,16 @@ def ensure_contest(connection: Connection, name: str) -> tuple[int, str]:
     if row := connection.execute(query).first():
         return row.id, row.secret
     number, secret = next_number(connection, contests.c.id), secrets.token_hex()
-    connection.execute(contests.insert().values(id=number, name=name, secret=secret))
+    connection.execute(contests.insert().values(id=number, name=name, secret=secret, frozen=False))
     return number, secret
+
+
+def is_frozen(connection: Connection, contest_id: int) -> bool:
+    return bool(connection.scalar(select(contests.c.frozen).filter_by(id=contest_id)))
+
+
+def set_frozen(connection: Connection, contest_id: int, frozen: bool) -> None:
+    connection.execute(contests.update().filter_by(id=contest_id).values(frozen=frozen))
 
 
 def new_token() -> str:

@@ -5,7 +5,7 @@ agent's `act` gets a thread. Having an answer, it waits until the coordinator ha
 a kill loses only what was in flight.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -62,6 +62,7 @@ class _Match:
 class OpenMatches:
     def __init__(self, context: WorkerContext) -> None:
         self._context = context
+        self._caps = request_caps(context.setup.programs)
         self._built_in: InlinePool | None = None
         self._open: set[_Match] = set()
         self._events = SimpleQueue[Callable[[], None]]()
@@ -119,6 +120,7 @@ class OpenMatches:
         for player, seat in enumerate(seats):
             if isinstance(seat, RemoteSeat) and seat.agent:
                 seat.agent.journal = _Journal(self, spec.id, player, answers)
+                seat.agent.limit_requests(self._caps.get(seat.agent.endpoint.url))
         return self._advance(match)
 
     def _seat(self, program: Program, deal: int | None) -> Seat:
@@ -181,6 +183,15 @@ class OpenMatches:
             for forfeit in (play := match.referee.result(logs)).forfeits:
                 self._context.host.check_machine(match.programs[forfeit.seat], forfeit)
         self._report.results[match.slot] = result if error else play
+
+
+def request_caps(programs: Iterable[Program]) -> dict[str, int]:
+    """By server, the lowest `max_requests` that any entrant gives it."""
+    caps: dict[str, int] = {}
+    for endpoint in (program.endpoint for program in programs):
+        if endpoint and (cap := endpoint.max_requests):
+            caps[endpoint.url] = min(cap, caps.get(endpoint.url, cap))
+    return caps
 
 
 def needs_process(program: Program) -> bool:

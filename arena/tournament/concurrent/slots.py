@@ -15,7 +15,7 @@ from arena.core.notes import format_cost
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.usage import load_answers, save_answers
-from arena.tournament.concurrent.matches import Orders, Report, needs_process
+from arena.tournament.concurrent.matches import Orders, Report, needs_process, request_caps
 from arena.tournament.jobs import Job, MatchSpec, Setup
 from arena.workers.pool import Workers
 
@@ -66,11 +66,7 @@ class Slots:
         self._queue: list[Slot] = []
         self._held = defaultdict[Hashable, set[Slot]](set)
         self._open: set[Slot] = set()
-        self._in_use, self._caps = Counter[str](), dict[str, float]()
-        for endpoint in (program.endpoint for program in setup.programs):
-            if endpoint:
-                cap = min(self._caps.get(endpoint.url, inf), endpoint.max_requests or inf)
-                self._caps[endpoint.url] = cap
+        self._in_use, self._caps = Counter[str](), request_caps(setup.programs)
         self._spent, self._finished, self._finished_cost = 0.0, 0, 0.0
 
     def close(self) -> None:
@@ -153,7 +149,7 @@ class Slots:
     def _has_room(self, needs: Counter[str]) -> bool:
         caps = self._caps | {_PROCESSES: self._setup.capacity * self._workers.count()}
         used = self._in_use
-        return all(not used[key] or used[key] + count <= caps[key] for key, count in needs.items())
+        return all(not used[key] or used[key] + n <= caps.get(key, inf) for key, n in needs.items())
 
     def _orders(self, begun: list[Slot], held: set[Slot]) -> Orders:
         ids = [slot.job.id for slot in begun if slot.needs]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -57,7 +58,7 @@ class Llm(Remote):
         url = _checked_url(base_url)
         # OpenAI's key goes to no other server unless that is asked for.
         key_env = key_env or ("OPENAI_API_KEY" if url == OPENAI else None)
-        if key_env and not re.fullmatch(r"[A-Za-z_]\w{0,39}", key_env):
+        if key_env and not re.fullmatch(r"[A-Z_][A-Z_\d]{0,59}|[A-Za-z_]{1,30}\d{0,2}", key_env):
             raise InputError("key_env should name the variable that holds the key, not be the key")
         if clash := {"model", "messages", "stream"}.intersection(extra or ()):
             raise InputError(f'extra: "{min(clash)}" is for Arena to set. Leave it out.')
@@ -79,6 +80,9 @@ class Llm(Remote):
         self._server = ChatServer(self.endpoint, self._timeout)
         self._prompter = prompts.Prompter(self._template, game, player)
 
+    def limit_requests(self, most: int | None) -> None:
+        self._server = ChatServer(replace(self.endpoint, max_requests=most), self._timeout)
+
     def check_server(self) -> None:
         self._server.check(self._fields)
 
@@ -86,7 +90,7 @@ class Llm(Remote):
         messages = [{"role": "system", "content": self._system}] if self._system else []
         prompt, state = self._prompter.prompt(turn)
         messages.append({"role": "user", "content": prompt})
-        used, said = Usage(), list[str]()
+        used, said, first = Usage(), list[str](), messages
         while True:
             answer = self._ask(self._fields | {"messages": messages})
             used = used.plus(answer)
@@ -105,7 +109,11 @@ class Llm(Remote):
                 fault = Fault("illegal", f"gave no legal move in {tries}: {reason}")
                 fault.info = clean_info(used._asdict(), "\n\n".join(said).strip())
                 raise fault
-            messages += [
+            if not answer["input_tokens"] and answer["problem"]:
+                messages = first  # The prompt was refused, and a longer one would be too.
+                continue
+            messages = [
+                *messages,
                 # Some servers refuse an empty message.
                 {"role": "assistant", "content": without_thinking(answer["text"]) or "(nothing)"},
                 {"role": "user", "content": self._prompter.ask_again(reason, turn, state)},

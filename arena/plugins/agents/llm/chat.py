@@ -38,6 +38,8 @@ _ABOUT_THE_PROMPT = re.compile(
     r"|invalid.prompt",
     re.IGNORECASE,
 )
+_ABOUT_AN_OPTION = re.compile(r"max_(completion_|new_)?tokens")
+"""An option, and not the prompt, takes too much of the context."""
 _ENDINGS = {
     "length": "the reply was cut off at the limit of tokens",
     "content_filter": "the reply was withheld by the server's filter",
@@ -90,14 +92,20 @@ class ChatServer:
         response, listed = self._send("/models", None, CHECK_SECONDS, lambda: None), []
         with suppress(ValueError, LookupError, TypeError):
             listed = [str(one["id"]) for one in response.json()["data"]]
-        if fields["model"] in listed:
+        is_listed = fields["model"] in listed
+        if is_listed and not (self._key and self._lists_for_anyone()):
             return
-        # It may be an alias, or the server may list nothing. No cache has seen this prompt.
+        # It may be an alias, or the list may say nothing of the key. No cache has seen this prompt.
         greeting = {"role": "user", "content": f"Reply with one word. ({secrets.token_hex(4)})"}
         self.complete({**fields, "messages": [greeting]}, lambda: None, CHECK_SECONDS)
-        if listed:
+        if listed and not is_listed:
             names = self._scrub(shorten(", ".join(listed), 200))
             _log.warning("%s answers for %s, but lists only %s", self._url, fields["model"], names)
+
+    def _lists_for_anyone(self) -> bool:
+        with suppress(httpx.HTTPError), self._shared.client() as client:
+            return client.get(f"{self._url}/models", timeout=CHECK_SECONDS).is_success
+        return True
 
     def complete(
         self, request: Mapping[str, Any], check: Callable[[], None], seconds: float | None = None
@@ -108,7 +116,9 @@ class ChatServer:
         answer: Answer = {"text": "", "reasoning": "", "input_tokens": 0, "output_tokens": 0}
         if not response.is_success:
             said = self._complaint(response)
-            if response.status_code not in (401, 404) and _ABOUT_THE_PROMPT.search(response.text):
+            text = response.text
+            is_prompt = _ABOUT_THE_PROMPT.search(text) and not _ABOUT_AN_OPTION.search(text)
+            if is_prompt and response.status_code not in (401, 404):
                 return answer | {"problem": f"the server refused the prompt: {said}"}
             advice = {
                 401: f"Check the key in {self._key_env}." if self._key else "Give it a key_env.",

@@ -29,8 +29,8 @@ Think as much as you like. Then end your reply with "Move:" and your move."""
 
 FIELDS = ("rules", "player", "view", "history", "legal_moves")
 
-_FIELD = re.compile(r"\{(\w+)\}")
-"""Other braces, as in an example of JSON, are left as they are."""
+_FIELD = re.compile(r"(?<!\\boxed)(?<!\\text)\{(\w+)\}")
+"""Other braces, as in an example of JSON or of LaTeX, are left as they are."""
 
 
 @checking_paths()
@@ -110,7 +110,7 @@ class Prompter:
                     )
             if self._state is not None:
                 self._state = self._state.apply(*actions)
-        return "; ".join(self._history) or "none"
+        return "; ".join(self._history) or ("not listed" if turn.history else "none")
 
     def _legal(self, turn: Turn, state: State | None) -> str:
         match None if turn.legal_actions else self._game.action_spec(self._player):

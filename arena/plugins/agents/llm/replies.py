@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.core.actions import ActionSpace, TextSpace
 from arena.core.agent import Turn
@@ -12,22 +12,51 @@ from arena.core.game import State
 from arena.core.notes import shorten
 from arena.plugins.agents.llm.prompts import move_names
 
-MAX_READ = 4_000
+MAX_READ = 100_000
 """Characters at a reply's end, in which its move is looked for."""
+MAX_PHRASE = 2_000
+"""Characters that are searched for a move, once it is known where to look."""
 
-_LABEL = re.compile(
-    r"""\b(?:move|answer|action)["'*_]*[ \t]*[:=][*_]*|\\boxed\{|<(?:move|answer|action)>""", re.I
+_WORDS = r"(?:(?:my|the|best|final|chosen) ){0,2}(?:move|answer|action)"
+_MARKS = r"""["'`*_]{0,3}"""
+# A label that begins a sentence gives the answer. One inside a sentence may be about another move.
+_LABELS = (
+    re.compile(
+        rf"""(?:^|(?<=[.!?] ))[- \t#>*_`]{{0,9}}{_WORDS}{_MARKS} ?[:=]|"{_WORDS}" ?:"""
+        r"|\\boxed\{|<(?:move|answer|action)>",
+        re.I | re.M,
+    ),
+    re.compile(rf"(?<![a-z])(?:move|answer){_MARKS} ?:", re.I),
 )
-_TEXT_LABEL = re.compile(r"(?:^|(?<=[.!?] ))[ \t#>*_]*(?:my |final )?move[*_]*:[*_]*", re.I | re.M)
 _CHOOSING = re.compile(
+    r"(?<!if )(?<!when )(?<!unless )(?<!suppose )"
     r"\b(?:I|I'll|I’ll|I'd|let's|we)\s+(?:will\s+|shall\s+|would\s+|should\s+|now\s+)?"  # noqa: RUF001
     r"(?:play|choose|pick|select|go with|go for|take|drop|place|put|bid|sow|move)\b"
     r"|\b(?:my|best|final) (?:move|choice|answer) is\b",
     re.I,
 )
-_NOT_A_MOVE = re.compile(r"\bplayer\s+\d+|^\s*\d+[.)]\s+(?=\S)|</\w+>|\\text", re.I | re.M)
-_WORD = re.compile(r"[^\s,{}<>\"`]+|\S")
+_REASON = re.compile(
+    r"\b(?:not|to|as|so|for|since|because|which|instead|rather|\w+ing)\b"
+    r"""|[(—}]| - |\. |, ?"\w+":""",
+    re.I,
+)
+"""Where the reason for a move begins, which may name others."""
+_DENIAL = re.compile(r"\b(?:not|never|avoid|cannot)\b|n['’]t\b", re.I)  # noqa: RUF001
+_NOT_A_MOVE = re.compile(
+    r"(?i:\bplayer\s+\d+)|\b\d+(?:\.|\.\.\.) ?(?=[A-Za-z]+\d|O-O)|</\w+>|\\text"
+)
+_LIST_NUMBER = re.compile(r"^ *\d+[.)] +(?=\S)", re.M)
+_PAIR = re.compile(r"(?<=\d), ?(?=\d+\))")
+"""The comma of `x(1,1)`, for which a move's name has an underscore."""
+_WORD = re.compile(r"[^\s,{}<>\"`—]+|\S")
 _DECORATION = "*_'’‘“”$\\.!?;:()[]"  # noqa: RUF001
+
+
+class _Named(NamedTuple):
+    action: int
+    word: str
+    start: int
+    end: int
 
 
 class Illegal(Exception):
@@ -46,8 +75,8 @@ def read_move(reply: str, turn: Turn, state: State | None) -> Any:
         return _read_listed(text[-MAX_READ:], turn, state)
     space: ActionSpace = turn.game.action_spec(turn.player)  # type: ignore[assignment]
     if isinstance(space, TextSpace):
-        text = _TEXT_LABEL.split(text)[-1].strip()
-    elif arrays := re.findall(r"\[[-+\d\s.,eE\[\]]*\]", text[-MAX_READ * 25 :]):
+        text = _undecorated(_after_label(text) or text)
+    elif arrays := re.findall(r"\[[-+\d\s.,eE\[\]]*\]", text[-MAX_READ:]):
         text = arrays[-1]
     try:
         action = space.parse(text)
@@ -60,27 +89,47 @@ def read_move(reply: str, turn: Turn, state: State | None) -> Any:
     return action
 
 
+def _after_label(text: str) -> str | None:
+    for label in _LABELS:
+        if parts := label.split(text)[1:]:
+            return parts[-1] or " "
+    return None
+
+
+def _undecorated(move: str) -> str:
+    """A text move without the marks that closed its label, or the whole line."""
+    move = re.sub(r"""^["'`*_]+(?=\s)""", "", move).strip()
+    is_closing = move.count("**") == 1 and move.endswith("**")
+    return move.removesuffix("**") if is_closing else move
+
+
 def _read_listed(text: str, turn: Turn, state: State | None) -> int:
     names = move_names(turn, state)
     if text in names:
         return names[text]
-    text = _NOT_A_MOVE.sub(" ", text)
 
-    def moves_in(part: str) -> dict[int, str]:
-        return dict(_moves(part, names, turn, state))
+    def moves_in(part: str, has_reason: bool = False) -> list[_Named]:
+        part = _NOT_A_MOVE.sub(" ", _PAIR.sub("_", part[:MAX_PHRASE]))
+        found = list(_moves(part, names, turn, state))
+        if found and _DENIAL.search(part, 0, found[0].start):
+            return []
+        if found and has_reason and (reason := _REASON.search(part, found[0].end)):
+            return [one for one in found if one.start < reason.start()]
+        return found
 
-    if labelled := _LABEL.split(text)[1:]:
-        line = labelled[-1].strip().partition("\n")[0]
-        if not (found := moves_in(line) or moves_in(labelled[-1])):
+    if labelled := _after_label(text):
+        line = labelled.lstrip("*_` \t\r\n").partition("\n")[0]
+        if not (found := moves_in(line, has_reason=True)):
             raise Illegal(f'"{shorten(line, 40)}" is not a move')
-    elif not (found := moves_in(_last_choice(text))):
-        found = moves_in(text.rstrip().rpartition("\n")[2]) or moves_in(text)
-        if len(found) != 1:
-            raise Illegal("the reply names several moves" if found else "the reply names no move")
-    action, word = next(iter(found.items()))
-    if action not in turn.legal_actions:
-        raise Illegal(f'"{word}" is not legal in this position')
-    return action
+    else:
+        text = _LIST_NUMBER.sub("", text)
+        found = moves_in(_last_choice(text), has_reason=True) or moves_in(text.rpartition("\n")[2])
+        found = found or (moves_in(text) if len(text) <= MAX_PHRASE else [])
+    if len({one.action for one in found}) != 1:
+        raise Illegal("the reply names several moves" if found else "the reply names no move")
+    if found[0].action not in turn.legal_actions:
+        raise Illegal(f'"{found[0].word}" is not legal in this position')
+    return found[0].action
 
 
 def _last_choice(text: str) -> str:
@@ -89,20 +138,22 @@ def _last_choice(text: str) -> str:
     return re.split(r"[.!?]\s|\n", choices[-1].lstrip(": \n"))[0] if choices else ""
 
 
-def _moves(
-    text: str, legal: dict[str, int], turn: Turn, state: State | None
-) -> Iterator[tuple[int, str]]:
-    """Each move that the text names, legal or not, with the word that names it."""
+def _moves(text: str, legal: dict[str, int], turn: Turn, state: State | None) -> Iterator[_Named]:
+    """Each move that the text names, legal or not."""
     game = turn.game
     fold = str if game.case_sensitive else str.casefold
     known = {fold(name): action for name, action in legal.items()}
-    for written in dict.fromkeys(_WORD.findall(text)):
-        spellings = written, written.strip("*_'.!?;:[]"), written.strip(_DECORATION)
+    is_first = True
+    for written in _WORD.finditer(text):
+        spellings = written[0], written[0].strip("*_'.!?;:[]"), written[0].strip(_DECORATION)
         if word := next((one for one in spellings if fold(one) in known), None):
-            yield known[fold(word)], word
+            yield _Named(known[fold(word)], word, written.start(), written.start() + len(word))
         elif word := spellings[-1]:
-            with suppress(InputError):  # The game may read other spellings, as chess does SAN.
+            with suppress(InputError):
                 action = game.parse_action(word, state, turn.player)
+                is_its_name = fold(game.format_action(action, state, turn.player)) == fold(word)
+                # Other spellings, as SAN, must come first: in "knight to f3", f3 is no pawn's move.
                 # Some games read any number as an action's id, which the model was never told.
-                if not word.isdigit() or game.format_action(action, state, turn.player) == word:
-                    yield action, word
+                if is_its_name or (is_first and not word.isdigit()):
+                    yield _Named(action, word, written.start(), written.start() + len(word))
+        is_first = is_first and not any(map(str.isalnum, written[0]))

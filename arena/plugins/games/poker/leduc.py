@@ -55,7 +55,7 @@ class LeducPoker(Poker):
             "The game is Leduc poker. The deck has two each of J, Q and K, of which K is highest. "
             "Each player puts one chip in the pot and is dealt one hidden card. There are two "
             "rounds of betting, each opened by player 0, and between them one card is dealt face "
-            "up. A move is fold, call or raise; with nothing to call, call checks. A raise is 2 "
+            "up. A move is fold, call or raise; to check, say call. A raise is 2 "
             "chips in the first round and 4 in the second, and a round has at most two. At the "
             "showdown a pair with the open card wins, and otherwise the higher card. Equal hands "
             "share the pot. Win as many chips as you can."

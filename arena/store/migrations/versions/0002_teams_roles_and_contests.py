@@ -98,6 +98,7 @@ def _add_contests() -> None:
         key(),
         sa.Column("name", TEXT, nullable=False),
         sa.Column("secret", TEXT, nullable=False),
+        sa.Column("frozen", sa.Boolean(), nullable=False),
         sa.UniqueConstraint("name", name="one_contest"),
     )
     op.create_table(

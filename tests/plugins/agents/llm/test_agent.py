@@ -112,6 +112,7 @@ def test_a_server_that_stays_down_leaves_the_tournament_unfinished(cli, tmp_path
         ({}, "Give it a key_env"),
         ({"key_env": "RIGHT_KEY", "model": "missing"}, 'Check the model "missing"'),
         ({"key_env": KEY}, "not be the key"),
+        ({"key_env": "gsk_abcdefghij1234567890ABCDEFG"}, "not be the key"),
         ({"prompt": "{veiw}"}, 'Did you mean "view"?'),
         ({"prompt": "lost.txt"}, "there is no file"),
     ],
@@ -125,6 +126,20 @@ def test_a_wrong_key_or_model_stops_the_run_before_play(
         said = cli(*flags(server.spec(**options), "random", "mcts"), "--workers=1", status=2).stderr
     assert message in said and KEY not in said and KEY[::-1] not in said
     assert not (tmp_path / "arena.db").exists()
+
+
+def test_an_option_that_the_server_refuses_is_nobodys_loss(cli, tmp_path):
+    said = {"error": {"message": "'max_tokens' is too large: the maximum context length is 8192"}}
+    with chat_server(lambda request: (400, {}, said)) as server:
+        assert "too large" in cli(*flags(server.spec(), "random"), "--workers=1", status=4).stderr
+    assert stored(tmp_path / "arena.db") == []
+
+
+def test_a_key_is_tried_even_if_the_models_are_listed_without_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    with chat_server(lambda request: (401, {}, {})) as server:
+        llm = server.spec(key_env="MY_KEY", prompt="{view} Answer with \\boxed{move}.")
+        assert "Check the key" in cli(*flags(llm, "random"), "--workers=1", status=2).stderr
 
 
 @pytest.mark.parametrize("isolation", ["inline", "process"])
@@ -164,6 +179,7 @@ def test_the_model_prompt_and_options_make_the_version_and_the_address_does_not(
         ("tic_tac_toe", ["--concurrency=12"], {}, 12),
         ("tic_tac_toe", ["--concurrency=12"], {"max_requests": 5}, 5),
         ("goofspiel(cards=2)", ["--concurrency=6"], {}, 12),
+        ("goofspiel(cards=2)", ["--concurrency=6"], {"max_requests": 1}, 1),
     ],
 )
 def test_so_many_wait_at_once_as_are_allowed(cli, game, more, options, most):

@@ -1,10 +1,11 @@
 from math import inf
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena import load_game
+from arena import CHANCE, load_game
 from arena.core.notation import replay
 from arena.core.seat import make_turn
 from arena.plugins import arena_games
@@ -13,10 +14,11 @@ from arena.plugins.agents.llm.replies import Illegal, read_move
 
 
 def turn_after(spec, moves=""):
-    import numpy as np
-
     game = load_game(spec)
-    line = replay(game, moves.split())
+    line = replay(game, moves := moves.split())
+    while (state := line.states[-1]).actors == (CHANCE,):
+        moves.append(game.format_action(state.chance_outcomes()[0][0], state, CHANCE))
+        line = replay(game, moves)
     player = line.states[-1].actors[0]
     return make_turn(game, player, line.request(game, player, inf), np.random.default_rng)
 
@@ -42,6 +44,15 @@ def read(reply, spec="connect_four", moves="1 1 1 1 1 1"):
         "<move>4</move>",
         "As player 1 has 3 and 5, I'll play column 4 to stop 6. That is all.",
         "1. Column 2 is weak.\n2. Column 6 is too.\nSo column 4 it is!",
+        "Move: 4\n\nThis blocks the opponent's next move: 5 would win.",
+        "Move: 4\nReason for this move: it controls the centre",
+        '{"move": 4, "reasoning": "Their best move: 3"}',
+        '{"move": "4", "reasoning": "3 loses"}',
+        "I play 4. If I play 3, they win.",
+        "Move: **4**—center, unlike 2",
+        "Move: 4. Column 5 loses.",
+        "3 loses, and so my move: 4",
+        pytest.param("Move: 4\n" + "Let me explain. " * 1000 + "So 2 fails.", id="long"),
     ],
 )
 def test_a_move_is_found_however_it_is_dressed(reply):
@@ -59,6 +70,9 @@ def test_a_move_is_found_however_it_is_dressed(reply):
         ("4 is good.\nMove: 9", '"9" is not a move'),
         ("Move: 44", '"44" is not a move'),
         ("Move: 4.5", "is not a move"),
+        ("Move: 4 or 5", "names several"),
+        ("Move: not 3, but 4", "is not a move"),
+        ("I'll drop my piece in row 2 of column 4.", "names several"),
     ],
 )
 def test_no_move_is_guessed(reply, reason):
@@ -71,6 +85,9 @@ def test_no_move_is_guessed(reply, reason):
     [
         ("chess", "e4 e5", "A knight. Move: 2. Nf3!", "g1f3"),
         ("chess", "", "Move: E2E4", "e2e4"),
+        ("chess", "", "Move: **1.e4**", "e2e4"),
+        ("chess", "e4", "Move: 1...e5", "e7e5"),
+        ('openspiel(game="tic_tac_toe")', "", "Move: x(1,1)", "x(1_1)"),
         ("go(size=9)", "", "I choose e5.", "E5"),
         ("kuhn_poker", "K J", "I have a K, so I'll bet.\nMove: BET", "bet"),
         ("kalah", "3", "Move: swap", "swap"),
@@ -78,6 +95,39 @@ def test_no_move_is_guessed(reply, reason):
 )
 def test_each_games_own_spellings_are_read(spec, moves, reply, move):
     assert read(reply, spec, moves) == move
+
+
+@pytest.mark.parametrize(
+    ("spec", "moves", "reply"),
+    [
+        ("chess", "", "Move: Knight to f3"),
+        ("chess", "", "Move: g1 to f3"),
+        ("chess", "", "I'll play the knight to f3."),
+        ("chess", "", "Move: Qh5 attacking e4"),
+        ("leduc_poker", "Ks Jh", "Move: I won't call, I raise"),
+    ],
+)
+def test_a_word_in_passing_is_not_taken_for_the_move(spec, moves, reply):
+    with pytest.raises(Illegal):
+        read(reply, spec, moves)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "so Move: [bet]",
+        "\n- Move: [bet]",
+        "\nBest Move: [bet]",
+        "\n**My Final Move:** [bet]",
+        "\n**Move: [bet]**",
+        "\n`Move:` [bet]",
+        "Therefore, my move: [bet]",
+        "\nFinal Answer: [bet]",
+    ],
+)
+def test_in_a_game_of_text_the_reasoning_before_a_label_is_no_part_of_the_move(answer):
+    turn = turn_after('textarena(env="KuhnPoker-v0")')
+    assert read_move(f"I secretly hold the K, {answer}", turn, None) == "[bet]"
 
 
 @given(st.text(alphabet="Move: 1489\n.[]*{}<>/think", max_size=40) | st.text(max_size=40))
