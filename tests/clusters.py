@@ -31,6 +31,18 @@ def wait_until(condition):
     return value
 
 
+def certify(folder, name):
+    """Makes a key and a certificate, and returns the variables by which Dask demands them."""
+    key, certificate = folder / f"{name}.key", folder / f"{name}.pem"
+    flags = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=arena"
+    command = ["openssl", *flags.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    settings = {"REQUIRE_ENCRYPTION": True, "TLS__CA_FILE": certificate}
+    for role in ("SCHEDULER", "WORKER", "CLIENT"):
+        settings |= {f"TLS__{role}__KEY": key, f"TLS__{role}__CERT": certificate}
+    return {f"DASK_DISTRIBUTED__COMM__{key}": str(value) for key, value in settings.items()}
+
+
 def is_running(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE

@@ -42,13 +42,15 @@ class Server:
         command = [_program("initdb"), *settings.split()]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._options)
 
+    def command(self, address):
+        return [_program("postgres"), "-D", "data", "-h", address, "-k", "", "-p", str(self.port)]
+
     def start(self):
         if self._process and self._process.poll() is None:
             return
-        command = [_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-k", ""]
         with self._log.open("a") as log:
             self._process = subprocess.Popen(
-                [*command, "-p", str(self.port)], stdout=log, stderr=log, **self._options
+                self.command("127.0.0.1"), stdout=log, stderr=log, **self._options
             )
         deadline = time.monotonic() + START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:

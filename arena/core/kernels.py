@@ -56,7 +56,7 @@ class Kernels:
     random_playout: (
         Callable[[Int64Array, Int64Array, RandomState, Int64Array, Float64Array], None] | None
     ) = None
-    """`(position, options, rng, scratch, out)`: a `playout` in which every move is uniformly random.
+    """`(position, options, rng, scratch, out)`: a `playout` whose moves are uniformly random.
 
     It only has to be quicker than `legal_actions` and `apply`. `scratch` has room for every action.
     """

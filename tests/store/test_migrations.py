@@ -1,4 +1,8 @@
+import json
 import shutil
+import signal
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +16,7 @@ from arena.store.db.backend import open_backend
 from arena.store.db.database import Database
 from arena.store.log.scopes import all_scopes
 from arena.store.schema import VERSION_TABLE
+from tests.releases.test_releases import assert_same_leaderboards
 
 SAMPLE = Path(__file__).parents[1] / "releases/0.1.0/arena.db"
 
@@ -47,6 +52,30 @@ def test_opening_rates_every_scope_again_and_counts_forfeits_as_distinct_games(o
         view = "SELECT elo FROM standings WHERE agent = 'Eve' AND tournament IS NULL"
         assert connection.scalar(text(view)) == pytest.approx(149.47, abs=0.01)
     assert arena.leaderboard(old_db, "tic_tac_toe")[0].agent == "mcts(simulations=20)"
+
+
+KILLED = """
+import os, signal, sys
+from sqlalchemy import Engine, event
+from arena.store.db.database import Database
+
+@event.listens_for(Engine, "after_cursor_execute")
+def kill(connection, cursor, statement, *_):
+    if statement.lstrip().startswith(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Database(sys.argv[1])
+"""
+
+
+def test_an_upgrade_that_is_killed_is_made_whole_by_the_next(old_db):
+    for statement in ("ALTER TABLE", "CREATE VIEW", "DELETE FROM ratings"):
+        killed = subprocess.run([sys.executable, "-c", KILLED, old_db, statement])
+        assert killed.returncode == -signal.SIGKILL
+        with closing(open_backend(old_db)) as backend, backend.reading() as connection:
+            assert backend.revision(connection) == "0001"
+    expected = json.loads(SAMPLE.with_name("expected.json").read_text())
+    assert_same_leaderboards(old_db, expected)
 
 
 def test_an_upgrade_that_is_interrupted_changes_nothing(old_db, monkeypatch):

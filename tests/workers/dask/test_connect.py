@@ -1,11 +1,10 @@
 import socket
-import subprocess
 import sys
 
 import pytest
 
 import arena
-from tests.clusters import QUIET, start_cluster
+from tests.clusters import QUIET, certify, start_cluster
 
 CONFIG = {"game": "tic_tac_toe", "agents": ["random", "alphabeta(depth=1)"], "games": 2}
 FLAGS = "--game", "tic_tac_toe", "--agent", "random", "--agent", "alphabeta(depth=1)"
@@ -57,24 +56,14 @@ def test_a_scheduler_that_does_not_answer_is_named(refusal, monkeypatch, listens
 
 @pytest.mark.service
 def test_tls_works_through_dask_s_configuration(tmp_path, cli, refusal, monkeypatch):
-    def certify(name):
-        key, certificate = tmp_path / f"{name}.key", tmp_path / f"{name}.pem"
-        flags = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=arena"
-        command = ["openssl", *flags.split(), "-keyout", key, "-out", certificate]
-        subprocess.run(command, check=True, capture_output=True)
-        settings = {"REQUIRE_ENCRYPTION": True, "TLS__CA_FILE": certificate}
-        for role in ("SCHEDULER", "WORKER", "CLIENT"):
-            settings |= {f"TLS__{role}__KEY": key, f"TLS__{role}__CERT": certificate}
-        return {f"DASK_DISTRIBUTED__COMM__{key}": str(value) for key, value in settings.items()}
-
     def run(settings, status):
         for name, value in settings.items():
             monkeypatch.setenv(name, value)
         return cli("tournament", "run", *FLAGS, "--scheduler", cluster.address, status=status)
 
-    ours = certify("ours")
+    ours = certify(tmp_path, "ours")
     with start_cluster(1, QUIET | ours, ["--protocol", "tls"]) as cluster:
         assert cluster.address.startswith("tls://127.0.0.1:")
         assert "TLS needs certificates" in refusal(cluster.address)
-        assert "certificate verify failed" in run(certify("others"), status=2).stderr
+        assert "certificate verify failed" in run(certify(tmp_path, "others"), status=2).stderr
         assert "Played 20 matches" in run(ours, status=0).stderr
