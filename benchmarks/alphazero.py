@@ -24,7 +24,7 @@ from benchmarks import Figure, learning, search
 MODEL = Path(os.environ.get("ALPHAZERO_MODEL", "alphazero"))
 MISTAKE_TARGETS = {
     1_000: {"opening_hard": 100, "middle_medium": 40},
-    600: {"opening_hard": 75, "middle_medium": 28},
+    600: {"opening_hard": 50, "middle_medium": 10},
 }
 
 
@@ -33,11 +33,13 @@ def measure():
     yield search.score_at_equal_time(
         target=0.8, games=100, seconds=0.1, make=partial(AlphaZero, model=MODEL)
     )
+    yield int8_speed()
+    yield kalah_at_equal_time()
     yield from self_play_speeds()
 
 
 def mistakes():
-    """Moves that change a solved position's value. At 600, the targets are AlphaZero.jl's."""
+    """Moves that change a solved position's value."""
     for simulations, targets in MISTAKE_TARGETS.items():
         for name, problems in search.solved_positions():
             if simulations == 600 and name not in targets:
@@ -49,6 +51,28 @@ def mistakes():
                 f"{wrong} of {len(problems):,}",
                 wrong <= targets[name] if name in targets else None,
             )
+
+
+def int8_speed(positions=200):
+    """Simulations a second in play. The two take turns on the same positions, at 1,000 a move."""
+    game, counts, seconds = search.CONNECT_FOUR, np.zeros(2), np.zeros(2)
+    for seed in range(positions):
+        moves = search.random_opening(game, seed % 9, seed)
+        for place, int8 in enumerate((True, False)):
+            decision, took = search.decide(AlphaZero(model=MODEL, int8=int8), game, moves, seed)
+            counts[place] += decision.info["nodes"]
+            seconds[place] += took
+    quick, exact = counts / seconds
+    result = f"{quick / exact:.2f} times ({quick:,.0f} against {exact:,.0f})"
+    return Figure(
+        "Simulations a second, int8 against float", "1.5 times", result, quick >= 1.5 * exact
+    )
+
+
+def kalah_at_equal_time(games=200):
+    result = learning.play("kalah", "alphazero(seconds=0.01)", "mcts(seconds=0.01)", games)
+    measure = f"`alphazero` against `mcts` on Kalah, 10 ms a move each, {games} games"
+    return Figure(measure, "65%", f"{result:.1%}", result >= 0.65)
 
 
 def self_play_speeds():

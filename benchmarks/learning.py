@@ -7,7 +7,7 @@ At full size the strength rows take about two hours, and the other rows nine min
     LEARNING_MINUTES  training time of each strength run (5)
     LEARNING_JOBS     how many of those runs share the machine (1)
 
-Finished runs are kept in runs/benchmarks/ until the trainers' code changes, so an interrupted
+Finished runs are kept in runs/benchmarks/ until any of Arena's code changes, so an interrupted
 benchmark goes on where it stopped. `python -m benchmarks.learning` plots their learning curves.
 """
 
@@ -68,7 +68,7 @@ def measure():
         yield from strength()
     if "speed" in ROWS:
         yield process_memory()
-        yield guided_search()
+        yield from shipped_models()
         yield worker_scaling()
         yield race_against_openspiel()
 
@@ -105,7 +105,7 @@ def strength():
 
 def strength_runs():
     digest = hashlib.sha256()
-    for source in sorted((ROOT / "arena" / "learning").rglob("*.py")):
+    for source in sorted((ROOT / "arena").rglob("*.py")):
         digest.update(source.read_bytes())
     kept = ROOT / "runs" / "benchmarks" / f"{MINUTES:g}min-{JOBS}jobs-{digest.hexdigest()[:8]}"
     kept.mkdir(parents=True, exist_ok=True)
@@ -143,11 +143,16 @@ def strength_run(kept, job):
     return json.loads(file.read_text())
 
 
-def guided_search():
-    """The shipped A3C model as priors and values, against the default `mcts`: 400 games."""
-    result = play("kalah", "mcts(model=a3c, simulations=200)", "mcts(simulations=200)")
-    measure = "`mcts(model=a3c)` against `mcts` on Kalah, 200 simulations each"
-    return Figure(measure, "65%", f"{result:.1%}", result >= 0.65)
+def shipped_models():
+    """400 games each. `mcts` has its default options, and the policies do not search."""
+    for name in ("a3c", "ppo"):
+        result = play("connect_four", name, PLAIN_UCT)
+        measure = f"The shipped `{name}` against plain UCT at 100 simulations on connect_four"
+        yield Figure(measure, "90%", f"{result:.1%}", result >= 0.9)
+    for game in ("kalah", "connect_four"):
+        result = play(game, "mcts(model=a3c, simulations=200)", "mcts(simulations=200)")
+        measure = f"`mcts(model=a3c)` against `mcts` on {game}, 200 simulations each"
+        yield Figure(measure, "65%", f"{result:.1%}", result >= 0.65)
 
 
 def process_memory():

@@ -63,6 +63,7 @@ def inline(games=50_000):
     turns = [
         (
             games / random_tournament(games, "inline").seconds,
+            games // 5 / random_tournament(games // 5, "process").seconds,
             openspiel_rate(
                 lambda player: UniformRandomBot(player, np.random.RandomState(player)), games // 5
             ),
@@ -70,16 +71,18 @@ def inline(games=50_000):
         )
         for _ in range(3)
     ]
-    ours, python, native = map(median, zip(*turns, strict=True))
+    ours, apart, python, native = map(median, zip(*turns, strict=True))
     yield Figure(
         "Random Connect Four games a second, inline, recorded and rated, against OpenSpiel's "
         "`evaluate_bots` with Python bots",
-        "as fast or faster",
+        "2 times or more",
         f"{ours / python:.2f} times ({ours:,.0f} against {python:,.0f})",
-        ours >= python,
+        ours >= 2 * python,
     )
     result = f"{ours / native:.3f} times ({ours:,.0f} against {native:,.0f})"
     yield Figure("The same, against its all-C++ bots", "", result, None)
+    result, met = f"{apart / python:.2f} times ({apart:,.0f})", apart >= 0.45 * python
+    yield Figure("With process isolation, against those Python bots", "0.45 times", result, met)
 
 
 def isolated(games=20_000, peer_games=100):

@@ -133,7 +133,7 @@ def test_the_game_clock_runs_down_and_gains_its_increment():
 def test_numpy_answers_and_notes_are_recorded_as_plain_values():
     info = {"value": np.float32(0.5), "nodes": np.int64(7), "odd": float("nan"), "pv": "x" * 999}
     result = play(Race(counters=2), always(arena.Decision(np.int8(0), info)), always(0))
-    assert result.infos == [{"value": 0.5, "nodes": 7, "odd": None, "pv": "x" * 200}, None]
+    assert result.infos == [{"value": 0.5, "nodes": 7, "odd": None, "pv": "x" * 199 + "…"}, None]
 
 
 def test_every_agent_is_closed_however_the_match_ends():

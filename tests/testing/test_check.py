@@ -302,6 +302,11 @@ def forgets_player_one(position, options, rng, out):
 
 
 @kernel
+def first_always_wins(position, options, rng, scratch, out):
+    out[0], out[1] = 1.0, -1.0
+
+
+@kernel
 def counts_its_calls(position, options, rng, out):
     options[0] += 1
     out[0] = out[1] = 0.0
@@ -336,6 +341,7 @@ def constant(position, options, player):
         ({"candidates": no_candidates}, r"`candidates` gives \[\]"),
         ({"playout": forgets_player_one}, r"\[1.0, nan\]"),
         ({"playout": counts_its_calls, "options": np.zeros(1, np.int64)}, "wrote to `options`"),
+        ({"random_playout": first_always_wins}, "and uniformly random play by the rules"),
         ({"candidates": overruns}, "past the end"),
         ({"encode": blank}, "`encode` differs"),
         ({"evaluate": constant}, "`evaluate` gives 0.5"),

@@ -132,7 +132,10 @@ def _describe(logged: LoggedMatch) -> dict[str, Any]:
         "infos": play.infos,
         "seat_seconds": play.seat_seconds,
         "seat_moves": play.seat_moves,
-        "forfeits": list(map(asdict, play.forfeits)),
+        "forfeits": [
+            {key: value for key, value in asdict(forfeit).items() if value is not None}
+            for forfeit in play.forfeits
+        ],
         "logs": play.logs,
         "usage": [used and used._asdict() for used in play.usage],
     }

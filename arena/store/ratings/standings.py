@@ -64,10 +64,13 @@ class Standing:
     role: str | None = None
     """An agent has a row for each role that it has played. None in a game without roles."""
     input_tokens: int | None = None
+    """Summed over its games. Like the next three, it is None unless this is a language model."""
     output_tokens: int | None = None
+    """Those of its replies, with their reasoning."""
     cost: float | None = None
+    """At the prices that its spec gives."""
     illegal_tries: int | None = None
-    """These four are sums over its games, and None unless it is a language model."""
+    """Replies that held no legal move."""
 
 
 Key = tuple[int, str]

@@ -14,7 +14,13 @@ from arena.plugins import arena_games
 FOLDER = Path(__file__).parent / "playthroughs"
 STEPS = 60
 LISTED_CHOICES = 10
-REQUIRED_OPTIONS = {"openspiel": '(game="liars_dice")', "pettingzoo": '(env="tictactoe_v3")'}
+REQUIRED_OPTIONS = {
+    "openspiel": '(game="liars_dice")',
+    "pettingzoo": '(env="tictactoe_v3")',
+    "textarena": '(env="TicTacToe-v0")',
+}
+RECORDED = [name for name in arena_games() if name != "textarena"]
+"""Its moves are free text, and its rules are its library's."""
 
 
 def spec_of(name):
@@ -63,7 +69,7 @@ def summary(choices):
 
 
 if __name__ == "__main__":
-    for game_name in arena_games():
+    for game_name in RECORDED:
         if not (path := path_of(game_name)).exists():
             path.write_text("\n".join(play(game_name)) + "\n", encoding="utf-8")
             print(path)

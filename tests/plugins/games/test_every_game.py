@@ -41,7 +41,7 @@ def test_its_kernels_agree_with_its_rules_under_any_options(name, data, seed):
     assert "kernels" in check_game(f"{name}({options})", steps=40, seed=seed).abilities
 
 
-@pytest.mark.parametrize("name", arena_games())
+@pytest.mark.parametrize("name", playthrough.RECORDED)
 def test_its_rules_are_those_recorded_for_its_version(name):
     path = playthrough.path_of(name)
     assert path.exists(), "a new version needs `python -m tests.plugins.games.playthrough`"

@@ -181,7 +181,7 @@ def test_a_turn_from_another_line_of_play_inherits_no_tree(load):
     game = load("connect_four")
     search = make_search(game, MctsConfig(exploration=1))
     search.run(make_turn(game, [3, 3]), 1000, inf)
-    findings = search.run(make_turn(game, [0, 0, 3, 3]), 10, inf)
+    findings = search.run(make_turn(game, [0, 0, 2, 2]), 10, inf)
     assert sum(choice.visits for choice in findings.actions) == 10
 
 

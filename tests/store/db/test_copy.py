@@ -10,6 +10,10 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.app import app
 from arena.core.match import Forfeit
+from arena.core.notes import Usage
+from arena.store.contest.authors import add_account, ensure_contest
+from arena.store.contest.challenges import add_challenge
+from arena.store.contest.submissions import add_submission
 from arena.store.db import copy as copying
 from arena.store.db.backend import open_backend
 from arena.store.db.copy import copy_database
@@ -17,8 +21,9 @@ from arena.store.db.database import Database, exists
 from arena.store.db.read_only import ReadOnlyDatabase
 from arena.store.log.aliases import save_aliases
 from arena.store.log.scopes import find_scope
+from arena.store.log.usage import save_answers
 from arena.store.log.void import replace_matches
-from arena.store.schema import metadata
+from arena.store.schema import ladder_games, metadata
 from arena.transfer.importer import ImportOptions, import_files
 from arena.web.app import create_app
 from tests.web.samples import HOSTILE, LOSS, league, match, store
@@ -45,7 +50,8 @@ def source(tmp_path_factory):
     """A SQLite database with rows in every table."""
     folder = tmp_path_factory.mktemp("source")
     forfeits = (Forfeit(0, "crash", HOSTILE, "line\n\t\\N"),)
-    crash = match("x", ("Zoë", "bob#2"), LOSS, at=1.8e9, forfeits=forfeits, logs=["\0", ""])
+    notes = {"forfeits": forfeits, "logs": ["\0", ""], "usage": (Usage(100, 10, 0.25, 1), None)}
+    crash = match("x", ("Zoë", "bob#2"), LOSS, at=1.8e9, **notes)
     store(folder / "a.db", [*league(), crash])
     (folder / "club.csv").write_text("white,black,result\nal,Bo,1-0\nBo,_c,1/2-1/2\n")
     import_files([folder / "club.csv"], folder / "a.db", ImportOptions(game="chess"))
@@ -53,6 +59,11 @@ def source(tmp_path_factory):
         pool = find_scope(connection, crash.pool)
         replace_matches(connection, pool, [crash], {crash.id: crash.played_at})
         save_aliases(connection, {"0" * 32: crash.id})
+        save_answers(connection, [("1" * 32, "request", {"text": HOSTILE})])
+        account = add_account(connection, ensure_contest(connection, "open")[0], "Zoë", None)
+        add_submission(connection, account, {"agent.zip": bytes(range(256))}, 1.7e9)
+        add_challenge(connection, account, "ada")
+        connection.execute(ladder_games.insert().values(scope_id=pool.id, game_key=-(2**63)))
     return folder / "a.db"
 
 
