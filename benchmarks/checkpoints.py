@@ -137,7 +137,7 @@ def against_hand(words, folder, target, *flags, turns=3):
         assert len(matches) == GAMES
         pairs.append((hand / cost.seconds, cost.seconds, hand))
     (ratio, ours, hand), ratios = map(median, zip(*pairs, strict=True)), sorted(pairs)
-    spread = f"; {ratios[0][0]:.2f} to {ratios[-1][0]:.2f}" if turns > 1 else ""
+    spread = f"; {ratios[0][0]:.2f} to {ratios[-1][0]:.2f}"
     result = f"{ratio:.2f} times ({ours:.1f} s against {hand:.1f}{spread})"
     return Figure(words, f"{target} times its rate", result, ratio >= target)
 
