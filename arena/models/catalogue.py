@@ -15,6 +15,7 @@ from arena.models.folder import (
     is_model,
     read_manifest,
     shipped_names,
+    split_shipped,
     split_version,
     version_path,
     versions,
@@ -32,6 +33,8 @@ def describe(model: str) -> Manifest | None:
 
         address = parse_address(model)
         return None if address.version is None else look_up(address)[1]
+    if split_shipped(model):
+        return None
     path, number = split_version(model)
     if number is not None or (is_model(path) and version_path(path) == path):
         return read_manifest(version_path(path, number))
@@ -42,8 +45,9 @@ def listing(where: str | None) -> list[tuple[str, Manifest]]:
     """Every version of a model, or the newest of each model in a folder, with its name."""
     if where is None:
         return [*_shipped(shipped_names()), *_newest_in(DEFAULT_FOLDER)]
-    if where in shipped_names():
-        return list(_shipped([where]))
+    if shipped := split_shipped(where):
+        names = [one.name for one in sorted(SHIPPED.glob(f"{shipped[0]}@*"))]
+        return list(_shipped([shipped[0], *names]))
     if is_address(where):
         from arena.models.client import look_up
 

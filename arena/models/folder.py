@@ -36,8 +36,10 @@ SAVED_MODEL_FILE = "saved_model.pb"
 DEFAULT_SIGNATURE = "serving_default"
 """The one function of a policy and value network, under TensorFlow Serving's usual name."""
 SHIPPED = Path(__file__).parent / "shipped"
-SHIPPED_VERSIONS = {"a3c": 1, "alphazero": 1, "muzero": 1, "ppo": 1}
-"""Each is raised when that model changes, so that only the agents that play it are rated afresh."""
+SHIPPED_VERSIONS = {"a3c": 2, "alphazero": 2, "muzero": 2, "ppo": 2}
+"""The newest of each, in any game. That is in NAME/GAME, and one it replaced in NAME@1/GAME."""
+PINNED = "shipped:"
+"""Before `a3c@1`, so that no folder called a3c can stand in for the shipped model."""
 
 _VERSION = re.compile(r"\d{1,18}")
 _NUMBER = re.compile(r"0|[1-9][0-9]*")
@@ -147,15 +149,16 @@ def locate(model: str | Path, game: Game) -> Path:
     name = str(model)
     if is_address(name):
         raise InputError(f"{parse_address(name)} is on a server, and this needs a model's folder")
-    if name in shipped_names():
-        folders = sorted((SHIPPED / name).glob("*/"))
-        by_game = {_read_unchecked(folder).game: folder for folder in folders}
-        if str(game) not in by_game:
+    if shipped := split_shipped(name):
+        name, number = shipped
+        if not (folders := shipped_folders(name, game)):
+            games = (_read_unchecked(one).game for one in sorted((SHIPPED / name).glob("*/")))
             raise InputError(
-                f"the shipped {name} plays {' and '.join(by_game)}, not {game}. Train your own "
+                f"the shipped {name} plays {' and '.join(games)}, not {game}. Train your own "
                 f'with `arena train {name} --game "{game}" --out runs/{name}`, and use that folder.'
             )
-        return by_game[str(game)]
+        # A game whose network has not been replaced keeps it in later versions.
+        return folders[min(number or len(folders), len(folders)) - 1]
     return version_path(*split_version(name))
 
 
@@ -177,6 +180,25 @@ def split_version(model: str) -> tuple[Path, int | None]:
 def shipped_names() -> list[str]:
     """The models that come with Arena. Each has one version's folder for each game it plays."""
     return sorted(SHIPPED_VERSIONS)
+
+
+def split_shipped(model: str, folder: Path = Path()) -> tuple[str, int | None] | None:
+    """The name and any number in `a3c` or `a3c@1`. None if this is no shipped model."""
+    name, at, number = model.removeprefix(PINNED).partition("@")
+    if name not in SHIPPED_VERSIONS or not at:
+        return (name, None) if name in SHIPPED_VERSIONS else None
+    is_own = not model.startswith(PINNED) and (is_model(folder / name) or exists(folder / model))
+    if is_own or not _VERSION.fullmatch(number):
+        return None
+    if not 1 <= int(number) <= (newest := SHIPPED_VERSIONS[name]):
+        raise InputError(f"the shipped {name} has no version {number}: its newest is {newest}")
+    return name, int(number)
+
+
+def shipped_folders(name: str, game: Game) -> list[Path]:
+    """Each version of a shipped model for a game, from version 1."""
+    folders = [*sorted(SHIPPED.glob(f"{name}@*/*/")), *SHIPPED.glob(f"{name}/*/")]
+    return [one for one in folders if _read_unchecked(one).game == str(game)]
 
 
 def parse_manifest(text: str | bytes, path: object) -> Manifest:

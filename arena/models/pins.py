@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.core.errors import InputError
+from arena.core.game import Game
 from arena.core.model_server.address import is_address, parse_address
 from arena.core.options import plain
 from arena.core.specs import Spec
 from arena.models import folder as models
+from arena.models.folder import PINNED
 
 Pins = dict[str, list[int]]
 """The versions that each model folder or address, as it is written, stands for."""
@@ -23,13 +25,8 @@ class Pinned(NamedTuple):
     """An installed agent, given the folder or the address of one version."""
     names: Mapping[str, str]
     """What to call each such folder or address in a message."""
-
-    @property
-    def shipped(self) -> dict[str, int]:
-        """The versions of the shipped models that it plays, as `a3c` and `mcts(model=a3c)` do."""
-        options = self.runs.options
-        named = list(map(plain, [options.get("model", self.runs.target), *options.values()]))
-        return {name: n for name, n in models.SHIPPED_VERSIONS.items() if name in named}
+    shipped: Mapping[str, int] = {}
+    """The versions of the shipped models that it plays, as `a3c` and `mcts(model=a3c)` do."""
 
 
 class _Version(NamedTuple):
@@ -49,8 +46,55 @@ class _Version(NamedTuple):
         return {self.place: f"{self.model.target}@{self.number}"}
 
 
-def pin(spec: Spec, folder: Path, pins: Pins) -> list[Pinned]:
+def pin(
+    spec: Spec, folder: Path, pins: Pins, shipped: Mapping[str, int] | None = None
+) -> list[Pinned]:
     """Each agent that a spec stands for. A model that is not in `pins` is added to it."""
+    return [_with_shipped(one, folder, shipped or {}) for one in _pin_folders(spec, folder, pins)]
+
+
+def shipped_versions(game: Game, legacy: bool) -> dict[str, int]:
+    """What each shipped model's bare name means. A tournament that 0.1.0 began keeps the first."""
+    counts = {name: len(models.shipped_folders(name, game)) for name in models.SHIPPED_VERSIONS}
+    return {name: 1 if legacy else count for name, count in counts.items() if count}
+
+
+def _with_shipped(pinned: Pinned, folder: Path, usual: Mapping[str, int]) -> Pinned:
+    """Move the number of `a3c@1` from the spec to `shipped`, so it hashes as `a3c` once did."""
+    runs, shipped = pinned.runs, dict[str, int]()
+
+    def take(written: Any) -> str | None:
+        if not (found := models.split_shipped(str(plain(written)), folder)):
+            return None
+        name, number = found
+        shipped[name] = number or usual.get(name, models.SHIPPED_VERSIONS[name])
+        return name
+
+    if "model" not in runs.options and take(f"{PINNED}{Spec(runs.target, runs.version)}"):
+        runs = replace(runs, version=None)
+    for key, value in runs.options.items():
+        if (name := take(value)) and name != plain(value) and not runs.is_path:
+            runs = _with(runs, key, Spec(name))
+    return pinned._replace(runs=runs, shipped=shipped)
+
+
+def with_older_models(
+    target: str, options: Mapping[str, Any], shipped: Mapping[str, int]
+) -> dict[str, Any]:
+    """An installed agent's options, with the version of any shipped model but the newest."""
+    older = {
+        Path(name): Path(f"{PINNED}{name}@{number}")
+        for name, number in shipped.items()
+        if number < models.SHIPPED_VERSIONS[name]
+    }
+    if Path(target) in older and options.get("model") is None:
+        options = {**options, "model": Path(target)}
+    return {
+        key: older.get(one, one) if isinstance(one, Path) else one for key, one in options.items()
+    }
+
+
+def _pin_folders(spec: Spec, folder: Path, pins: Pins) -> list[Pinned]:
     if found := _versions(spec, folder, pins):
         return [_played_by_its_agent(version) for version in found]
     agents = [Pinned(spec, spec, {})]

@@ -35,7 +35,7 @@ def select(model: str, game: str | None) -> dict[int, Path]:
     """The folder of each version meant: by default the newest. `game` chooses a shipped model."""
     if is_address(model):
         raise InputError(f"{model} is on a server. Name the model's folder.")
-    spec = Spec(str(_shipped(model, game))) if model in folder.shipped_names() else _split(model)
+    spec = Spec(str(_shipped(model, game))) if folder.split_shipped(model) else _split(model)
     path = Path(spec.target)
     numbers = choose_versions(spec, folder.versions(path))
     chosen = {number: folder.version_path(path, number) for number in numbers}
@@ -65,8 +65,10 @@ def find_sources(models: list[str], game: str | None, name: str | None) -> list[
 
 
 def _find_source(model: str, game: str | None, name: str | None) -> ServedModel:
-    if model in folder.shipped_names() or is_address(model):
-        return ServedModel(name or model, Path(model), select(model, game))
+    if (shipped := folder.split_shipped(model)) or is_address(model):
+        return ServedModel(
+            name or (shipped[0] if shipped else model), Path(model), select(model, game)
+        )
     spec = _split(model)
     path = Path(spec.target)
     if not isdir(path):
@@ -100,6 +102,8 @@ def _shipped(name: str, game: str | None) -> Path:
     from arena.core.registry import load_game
 
     if game is None:
-        games = " or ".join(sorted(path.name for path in (folder.SHIPPED / name).glob("*/")))
+        games = " or ".join(
+            sorted(path.name for path in (folder.SHIPPED / name.partition("@")[0]).glob("*/"))
+        )
         raise InputError(f"the shipped {name} has a network for each game. Add --game {games}.")
     return folder.locate(name, load_game(game))

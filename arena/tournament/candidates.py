@@ -1,6 +1,7 @@
 """A listed entrant before play: its program or its reason, and a name that is fit to store."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -87,6 +88,18 @@ def with_fit_name(candidate: Candidate) -> Candidate:
 
 def _escape(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def with_earlier_names(candidates: list[Candidate], stored: Mapping[str, str]) -> list[Candidate]:
+    """`a3c@1` keeps the name, and so the ratings, that it had as `a3c`, unless that is taken."""
+    taken = {one.name for one in candidates}
+
+    def named(one: Candidate) -> Candidate:
+        earlier = stored.get(one.program.version) if one.program else None
+        is_same = one.name == one.spec and earlier == re.sub(r"@\d+", "", one.name)
+        return replace(one, name=earlier) if earlier and is_same and earlier not in taken else one
+
+    return [one if one.path else named(one) for one in candidates]
 
 
 def check_names(candidates: list[Candidate]) -> None:

@@ -3,7 +3,7 @@
 import glob
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import expanduser, realpath
 from pathlib import Path
@@ -28,7 +28,7 @@ from arena.hosting.packaging.rules import Rules
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins, pin
 from arena.records.roster import read_roster
-from arena.tournament.candidates import Candidate, check_names, with_fit_name
+from arena.tournament.candidates import Candidate, check_names, with_earlier_names, with_fit_name
 from arena.tournament.config import AgentKeys, Config
 from arena.tournament.enrolment import enrol, from_download
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
@@ -75,23 +75,28 @@ class _Found:
     """Its candidates, if it has no pattern."""
 
 
-def gather(
-    config: Config, snapshots: Path, pins: Pins, stored: Collection[str] = ()
-) -> list[Candidate]:
+def gather(config: Config, snapshots: Path, pins: Pins) -> list[Candidate]:
     """Everyone that a tournament lists, with their code copied into `snapshots`."""
-    return Gatherer(config, snapshots, pins, stored).gather()
+    return Gatherer(config, snapshots, pins).gather()
 
 
 class Gatherer:
     """Finds a tournament's entrants, and can look again for new checkpoints while it runs.
 
-    `stored` holds the versions that the database has. See `_with_fit_version`.
+    `stored` holds the versions that the database has, each with its first name. `shipped` says
+    which version of a shipped model its bare name means.
     """
 
     def __init__(
-        self, config: Config, snapshots: Path, pins: Pins, stored: Collection[str] = ()
+        self,
+        config: Config,
+        snapshots: Path,
+        pins: Pins,
+        stored: Mapping[str, str] | None = None,
+        shipped: Mapping[str, int] | None = None,
     ) -> None:
-        self._config, self._snapshots, self._pins, self._stored = config, snapshots, pins, stored
+        self._config, self._snapshots, self._pins = config, snapshots, pins
+        self._stored, self._shipped = stored or {}, shipped
         withhold_keys(config)
         folder = config.folder
         roster = folder / config.keys.roster if config.keys.roster else None
@@ -132,7 +137,7 @@ class Gatherer:
                     found.others = found.others or self._prepare(listing)
                     candidates += found.others
         self._is_first = False
-        candidates = _tell_apart(candidates)
+        candidates = with_earlier_names(_tell_apart(candidates), self._stored)
         if self._downloaded is None:
             self._downloaded = from_download(self._config, self._roster, self._snapshots)
         candidates = enrol(self._config, self._roster, candidates, [*self._downloaded, *uploads])
@@ -158,6 +163,7 @@ class Gatherer:
                 keys.python,
                 self._rivals,
                 listing.rules,
+                self._shipped,
             )
         except InputError as error:
             if not (listing.globbed or keys.student):

@@ -4,9 +4,9 @@ import logging
 import secrets
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -18,12 +18,12 @@ from arena.core.game_files import origin_of
 from arena.core.limits import Limits
 from arena.core.match import Entrant, Match, Play, Pool
 from arena.core.registry import installed, load_game
-from arena.core.seat import Fault, Refusal
+from arena.core.seat import Fault
 from arena.core.snapshots import is_litter, snapshot_folder
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
 from arena.hosting.packaging.program import Program
-from arena.models.pins import Pins
+from arena.models.pins import Pins, shipped_versions
 from arena.store import schema
 from arena.store.db.database import Database, exists
 from arena.store.db.url import Location, file_of
@@ -32,21 +32,21 @@ from arena.store.log.scopes import Scope, find_scope
 from arena.store.log.tournaments import Entry, Mark, begin_tournament, is_legacy, list_tournaments
 from arena.tournament.concurrent.slots import Slots
 from arena.tournament.config import Config
-from arena.tournament.dispatch import run_jobs, start_executor
+from arena.tournament.dispatch import start_executor
 from arena.tournament.entrants import Candidate, Gatherer
-from arena.tournament.jobs import LoadCheck, MatchSpec, Setup
+from arena.tournament.jobs import MatchSpec, Setup
+from arena.tournament.load_check import check_loading
 from arena.tournament.marks import read_marks, with_baselines
 from arena.tournament.match_spec import MatchSpecBuilder
 from arena.tournament.openings import open_book
 from arena.tournament.schedule import Lineup, Schedule
-from arena.tournament.sides import BySeat, check_role, first_seat, make_seating
+from arena.tournament.sides import BySeat, check_role, make_seating
 from arena.workers.local import available_cores
 from arena.workers.pool import Workers
 
 WARM_PROCESSES = 48
 """The most idle agent processes that a worker keeps: enough for three of a round robin's blocks."""
 MAX_LOCAL_WORKERS = 1024
-TRACEBACK_LINES = 8
 
 _log = logging.getLogger("arena")
 
@@ -110,8 +110,8 @@ class _History:
     """The tournament's and its entrants', which stay valid even if they would be refused now."""
     limits: tuple[tuple[Limits, int], ...] = ()
     """Those of the pool's matches, each with its count."""
-    versions: frozenset[str] = frozenset()
-    """Of every entrant in the database."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of every entrant in the database, each with the name that it first had."""
 
 
 class TooFewEntrants(InputError):
@@ -135,10 +135,11 @@ class Entrants:
     def are_new(self) -> bool:
         return self._gatherer is None
 
-    def gather(self, config: Config, history: _History) -> list[Candidate]:
+    def gather(self, config: Config, game: Game, history: _History) -> list[Candidate]:
         if self._gatherer is None:
             self.pins = history.pins
-            self._gatherer = Gatherer(config, self._snapshots, self.pins, history.versions)
+            shipped = shipped_versions(game, history.legacy)
+            self._gatherer = Gatherer(config, self._snapshots, self.pins, history.versions, shipped)
         self._last = self._gatherer.gather(self._watching, self.uploads)
         return self._last
 
@@ -199,7 +200,7 @@ def make_plan(
 
     with ExitStack() as stack:
         entrants = entrants or Entrants(stack.enter_context(snapshot_folder()))
-        candidates = with_baselines(config, entrants.gather(config, history))
+        candidates = with_baselines(config, entrants.gather(config, game, history))
         _check_database_is_apart(db, candidates)
         if book:
             _check_openings_suit(candidates)
@@ -213,7 +214,7 @@ def make_plan(
         _check_prices(config, remote)
         entrants.faults |= dict.fromkeys(remote * offline)
         with start_executor(setup, workers, scheduler) as executor:
-            candidates = _check_loading(executor, game, candidates, entrants.faults)
+            candidates = check_loading(executor, game, candidates, entrants.faults)
             with _counting_entrants():
                 seating = make_seating(config, game, candidates, history.legacy)
             loaded = enumerate(candidate for candidate in candidates if candidate.program)
@@ -278,7 +279,8 @@ def _read_history(db: Location, name: str, pool: Pool, with_limits: bool) -> _Hi
         whole, own = find_scope(connection, pool), find_scope(connection, pool, name)
         legacy = own is not None and is_legacy(connection, own)
         limits = tuple(count_by_limits(connection, whole)) if whole and with_limits else ()
-        versions = frozenset(connection.scalars(select(schema.entrants.c.version)))
+        entrants = select(*schema.entrants.c["version", "name"]).order_by(-schema.entrants.c.id)
+        versions = {row.version: row.name for row in connection.execute(entrants)}
     if not runs:
         return _History(legacy=legacy, limits=limits, versions=versions)
     pins = {} if runs[-1].status == "finished" else dict(runs[-1].pins)
@@ -292,48 +294,6 @@ def _counting_entrants() -> Iterator[None]:
         yield
     except InputError as error:
         raise TooFewEntrants(*error.args) from error
-
-
-def _check_loading(
-    executor: Workers, game: Game, candidates: list[Candidate], faults: dict[Program, Fault | None]
-) -> list[Candidate]:
-    """Set aside the submissions that do not start, and refuse a named agent that does not."""
-    loaded = [(one, one.program) for one in candidates if one.program]
-    checks = [
-        LoadCheck(number, first_seat(game, candidate))
-        for number, (candidate, program) in enumerate(loaded)
-        if program not in faults
-    ]
-    for finished in run_jobs(executor, checks):
-        faults.update((loaded[job.program][1], fault) for job, fault in finished)
-    tried = list(candidates)
-    for place, candidate in enumerate(candidates):
-        if not (candidate.program and (fault := faults[candidate.program])):
-            continue
-        if candidate.globbed:
-            reason = fault.reason
-            if candidate.program.is_checkpoint and reason.startswith("raised "):
-                # PyTorch says only "Invalid argument" of a file that is cut short.
-                reason = f"{reason.removesuffix('.')}. Is the file whole, and of this network?"
-            tried[place] = replace(candidate, set_aside=reason, detail=fault.detail)
-        elif _forfeits_instead(candidate.program, fault):
-            _log.warning("%s did not start, and may forfeit every match: %s", candidate.name, fault)
-        else:
-            raise InputError(f"{candidate.where}: {candidate.name} cannot play: {_explain(fault)}")
-    return tried
-
-
-def _forfeits_instead(program: Program, fault: Fault) -> bool:
-    """A UCI or GTP engine that fails to start loses the game, as under other referees."""
-    is_kept = program.is_external and program.options.get("protocol") in ("uci", "gtp")
-    return is_kept and not isinstance(fault, Refusal)
-
-
-def _explain(fault: Fault) -> str:
-    """The fault's reason, and the end of its traceback unless it is a refusal, which says all."""
-    lines = [] if isinstance(fault, Refusal) else fault.detail.splitlines()
-    frames = [line for line in lines if not line.startswith("Traceback (most recent call")]
-    return "\n".join([fault.reason, *frames[-TRACEBACK_LINES:]])
 
 
 def _warn_of_other_limits(limits: Limits, history: _History) -> None:

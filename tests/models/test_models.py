@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import arena
+from arena.core.notation import replay
 from arena.models.folder import SHIPPED, SHIPPED_VERSIONS, is_model, version_path, versions
+from arena.models.inference import in_int8
 
 
 @pytest.fixture
@@ -98,8 +100,20 @@ def test_playing_imports_no_tensorflow_and_prints_nothing():
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def test_the_shipped_models_take_under_fifteen_megabytes():
-    assert 0 < sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 15_000_000
+def test_a_large_network_in_int8_answers_nearly_the_same_and_a_small_one_is_left_alone(kalah):
+    game = arena.load_game("connect_four")
+    states = replay(game, ["4", "4", "3", "5", "2", "1", "4", "3"]).states
+    batch = np.array([game.encode(state, state.actors[0]) for state in states], np.float32)
+    exact = arena.models.load("alphazero", game)
+    ours, theirs = in_int8(exact).evaluate(batch)[1], exact.evaluate(batch)[1]
+    assert 0 < np.abs(ours - theirs).max() < 0.2
+    assert in_int8(exact).evaluate(batch[:1])[1] == pytest.approx(ours[:1], abs=1e-5)
+    small, start = arena.models.load("ppo", kalah), np.ones((1, *kalah.encoding_shape), np.float32)
+    assert in_int8(small).evaluate(start)[1] == small.evaluate(start)[1]
+
+
+def test_the_shipped_models_take_under_sixteen_megabytes():
+    assert 0 < sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 16_000_000
 
 
 def test_a_shipped_models_version_changes_with_its_weights():
@@ -107,13 +121,18 @@ def test_a_shipped_models_version_changes_with_its_weights():
         networks = b"".join(file.read_bytes() for file in sorted(folder.glob("*/*.tflite")))
         return hashlib.sha256(networks).hexdigest()[:16]
 
-    found = {one.name: (SHIPPED_VERSIONS[one.name], digest(one)) for one in SHIPPED.glob("*/")}
-    assert found == {
-        "a3c": (1, "5ef730fe12b044c7"),
-        "alphazero": (1, "dcf375c3af8b3eb9"),
-        "muzero": (1, "6d216b115bdc03a5"),
-        "ppo": (1, "3b2acac0ad0a680f"),
+    assert {one.name: digest(one) for one in SHIPPED.glob("*/")} == {
+        "a3c": "1598aa5fa6a8d570",
+        "a3c@1": "9e6503f7f144bc99",
+        "alphazero": "70610bb7de788b88",
+        "alphazero@1": "234324a5362efbd8",
+        "muzero": "bd72d379beea4ccf",
+        "muzero@1": "6d216b115bdc03a5",
+        "ppo": "7c3dd7deaeeb03ed",
+        "ppo@1": "9c4bec8cee178d50",
     }
+    for name, newest in SHIPPED_VERSIONS.items():
+        assert len(list(SHIPPED.glob(f"{name}@*"))) == newest - 1
 
 
 def test_the_models_command_lists_models_then_versions_then_one_in_full(cli, model):

@@ -40,7 +40,7 @@ from arena.hosting.packaging.rules import SOURCE_SUFFIXES, Language, Rules
 from arena.hosting.packaging.untracked import with_untracked
 from arena.hosting.packaging.unzip import Allowance, check_name, unpack
 from arena.hosting.remote import Remote
-from arena.models.pins import Pins, pin
+from arena.models.pins import Pins, pin, with_older_models
 
 WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
 PYTHON_ONLY = Rules()
@@ -55,13 +55,15 @@ def prepare_all(
     python: str | None = None,
     rivals: Collection[Path] = (),
     rules: Rules = PYTHON_ONLY,
+    shipped: Mapping[str, int] | None = None,
 ) -> dict[str, Program]:
     """Every program that a spec stands for, keyed by the spec that names it alone.
 
     A range of a model's versions is several. A model that is not in `pins` is added to it.
+    `shipped` says which version a shipped model's bare name means, if not the newest.
     """
     programs = {}
-    for pinned in pin(spec, folder, pins):
+    for pinned in pin(spec, folder, pins, shipped):
         shown = str(pinned.shown)
         program = prepare(
             pinned.runs, folder, snapshots, python, rivals, pinned.shipped, pinned.names, rules
@@ -106,6 +108,8 @@ def prepare(
         program = _submission(spec, copier, rules, own_python=python is not None)
     else:
         program = _installed_agent(spec, copier)
+        options = with_older_models(spec.target, program.options, shipped or {})
+        program = replace(program, options=options)
     aliases = [
         (copier.given[place], name)
         for path, name in (names or {}).items()

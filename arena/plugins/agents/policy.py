@@ -119,12 +119,12 @@ def _softmax(logits: list[float], temperature: float) -> list[float]:
 class A3c(Policy):
     """The shipped A3C networks, for Kalah and Connect Four."""
 
-    def __init__(self, temperature: float = 0.0) -> None:
-        super().__init__(Path("a3c"), temperature)
+    def __init__(self, temperature: float = 0.0, model: Path | None = None) -> None:
+        super().__init__(model or Path("a3c"), temperature)
 
 
 class Ppo(Policy):
     """The shipped PPO networks, for Kalah and Connect Four."""
 
-    def __init__(self, temperature: float = 0.0) -> None:
-        super().__init__(Path("ppo"), temperature)
+    def __init__(self, temperature: float = 0.0, model: Path | None = None) -> None:
+        super().__init__(model or Path("ppo"), temperature)
