@@ -59,6 +59,9 @@ def test_an_entry_is_checked_ranked_replaced_withdrawn_and_plays_the_final(cli, 
         final = cli("contest", "final", file, "--top=1", *db, "--format=json").stdout
         assert {row["agent"] for row in json.loads(final)} == {best, "house"}
         assert server.send(ada, RANDOM).status_code == 403
+        for undo in ((), ("--undo",)):  # The ladder has stopped, and so cannot put it right.
+            cli("contest", "disqualify", file, "Bo", *undo, *db)
+            assert ("Bo" in [row["agent"] for row in server.board(tournament="cup")]) == bool(undo)
         cli("contest", "withdraw", file, "Ada", *db)
         assert "Ada" not in [row["agent"] for row in server.board()]
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, select
 
 from arena.store.db.bulk import next_number
-from arena.store.schema import authors, contests, entrants, entries, scopes
+from arena.store.schema import authors, contests, entrants, entries, scopes, submissions
 
 TOKEN_BYTES = 20
 
@@ -89,18 +89,21 @@ def change_account(connection: Connection, account: Account, change: Change) -> 
     else:
         update_account(connection, account, disqualified=change == "disqualify")
     if change in ("withdraw", "disqualify"):
-        retire_versions(connection, account)
+        rank_only(connection, account, None)
+    elif change == "reinstate":  # It may come so soon that no ladder has noticed the change.
+        entry = select(submissions.c.version).filter_by(id=account.entry_id)
+        rank_only(connection, account, connection.scalar(entry))
 
 
-def retire_versions(connection: Connection, account: Account, but: str | None = None) -> None:
-    """Take the author's versions out of the ranking at once, even if no ladder is running."""
+def rank_only(connection: Connection, account: Account, version: str | None) -> None:
+    """Retire all of the author's versions but this, at once, even if no ladder is running."""
     contest = select(contests.c.name).where(contests.c.id == account.contest_id)
     ladders = select(scopes.c.id).where(scopes.c.tournament.in_(contest))
-    others = select(entrants.c.id).where(
-        entrants.c.name == account.name, entrants.c.version.is_distinct_from(but)
-    )
-    theirs = entries.c.scope_id.in_(ladders), entries.c.entrant_id.in_(others)
-    connection.execute(entries.update().where(*theirs).values(retired=True))
+    own = select(entrants.c.id).where(entrants.c.name == account.name)
+    current = own.where(entrants.c.version == version)
+    theirs = entries.c.scope_id.in_(ladders), entries.c.entrant_id.in_(own)
+    retired = entries.c.entrant_id.not_in(current)
+    connection.execute(entries.update().where(*theirs).values(retired=retired))
 
 
 def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[Account]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from arena.store.contest.authors import Account, get_account, retire_versions, update_account
+from arena.store.contest.authors import Account, get_account, rank_only, update_account
 from arena.store.db.bulk import next_number
 from arena.store.schema import authors, submissions, uploads
 
@@ -80,7 +80,7 @@ def save_verdict(connection: Connection, submission: Submission, verdict: Verdic
     if connection.execute(update.values(asdict(verdict))).rowcount and verdict.status == "accepted":
         account = get_account(connection, submission.author_id)
         update_account(connection, account, entry_id=submission.id)
-        retire_versions(connection, account, but=verdict.version)
+        rank_only(connection, account, verdict.version)
 
 
 def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[Submission]:
