@@ -21,7 +21,11 @@ from tests.web.servers import serving
 
 pytestmark = pytest.mark.system
 
-BRIDGES = {"openspiel": 'openspiel(game="nim")', "pettingzoo": 'pettingzoo(env="tictactoe_v3")'}
+BRIDGES = {
+    "openspiel": 'openspiel(game="nim")',
+    "pettingzoo": 'pettingzoo(env="tictactoe_v3")',
+    "textarena": 'textarena(env="TicTacToe-v0")',
+}
 PLUGIN = """
 import arena
 from arena.plugins.games.tic_tac_toe.rules import TicTacToe
@@ -81,7 +85,7 @@ def test_links_lead_from_the_leaderboard_to_a_replays_last_move(page, home, db, 
     expect_move(page, len(steps))
     if name == "pettingzoo":
         expect(page.locator(".position :visible").first).to_contain_text("This game has no drawing")
-    elif name == "openspiel":
+    elif name in BRIDGES:
         expect(page.locator(".position pre")).to_be_visible()
         assert page.locator(".position pre").text_content().strip()
     else:
