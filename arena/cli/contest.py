@@ -60,12 +60,13 @@ def invite(
     """Print an author's new token, which replaces any other, or one for each new student."""
     from arena.contest import accounts
     from arena.contest.contest import open_contest
+    from arena.tournament.enrolment import load_roster
 
     with open_contest(file, db) as contest:
         if name is not None:
             print(accounts.invite(contest, name))
             return
-        if (roster := accounts.load_roster(contest)) is None:
+        if (roster := load_roster(contest.config)) is None:
             raise InputError(f"give a name, or a `roster` at the top of {file}")
         tokens = accounts.invite_students(contest, roster)
     rows = (

@@ -8,20 +8,14 @@ from sqlalchemy import Connection
 
 from arena.contest.contest import Contest, NotAllowed
 from arena.core.errors import InputError, located, suggest
-from arena.core.paths import checking_paths
 from arena.core.snapshots import snapshot_folder
-from arena.records.roster import Roster, Student, read_roster
+from arena.records.roster import Roster, Student
 from arena.store.contest import authors
 from arena.store.contest.authors import Account
+from arena.tournament.enrolment import load_roster
 from arena.tournament.entrants import gather
 
 MAX_NAME = 100
-
-
-def load_roster(contest: Contest) -> Roster | None:
-    config = contest.config
-    with located(config.where("roster")), checking_paths():
-        return read_roster(config.folder / config.keys.roster) if config.keys.roster else None
 
 
 def public_name(student: Student) -> str:
@@ -36,13 +30,17 @@ def reserved_names(contest: Contest) -> list[str]:
 
 def students_names(contest: Contest) -> list[str]:
     """What the organiser knows students by, and so no stranger may sign up as."""
-    students = roster.students if (roster := load_roster(contest)) else ()
+    students = roster.students if (roster := load_roster(contest.config)) else ()
     return [text for one in students for text in (one.name, one.alias, one.id) if text]
 
 
 def invite(contest: Contest, name: str) -> str:
     """A new token for this author, who is added if need be. Any earlier one stops working."""
-    roster, reserved, token = load_roster(contest), reserved_names(contest), authors.new_token()
+    roster, reserved, token = (
+        load_roster(contest.config),
+        reserved_names(contest),
+        authors.new_token(),
+    )
     student = _student(roster, name)
 
     def store(connection: Connection) -> None:
@@ -114,7 +112,7 @@ def join(contest: Contest, name: str, reserved: Collection[str]) -> str:
 
 def find_account(contest: Contest, name: str) -> Account:
     accounts = contest.database.read(lambda reading: authors.list_accounts(reading, contest.id))
-    if account := _find(accounts, name, _student(load_roster(contest), name)):
+    if account := _find(accounts, name, _student(load_roster(contest.config), name)):
         return account
     names = [one.name for one in accounts]
     raise InputError(f'{contest.name} has no author "{name}". {suggest(name, names)}')

@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from arena.contest.accounts import load_roster, public_name
+from arena.contest.accounts import public_name
 from arena.contest.checking import Checker
 from arena.contest.contest import Contest, format_time
 from arena.contest.entries import Entries, with_entries
@@ -19,6 +19,7 @@ from arena.store.log.tournaments import list_tournaments
 from arena.store.ratings.ladder import keep_current
 from arena.store.ratings.standings import read_table
 from arena.tournament.candidates import Candidate
+from arena.tournament.enrolment import load_roster
 from arena.tournament.plan import Entrants, Plan, make_plan
 
 
@@ -89,7 +90,7 @@ def _finalists(contest: Contest, top: int | None, connection: Connection) -> dic
 def _everyone(
     contest: Contest, accounts: list[Account], playing: Mapping[str, Candidate], top: int | None
 ) -> list[Candidate]:
-    roster, where = load_roster(contest), contest.config.where("contest")
+    roster, where = load_roster(contest.config), contest.config.where("contest")
     listed = []
     for account in accounts:
         reason = f"not in the top {top}" if account.entry_id else "no submission"

@@ -12,7 +12,7 @@ from arena.core.snapshots import staging
 from arena.hosting.packaging.prepare import prepare_upload
 from arena.hosting.packaging.rules import Rules
 from arena.hosting.packaging.unzip import Allowance
-from arena.records.roster import Roster, Student
+from arena.records.roster import Roster, Student, read_roster
 from arena.tournament.candidates import Candidate
 from arena.tournament.config import Config
 from arena.tournament.downloads.contents import open_download
@@ -24,6 +24,11 @@ MAX_NAME = 200
 """In characters, of a name that comes from a download or that joins a team's names."""
 
 _log = logging.getLogger("arena")
+
+
+def load_roster(config: Config) -> Roster | None:
+    with located(config.where("roster")), checking_paths():
+        return read_roster(config.folder / config.keys.roster) if config.keys.roster else None
 
 
 def from_download(config: Config, roster: Roster | None, snapshots: Path) -> list[Candidate]:

@@ -27,10 +27,9 @@ from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.rules import Rules
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins, pin
-from arena.records.roster import read_roster
 from arena.tournament.candidates import Candidate, check_names, with_earlier_names, with_fit_name
 from arena.tournament.config import AgentKeys, Config
-from arena.tournament.enrolment import enrol, from_download
+from arena.tournament.enrolment import enrol, from_download, load_roster
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
 from arena.tournament.own_limits import with_own_limits
 from arena.tournament.submission_rules import read_rules, withhold_keys
@@ -100,8 +99,7 @@ class Gatherer:
         withhold_keys(config)
         folder = config.folder
         roster = folder / config.keys.roster if config.keys.roster else None
-        with located(config.where("roster")), checking_paths():
-            self._roster = read_roster(roster) if roster else None
+        self._roster = load_roster(config)
         self._downloaded: list[Candidate] | None = None
         self._listings: list[_Listing] = []
         for index, keys in enumerate(config.keys.agents):
