@@ -17,6 +17,7 @@ import arena
 from arena.learning.trainers.alphazero.self_play import SelfPlay, SelfPlayOptions
 from arena.models.folder import DEFAULT_SIGNATURE, NETWORK_FILE, locate
 from arena.plugins.agents.alphazero import AlphaZero
+from arena.plugins.agents.mcts import Mcts
 from arena.search import kernel
 from arena.search.jit import game_calls
 from benchmarks import Figure, learning, search
@@ -33,7 +34,7 @@ def measure():
     yield search.score_at_equal_time(
         target=0.8, games=100, seconds=0.1, make=partial(AlphaZero, model=MODEL)
     )
-    yield int8_speed()
+    yield from speed_in_play()
     yield kalah_at_equal_time()
     yield from self_play_speeds()
 
@@ -53,20 +54,32 @@ def mistakes():
             )
 
 
-def int8_speed(positions=200):
-    """Simulations a second in play. The two take turns on the same positions, at 1,000 a move."""
-    game, counts, seconds = search.CONNECT_FOUR, np.zeros(2), np.zeros(2)
+def speed_in_play(positions=200):
+    """Simulations a second, taking turns on the same positions, at 1,000 a move.
+
+    `mcts` with the same model and settings has neither int8 nor the cache of evaluations, which is
+    how Arena 0.1.0's `alphazero` searched. Each position starts with an empty cache.
+    """
+    makers = {
+        "": partial(AlphaZero, model=MODEL),
+        " with `int8=false`": partial(AlphaZero, model=MODEL, int8=False),
+        "peer": partial(Mcts, model=MODEL, exploration=1.5, batch=8),
+    }
+    game, counts, seconds = search.CONNECT_FOUR, np.zeros(3), np.zeros(3)
     for seed in range(positions):
         moves = search.random_opening(game, seed % 9, seed)
-        for place, int8 in enumerate((True, False)):
-            decision, took = search.decide(AlphaZero(model=MODEL, int8=int8), game, moves, seed)
+        for place, make in enumerate(makers.values()):
+            decision, took = search.decide(make(), game, moves, seed)
             counts[place] += decision.info["nodes"]
             seconds[place] += took
-    quick, exact = counts / seconds
-    result = f"{quick / exact:.2f} times ({quick:,.0f} against {exact:,.0f})"
-    return Figure(
-        "Simulations a second, int8 against float", "1.5 times", result, quick >= 1.5 * exact
-    )
+    *rates, plain = counts / seconds
+    for name, rate in zip(makers, rates, strict=False):
+        yield Figure(
+            f"Simulations a second{name}, against `mcts` with the same model",
+            "" if name else "1.5 times",
+            f"{rate / plain:.2f} times ({rate:,.0f} against {plain:,.0f})",
+            None if name else bool(rate >= 1.5 * plain),
+        )
 
 
 def kalah_at_equal_time(games=200):

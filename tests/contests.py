@@ -12,7 +12,7 @@ import psutil
 
 from arena.contest.accounts import invite
 from arena.contest.contest import open_contest
-from arena.contest.matchmaking import ByDoubt
+from arena.contest.matchmaking import UncertaintyMatchmaker
 from arena.core.match import Entrant, Match, Play, Pool
 from arena.store.log.scopes import ensure_entrants, ensure_scope, enter
 from arena.store.ratings.ladder import LadderRatings, keep_current
@@ -166,7 +166,7 @@ class SimulatedLadder:
 
     def round(self):
         """Play all that the matchmaker asks for before it wants new ratings. Returns the tables."""
-        tables = list(iter(ByDoubt(self.field, 2, [], self.rng).next_table, None))
+        tables = list(iter(UncertaintyMatchmaker(self.field, 2, [], self.rng).next_table, None))
         self.store([match for table in tables for match in self.rotation(table)])
         return tables
 

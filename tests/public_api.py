@@ -45,6 +45,8 @@ UNNAMED = (
 )
 """Types that users meet but never import. Their members are promised, and their homes are not."""
 INTERNAL = {"Limits.clock", "Manifest.check_game", "Pool.of", "Result.game", "Result.sample"}
+INTERNAL |= {"Entry.alias", "Entry.authors", "Entry.code", "Record.former"}
+INTERNAL |= {"Lineup.legacy", "Lineup.seating", "Schedule.state"}
 OBSERVED = {
     "connect_four": "board",
     "gomoku": "board",
@@ -126,7 +128,11 @@ def statements(body):
 def signature(function):
     """Without annotations, which name internal aliases and print differently in each Python."""
     parameters = inspect.signature(function).parameters.values()
-    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    bare = [
+        each.replace(annotation=each.empty)
+        for each in parameters
+        if each.name != "self" and f"{function.__name__}.{each.name}" not in INTERNAL
+    ]
     return str(inspect.Signature(bare))
 
 

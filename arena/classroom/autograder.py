@@ -15,28 +15,29 @@ from arena.store.log.tournaments import Mark
 from arena.tournament.config import AgentKeys, Config
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run
+from arena.tournament.submission_rules import is_baseline
 
 
-def play_for_marks(config: Config, spec: str, python: str | None, seed: int) -> tuple[Award, ...]:
+def play_for_marks(config: Config, submission: AgentKeys, seed: int) -> tuple[Award, ...]:
     """Play one submission against a tournament's baselines, and store nothing.
 
     `seed` is used if the file has none. Marks for a rank need the whole class, and are left out.
     """
-    keys, parsed = config.keys, parse_spec(spec)
+    keys, parsed = config.keys, parse_spec(submission.use)
     if not (marks := [mark for mark in keys.marks if mark.rank is None]):
         return ()
     if (path := Path(parsed.target)).exists():  # The file's own paths start at its folder.
         parsed = replace(parsed, target=str(path.absolute()))
-    named = {mark.against for mark in marks}
     baselines = [
         agent.model_copy(update={"baseline": True})
         for agent in keys.agents
-        if agent.baseline or named & {agent.name, agent.use, Path(agent.use).stem}
+        if is_baseline(agent, marks)
     ]
-    if python and "/" in python:
+    if (python := submission.python) and "/" in python:
         python = str(Path(python).absolute())
+    own = {"use": str(parsed), "name": "submission", "python": python}
     alone = {
-        "agents": [*baselines, AgentKeys(use=str(parsed), name="submission", python=python)],
+        "agents": [*baselines, submission.model_copy(update=own)],
         "schedule": "gauntlet",
         "marks": marks,
         "roster": None,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from arena.core.game import Game
     from arena.hosting.check import Finding
     from arena.hosting.packaging.program import Program
-    from arena.tournament.config import Config
+    from arena.tournament.config import AgentKeys, Config
 
 DEFAULT_GAME = "connect_four"
 PROTOCOL_GAMES = {"uci": "chess", "gtp": "go(size=9)", "mkagent": "kalah", "gomocup": "gomoku"}
@@ -92,7 +92,7 @@ def check(
     from arena.hosting.host import require
     from arena.hosting.packaging.prepare import prepare_one
     from arena.plugins.agents.random import RandomAgent
-    from arena.tournament.config import load_config
+    from arena.tournament.config import AgentKeys, load_config
     from arena.tournament.sides import check_role
     from arena.tournament.submission_rules import read_rules
 
@@ -137,7 +137,8 @@ def check(
                     raise
                 raise InputError(f"{spec} cannot play {rules}: {error}") from error
     if format is CheckFormat.GRADESCOPE:
-        _print_for_gradescope(findings, config, spec, python, seed)
+        submission = AgentKeys(use=spec, python=python, roles=sorted(roles) or None)
+        _print_for_gradescope(findings, config, submission, seed)
     else:
         _print_findings(findings, Format(format), title=f"{program.name} in {rules}")
     if not all(finding.passed for finding in findings):
@@ -192,12 +193,12 @@ def _unloaded(reason: str, detail: str, repeat: bool) -> list[Finding]:
 
 
 def _print_for_gradescope(
-    findings: Sequence[Finding], config: Config, spec: str, python: str | None, seed: int
+    findings: Sequence[Finding], config: Config, submission: AgentKeys, seed: int
 ) -> None:
     from arena.classroom.autograder import gradescope_results, no_marks, play_for_marks
 
     loads = findings[0].passed
-    awards = play_for_marks(config, spec, python, seed) if loads else no_marks(config)
+    awards = play_for_marks(config, submission, seed) if loads else no_marks(config)
     print_record(gradescope_results(findings, awards), Format.JSON)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, printable
+from arena.cli.output import Format, note, print_record, printable, resumable
 
 EXIT_STATUS = {"accepted": 0, "rejected": 1, "undecided": 3}
 MOST_GAMES = 10**9
@@ -54,29 +54,25 @@ def compare(
     from arena.cli.progress import show_status
     from arena.evaluation.compare import compare
 
-    try:
-        with show_status() as show:
-            comparison = compare(
-                new,
-                old,
-                game,
-                db,
-                elo0=elo0,
-                elo1=elo1,
-                alpha=alpha,
-                beta=beta,
-                normalized=normalized,
-                max_games=max_games,
-                against=list(map(flags.agent_keys, against or ())),
-                role=role,
-                workers=play.workers,
-                scheduler=play.scheduler,
-                watcher=lambda so_far: show(so_far.evidence),
-                **play.keys_with(),
-            )
-    except KeyboardInterrupt:
-        note("Stopped. The finished games are stored; the same command goes on from here.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+    with resumable(), show_status() as show:
+        comparison = compare(
+            new,
+            old,
+            game,
+            db,
+            elo0=elo0,
+            elo1=elo1,
+            alpha=alpha,
+            beta=beta,
+            normalized=normalized,
+            max_games=max_games,
+            against=list(map(flags.agent_keys, against or ())),
+            role=role,
+            workers=play.workers,
+            scheduler=play.scheduler,
+            watcher=lambda so_far: show(so_far.evidence),
+            **play.keys_with(),
+        )
     if format is Format.TABLE:
         print(printable(comparison.conclusion), comparison.evidence, sep="\n")
     else:

@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from arena.cli import flags
-from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, print_rows, printable
+from arena.cli.output import (
+    Format,
+    note,
+    print_record,
+    print_rows,
+    printable,
+    resumable,
+)
 from arena.cli.tournament import Session
 from arena.core.errors import InputError
 
@@ -145,14 +152,10 @@ def final(
     from arena.contest.final import plan_final
 
     session = Session(db)
-    try:
-        with open_contest(file, db, create=False) as contest, ExitStack() as stack:
-            with show_wait("Starting each entry once"):
-                plan = stack.enter_context(plan_final(contest, top, games, workers, scheduler))
-            session.play(plan, None)
-    except KeyboardInterrupt:
-        note("Stopped. The finished matches are stored; the same command plays the rest.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+    with resumable(), open_contest(file, db, create=False) as contest, ExitStack() as stack:
+        with show_wait("Starting each entry once"):
+            plan = stack.enter_context(plan_final(contest, top, games, workers, scheduler))
+        session.play(plan, None)
     session.report(format)
 
 

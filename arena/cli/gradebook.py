@@ -13,7 +13,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.leaderboard import RankBy
-from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_rows
+from arena.cli.output import Format, note, print_rows, resumable
 from arena.core.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -107,17 +107,13 @@ def borderline(
         return
     with located(config.where("schedule")):
         schedule = Borderline(load_schedule(keys.schedule), doubts)
-    try:
-        with ExitStack() as stack:
-            with show_wait("Starting each agent once"):
-                planning = make_plan(config, db, play.workers, play.scheduler, schedule)
-                plan = stack.enter_context(planning)
-            database = stack.enter_context(Database(db, create=True))
-            with show_progress(plan.name, plan.planned) as watcher:
-                played = play_more(plan, database, book, watcher)
-    except KeyboardInterrupt:
-        note("Stopped. The finished matches are stored; the same command plays the rest.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+    with resumable(), ExitStack() as stack:
+        with show_wait("Starting each agent once"):
+            planning = make_plan(config, db, play.workers, play.scheduler, schedule)
+            plan = stack.enter_context(planning)
+        database = stack.enter_context(Database(db, create=True))
+        with show_progress(plan.name, plan.planned) as watcher:
+            played = play_more(plan, database, book, watcher)
     note(f"Played {played:,} matches for {len(doubts):,} of the submissions.")
     if left := find_doubts(read()):
         note(f"Still borderline: {'; '.join(left)}. A --games above {games:,} plays more.")

@@ -62,7 +62,7 @@ def leaderboard(
     from arena.store.log.scopes import find_scopes
     from arena.store.ratings.standings import query_tables
 
-    anchors = dict(map(_read_anchor, anchor or ()))
+    anchors = dict(map(read_anchor, anchor or ()))
     with Database(db) as database, database.reading() as connection:
         scopes = find_scopes(connection, game, tournament)
         tables = query_tables(
@@ -190,7 +190,7 @@ def _interval(low: float | None, high: float | None, digits: str) -> str:
     return "" if low is None or high is None else f"{low:z{digits}}..{high:z{digits}}"
 
 
-def _read_anchor(text: str) -> tuple[str, float]:
+def read_anchor(text: str) -> tuple[str, float]:
     name, _, number = text.rpartition("=")
     try:
         if name and isfinite(elo := float(number)):

@@ -3,10 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
+
+import typer
 
 from arena.core.errors import InputError
 from arena.core.files import replacing
@@ -20,6 +23,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~]|\b_|_\b")
 _MOST_RICH_CELLS = 2000
 """Rich takes a tenth of a millisecond to lay out each cell."""
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Turn Ctrl-C during play into a note and the usual exit status."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Stopped. The finished matches are stored; the same command plays the rest.")
+        raise typer.Exit(EXIT_INTERRUPTED) from None
 
 
 class Format(StrEnum):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import flags
-from arena.cli.leaderboard import _read_anchor
+from arena.cli.leaderboard import read_anchor
 from arena.cli.output import check_suffix, note, write_file
 from arena.core.errors import InputError
 
@@ -49,7 +49,7 @@ def plot(
     from arena.web.report import choose_readers
 
     format = check_suffix(out, ("svg", "png", "pdf"))
-    anchors = dict(map(_read_anchor, anchor or ()))
+    anchors = dict(map(read_anchor, anchor or ()))
     if (figure is Figure.HISTORY) != bool(agent):
         raise InputError("`history` and --agent go together: arena plot history --agent NAME")
     if figure is Figure.CROSSTABLE and anchors:

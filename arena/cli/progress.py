@@ -12,7 +12,7 @@ from rich.text import Text
 
 from arena.cli.output import build_table, note, printable
 from arena.core.match import Match, outcome
-from arena.core.teams import team_returns
+from arena.core.teams import sides_of, team_returns
 from arena.tournament.runner import Watcher
 
 SHOWN = 12
@@ -63,7 +63,7 @@ def results_by_side(match: Match) -> Iterator[tuple[str, str, float]]:
     """Each agent's name, outcome and return. One that fills several seats of a team counts once."""
     agents, teams = match.agents, match.pool.teams
     returns = team_returns(match.returns, teams)
-    for team in teams or [(seat,) for seat in range(len(agents))]:
+    for team in sides_of(teams, len(agents)):
         for name in dict.fromkeys(agents[seat] for seat in team):
             yield name, outcome(match, team[0]), returns[team[0]]
 

@@ -14,7 +14,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.leaderboard import print_standings, warn_of_repetition
-from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, print_rows
+from arena.cli.output import Format, note, print_record, print_rows, resumable
 from arena.core.errors import InputError
 from arena.core.garbage import collect_rarely
 
@@ -93,7 +93,7 @@ def run(
     terminations = parse_faults(() if replay_faults is None else replay_faults)
     config = load_config(file or {}, overrides)
     session = Session(db, terminations, None if dry_run else tensorboard, watch)
-    try:
+    with resumable():
         if watch:
             from arena.tournament.watch import watch as watch_for_checkpoints
 
@@ -110,9 +110,6 @@ def run(
                     _print_estimate(plan, db, terminations, format)
                     return
                 session.play(plan, max_hours)
-    except KeyboardInterrupt:
-        note("Stopped. The finished matches are stored; the same command plays the rest.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
     session.report(format)
 
 
@@ -230,6 +227,8 @@ def show(name: str, db: flags.Db = None, format: flags.OutputFormat = Format.TAB
 
 
 def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
+    from arena.tournament.runner import forfeit_warnings
+
     print_standings([(summary.name, by_score, summary.standings)], format)
     earlier = f", and {summary.reused:,} were already stored" if summary.reused else ""
     note(f"Played {summary.played:,} matches{earlier}.")
@@ -241,9 +240,8 @@ def _print_summary(summary: Summary, by_score: bool, format: Format) -> None:
         note("Out of time. The same command plays the rest.")
     if names := "; ".join(entry.name for entry in summary.set_aside):
         note(f"Set aside: {names}. `arena tournament show` gives the reasons.")
-    if faulty := [standing for standing in summary.standings if standing.faults]:
-        counts = "; ".join(f"{standing.agent} {standing.faults:,}" for standing in faulty)
-        note(f"Forfeits: {counts}. `arena matches list --faults` gives the reasons.")
+    for line in forfeit_warnings((one.agent, one.faults) for one in summary.standings):
+        note(line)
     warn_of_repetition(summary.repetitive)
 
 

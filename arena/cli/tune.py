@@ -8,7 +8,7 @@ import typer
 
 from arena.cli import flags
 from arena.cli.compare import MOST_GAMES, Against, Role
-from arena.cli.output import EXIT_INTERRUPTED, Format, note, print_record, printable
+from arena.cli.output import Format, note, print_record, printable, resumable
 from arena.core.errors import InputError, located
 from arena.core.specs import parse_value
 
@@ -62,12 +62,8 @@ def tune(
         games, pairs, test_games, Sprt(elo0, elo1), _starts(start or ()), opponents, role
     )
     keys = play.keys_with(game=game)
-    try:
-        with show_status() as show:
-            found = tune(spec, settings, keys, db, play.workers, play.scheduler, show)
-    except KeyboardInterrupt:
-        note("Stopped. The finished games are stored; the same command goes on from here.")
-        raise typer.Exit(EXIT_INTERRUPTED) from None
+    with resumable(), show_status() as show:
+        found = tune(spec, settings, keys, db, play.workers, play.scheduler, show)
     note(f"Tuned on {found.games:,} games, from {found.start}.")
     if test := found.test:
         note(test.conclusion.replace("--max-games", "--test-games"))

@@ -22,7 +22,7 @@ def public_name(student: Student) -> str:
     return _tidy(student.alias or student.name)
 
 
-def reserved_names(contest: Contest) -> list[str]:
+def baseline_names(contest: Contest) -> list[str]:
     """The baselines' names, which no author may take."""
     with snapshot_folder() as snapshots:
         return [one.name for one in gather(contest.as_tournament(), snapshots, {})]
@@ -36,28 +36,20 @@ def students_names(contest: Contest) -> list[str]:
 
 def invite(contest: Contest, name: str) -> str:
     """A new token for this author, who is added if need be. Any earlier one stops working."""
-    roster, reserved, token = (
-        load_roster(contest.config),
-        reserved_names(contest),
-        authors.new_token(),
-    )
-    student = _student(roster, name)
+    student = _student(load_roster(contest.config), name)
+    reserved, token = baseline_names(contest), authors.new_token()
 
     def store(connection: Connection) -> None:
         accounts = authors.list_accounts(connection, contest.id)
-        account = _find(accounts, name, student)
-        if (
-            student
-            and not _find(accounts, None, student)
-            and (own := _signed_up(accounts, student))
-        ):
+        account = _named(accounts, name) or _enrolled(accounts, student)
+        if student and not _enrolled(accounts, student) and (own := _signed_up(accounts, student)):
             authors.update_account(connection, account := own, student=student.key)
-        if account is None:
+        if account:
+            authors.update_account(connection, account, token_hash=authors.hash_token(token))
+        else:
             shown = public_name(student) if student else _tidy(name)
-            _check_name(shown, [*reserved, *(one.name for one in accounts)])
-            key = student.key if student else None
-            account = authors.add_account(connection, contest.id, shown, key)
-        authors.update_account(connection, account, token_hash=authors.hash_token(token))
+            _check_name(shown, reserved, accounts)
+            _add(connection, contest, shown, student, token)
 
     contest.database.write(store)
     return token
@@ -65,12 +57,12 @@ def invite(contest: Contest, name: str) -> str:
 
 def invite_students(contest: Contest, roster: Roster) -> dict[Student, str]:
     """A token for each student who has no account yet: for all of them, or on an error for none."""
-    reserved, tokens = reserved_names(contest), {s: authors.new_token() for s in roster.students}
+    reserved, tokens = baseline_names(contest), {s: authors.new_token() for s in roster.students}
 
     def store(connection: Connection) -> dict[Student, str]:
         accounts = authors.list_accounts(connection, contest.id)
         for student, token in tokens.items():
-            if _find(accounts, None, student) is None:
+            if _enrolled(accounts, student) is None:
                 with located(f"{roster.sheet.path}:{student.line}"):
                     if _signed_up(accounts, student):
                         raise InputError(
@@ -78,10 +70,8 @@ def invite_students(contest: Contest, roster: Roster) -> dict[Student, str]:
                             "student, invite them by name, which gives them that account. If not, "
                             "give the student an alias."
                         )
-                    _check_name(public_name(student), [*reserved, *(one.name for one in accounts)])
-                new = authors.add_account(connection, contest.id, public_name(student), student.key)
-                authors.update_account(connection, new, token_hash=authors.hash_token(token))
-                accounts.append(new)
+                    _check_name(public_name(student), reserved, accounts)
+                accounts.append(_add(connection, contest, public_name(student), student, token))
         hashes = {one.token_hash for one in authors.list_accounts(connection, contest.id)}
         return {one: token for one, token in tokens.items() if authors.hash_token(token) in hashes}
 
@@ -101,10 +91,8 @@ def join(contest: Contest, name: str, reserved: Collection[str]) -> str:
         if contest.is_closed(connection):
             raise NotAllowed("The contest has closed.")
         if authors.find_by_token(connection, contest.id, token) is None:
-            taken = (one.name for one in authors.list_accounts(connection, contest.id))
-            _check_name(name, [*reserved, *taken])
-            account = authors.add_account(connection, contest.id, name, None)
-            authors.update_account(connection, account, token_hash=authors.hash_token(token))
+            _check_name(name, reserved, authors.list_accounts(connection, contest.id))
+            _add(connection, contest, name, None, token)
 
     contest.database.write(store)
     return token
@@ -112,7 +100,9 @@ def join(contest: Contest, name: str, reserved: Collection[str]) -> str:
 
 def find_account(contest: Contest, name: str) -> Account:
     accounts = contest.database.read(lambda reading: authors.list_accounts(reading, contest.id))
-    if account := _find(accounts, name, _student(load_roster(contest.config), name)):
+    student = _student(load_roster(contest.config), name)
+    # The name that the site shows goes first, since that is what an organiser has seen.
+    if account := _named(accounts, name) or _enrolled(accounts, student):
         return account
     names = [one.name for one in accounts]
     raise InputError(f'{contest.name} has no author "{name}". {suggest(name, names)}')
@@ -128,25 +118,34 @@ def _student(roster: Roster | None, text: str) -> Student | None:
     return next(iter(found), None)
 
 
-def _find(accounts: Sequence[Account], name: str | None, student: Student | None) -> Account | None:
-    """The name that the site shows goes first, since that is what an organiser has seen."""
-    shown = (one for one in accounts if name and _key(one.name) == _key(name))
-    enrolled = (one for one in accounts if student and one.student == student.key)
-    return next(shown, None) or next(enrolled, None)
+def _add(
+    connection: Connection, contest: Contest, name: str, student: Student | None, token: str
+) -> Account:
+    account = authors.add_account(connection, contest.id, name, student.key if student else None)
+    authors.update_account(connection, account, token_hash=authors.hash_token(token))
+    return account
+
+
+def _named(accounts: Sequence[Account], name: str) -> Account | None:
+    return next((one for one in accounts if _key(one.name) == _key(name)), None)
+
+
+def _enrolled(accounts: Sequence[Account], student: Student | None) -> Account | None:
+    return next((one for one in accounts if student and one.student == student.key), None)
 
 
 def _signed_up(accounts: Sequence[Account], student: Student) -> Account | None:
     """An account under the student's name, made before they were on the roster."""
-    found = _find(accounts, public_name(student), None)
+    found = _named(accounts, public_name(student))
     return found if found and found.student is None else None
 
 
-def _check_name(name: str, taken: Iterable[str]) -> None:
+def _check_name(name: str, reserved: Iterable[str], accounts: Iterable[Account]) -> None:
     if not (0 < len(name) <= MAX_NAME and name.isprintable() and any(map(str.isalnum, name))):
         raise InputError(
             f"A name has up to {MAX_NAME} characters that show, with a letter or a digit."
         )
-    if _key(name) in map(_key, taken):
+    if _key(name) in map(_key, [*reserved, *(one.name for one in accounts)]):
         raise InputError(f'The name "{name}" is taken. Choose another.')
 
 

@@ -95,7 +95,7 @@ class Coordinator:
 
 
 class _Endless(Schedule):
-    """Stands in the plan for the matchmaker."""
+    """An empty schedule for `make_plan`: the matchmaker chooses the matches."""
 
     def planned(self, lineup: Lineup) -> int:
         return 0
@@ -122,7 +122,7 @@ def _start(
         stand_in = prepare_one("random", snapshots)
         with located(config.where("game")):
             seats = range(load_game(config.keys.game, config.game_folder).players)
-        entrants.uploads = [Candidate(f"({n})", "", "", stand_in, globbed=True) for n in seats]
+        entrants.uploads = [Candidate(f"({n})", "", "", stand_in, optional=True) for n in seats]
         with suppress(TooFewEntrants), plan():
             pass
         yield lambda _: _run(contest, entrants, entries, plan)
@@ -134,7 +134,7 @@ def _run(
     entries: Entries,
     make: Callable[[], AbstractContextManager[Plan]],
 ) -> None:
-    database, house = contest.database, dict(entrants.faults)
+    database, baseline_faults = contest.database, dict(entrants.faults)
 
     def field(connection: Connection) -> dict[int, Account] | None:
         """None once the final has begun, which then has the machine."""
@@ -149,12 +149,14 @@ def _run(
             if (playing := database.read(field)) is not None:
                 entrants.uploads = entries.candidates(playing)
                 # They were checked when they were accepted.
-                entrants.faults = house | {c.program: None for c in entrants.uploads if c.program}
+                entrants.faults = baseline_faults | {
+                    c.program: None for c in entrants.uploads if c.program
+                }
                 with suppress(TooFewEntrants), make() as plan:
                     if not has_changed():
                         Ladder(contest, plan).play(has_changed)
                     continue
-            database.write(partial(_rest, contest, playing is None))
+            database.write(partial(_mark_idle, contest, playing is None))
             while not has_changed():
                 for one in database.read(partial(waiting_challenges, contest_id=contest.id)):
                     database.write(partial(finish_challenge, challenge_id=one.id, match=None))
@@ -164,7 +166,7 @@ def _run(
             time.sleep(PAUSE_SECONDS)
 
 
-def _rest(contest: Contest, is_over: bool, connection: Connection) -> None:
+def _mark_idle(contest: Contest, is_over: bool, connection: Connection) -> None:
     for scope in all_scopes(connection):
         if scope.tournament == contest.name:
             note_progress(connection, scope, scope.matches, "finished" if is_over else "idle")

@@ -58,7 +58,9 @@ class Entries:
             lambda reading: (find_submission(reading, account, number), read_files(reading, number))
         )
         assert submission is not None
-        candidate = Candidate(account.name, submission.label, config.where("contest"), globbed=True)
+        candidate = Candidate(
+            account.name, submission.label, config.where("contest"), optional=True
+        )
         try:
             program = unpack(config, account.name, files, self._folder / f"entry-{number}")
         except InputError as error:  # The file's rules have changed since it was accepted.

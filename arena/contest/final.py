@@ -67,7 +67,7 @@ def _retire_absent(plan: Plan, connection: Connection) -> None:
     """If the final is played again, those who have been withdrawn since are not ranked."""
     for earlier in list_tournaments(connection, plan.name):
         ids = ensure_entrants(connection, plan.lineup.entrants).values()
-        keep_current(connection, earlier.scope, list(ids))
+        keep_current(connection, earlier.scope, list(ids), is_ladder=False)
 
 
 def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:

@@ -11,7 +11,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from arena.contest.contest import Contest
-from arena.contest.matchmaking import ByDoubt, ByQuota, Matchmaker
+from arena.contest.matchmaking import Matchmaker, QuotaMatchmaker, UncertaintyMatchmaker
 from arena.core.match import Match, Play
 from arena.core.registry import installed
 from arena.ratings.ladder import Field
@@ -36,7 +36,7 @@ POLL_SECONDS = 0.5
 STORE_SHARE = 0.2
 """The most of its time that the coordinator spends on storing, while it has work to give."""
 LEAST_SECONDS = 2.0
-"""A field plays for this long before it gives way, or a stream of uploads would stop all play."""
+"""The least time between plans, so that frequent uploads cannot stop all play."""
 FIRST_CHALLENGE = 2**40
 """A challenge's repetition is counted from here, so that it never shows a rated match's deal."""
 
@@ -51,7 +51,7 @@ class _Rotation:
 
 
 class Ladder:
-    """The coordinator for one plan, and the iterator of its jobs, which may run dry and resume."""
+    """Plays one plan's ladder. As an iterator of jobs, it may yield more after it has stopped."""
 
     def __init__(self, contest: Contest, plan: Plan) -> None:
         self._contest, self._plan, self._database = contest, plan, contest.database
@@ -61,7 +61,7 @@ class Ladder:
         """Those in play, by the id of each match that is still to come."""
         self._complete: list[_Rotation] = []
         self._challenges: dict[str, int] = {}
-        self._ending = self._is_dry = False
+        self._ending = self._no_table_wanted = False
         self._next_store = self._next_rating = self._next_poll = 0.0
         self._scope, self._ids = self._database.write(self._begin)
         self._played = self._repetition = self._scope.matches
@@ -79,7 +79,7 @@ class Ladder:
     def __next__(self) -> MatchSpec:
         if not self._queue:
             table = None if self._ending else self._matchmaker.next_table()
-            self._is_dry = table is None
+            self._no_table_wanted = table is None
             if table is None:
                 raise StopIteration
             self._repetition += 1
@@ -97,7 +97,9 @@ class Ladder:
             for finished in run_jobs(self._plan.executor, self):
                 for spec, play in finished:
                     self._take(spec, play)
-                if self._complete and (self._is_dry or time.monotonic() > self._next_store):
+                if self._complete and (
+                    self._no_table_wanted or time.monotonic() > self._next_store
+                ):
                     is_idle = False
                     self._store("running")
                 if (now := time.monotonic()) > self._next_poll:
@@ -123,7 +125,7 @@ class Ladder:
             return None
         return LadderRatings(self._scope, self._ids, lineup.players, lineup.games, precision)
 
-    def _quota(self, connection: Connection) -> ByQuota:
+    def _quota(self, connection: Connection) -> QuotaMatchmaker:
         lineup, ids = self._plan.lineup, self._ids
         played, met = Counter[int](), Counter[tuple[int, int]]()
         for (entrant_id, _), standing in read_table(connection, self._scope).items():
@@ -134,7 +136,7 @@ class Ladder:
                 one.wins + one.draws + one.losses
             )
         games = [played[one] for one in ids]
-        return ByQuota(games, met, lineup.games, lineup.players, lineup.seating, self._rng)
+        return QuotaMatchmaker(games, met, lineup.games, lineup.players, lineup.seating, self._rng)
 
     def _build(self, fixtures: list[Fixture]) -> list[MatchSpec]:
         seating = self._plan.lineup.seating
@@ -165,7 +167,9 @@ class Ladder:
 
         if found := self._database.write(commit):
             ahead = [rotation.table for rotation in dict.fromkeys(self._rotations.values())]
-            self._matchmaker = ByDoubt(found, self._plan.lineup.players, ahead, self._rng)
+            self._matchmaker = UncertaintyMatchmaker(
+                found, self._plan.lineup.players, ahead, self._rng
+            )
         self._complete, self._played = [], self._played + len(new)
         installed().announce(list(new.values()))
         now = time.monotonic()

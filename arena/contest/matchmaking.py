@@ -12,13 +12,13 @@ from arena.ratings.bradley_terry import ELO_PER_LOG_ODDS
 from arena.ratings.ladder import Field
 from arena.tournament.seating import Seating, Table
 
-LEAST_AHEAD = 16
-AHEAD_SHARE = 0.2
-"""An entrant plays this share of its games again, or the least, before it is next rated."""
+MIN_PENDING_GAMES = 16
+MAX_PENDING_SHARE = 0.2
+"""The cap on an entrant's unrated games is this share of its rated ones, or that minimum."""
 PLACED_TURN = 4
 """One table in so many is for those already placed, however many newcomers are waiting."""
 SHARED_GAIN, BUSY_GAIN = 0.1, 0.1
-"""An opponent's worth is raised by this if it wants games, and cut to this if it has its share."""
+"""An opponent's gain is raised by the first if it needs games, and cut to the second at its cap."""
 MOST_OPPONENTS = 25
 
 
@@ -27,36 +27,38 @@ class Matchmaker(Protocol):
         """None if nothing more is wanted until new results have been rated."""
 
 
-class ByDoubt:
+class UncertaintyMatchmaker:
     """Provisional entrants go first, in turn, and then those whose rank is least sure.
 
-    Each meets whoever will most narrow its interval. `ahead` holds the tables that are being
-    played, whose games are counted on, so that one batch spreads over the field.
+    Each meets whoever will most narrow its interval. `pending` holds the tables that are being
+    played, which count as if they had ended, so that one batch spreads over the field.
     """
 
-    def __init__(self, field: Field, sides: int, ahead: Iterable[Table], rng: Random) -> None:
+    def __init__(self, field: Field, sides: int, pending: Iterable[Table], rng: Random) -> None:
         self._field, self._sides, self._rng = field, sides, rng
         self._covariance = field.covariance / ELO_PER_LOG_ODDS**2
         self._ties = np.random.default_rng(rng.getrandbits(64))
-        self._ahead = np.zeros(len(field.elo), int)
-        self._allowed = np.maximum(LEAST_AHEAD, AHEAD_SHARE * field.games)
-        self._doubt = np.exp(-(field.sureness.min(axis=1) ** 2) / 2)
-        for table in ahead:
-            self._count_on(table)
+        self._pending = np.zeros(len(field.elo), int)
+        self._allowed = np.maximum(MIN_PENDING_GAMES, MAX_PENDING_SHARE * field.games)
+        self._rank_uncertainty = np.exp(-(field.z_scores.min(axis=1) ** 2) / 2)
+        for table in pending:
+            self._add_pending(table)
 
     def next_table(self) -> Table | None:
         field = self._field
-        ready = field.wanting & (self._ahead < self._allowed)
+        ready = field.needs_games & (self._pending < self._allowed)
         groups = [ready & field.provisional, ready & ~field.provisional]
         if self._rng.randrange(PLACED_TURN) == 0:
             groups.reverse()
         if (group := next((one for one in groups if one.any()), None)) is None:
             return None
         # Dividing by games keeps two equals, whose order stays in doubt, from taking them all.
-        claim = np.where(field.provisional, 1.0, self._doubt) / (1 + field.games + self._ahead)
-        leader = int(np.where(group, claim, -1).argmax())
+        priority = np.where(field.provisional, 1.0, self._rank_uncertainty) / (
+            1 + field.games + self._pending
+        )
+        leader = int(np.where(group, priority, -1).argmax())
         table = (leader, *self._opponents(leader))
-        self._count_on(table)
+        self._add_pending(table)
         return table
 
     def _opponents(self, leader: int) -> list[int]:
@@ -66,15 +68,15 @@ class ByDoubt:
         gain = shared**2 * information / (1 + information * variance)
         # Of opponents who would do about as well, one who wants the games too is the better.
         gain *= np.where(
-            self._ahead < self._allowed, 1 + SHARED_GAIN * self._field.wanting, BUSY_GAIN
+            self._pending < self._allowed, 1 + SHARED_GAIN * self._field.needs_games, BUSY_GAIN
         )
         gain *= 1 + 1e-3 * self._ties.random(len(gain))
         gain[~self._field.opponents[leader]] = -1
         gain[leader] = -2
         return list(np.argsort(-gain, kind="stable")[: self._sides - 1].tolist())
 
-    def _count_on(self, table: Table) -> None:
-        self._ahead[list(table)] += self._sides
+    def _add_pending(self, table: Table) -> None:
+        self._pending[list(table)] += self._sides
         for one, other in combinations(table, 2):
             # Sherman and Morrison's update, for one more rotation of this pair.
             moved = self._covariance[one] - self._covariance[other]
@@ -87,7 +89,7 @@ class ByDoubt:
         return self._sides / (self._sides - 1)
 
 
-class ByQuota:
+class QuotaMatchmaker:
     """For games of scores or roles: each entrant plays its share against the whole field alike.
 
     `games` are the tournament's for a pairing, `played` is by entrant and `met` by pair.

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, isfinite, prod
+from math import ceil, floor, inf, isfinite, prod
 from operator import add, le, mul
 from sys import float_info
 from typing import TYPE_CHECKING, Any, Literal
@@ -145,6 +145,8 @@ class ArraySpace:
         lows, widths = [], []
         for low, high in zip(*self._bounds, strict=True):
             low = low if low > -inf else high - 2 if high < inf else -1
+            if self.dtype == "int64":
+                low, high = ceil(low), floor(high) if high < inf else high
             lows.append(low)
             widths.append((high - low if high < inf else 2) + (self.dtype == "int64"))
         return lows, widths

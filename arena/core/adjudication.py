@@ -107,7 +107,7 @@ class Adjudicator:
             moves = self._lopsided // self._players if rule.twosided else self._lost[player]
             if score < 0 and moves >= rule.moves:
                 losers.append(player)
-        # Players who all despair at once have shown nothing about who is better.
+        # If every player meets the resign rule at once, nobody loses.
         return tuple(losers) if len(losers) < self._players else ()
 
     def _is_drawn(self, rule: DrawRule, state: State, scores: Sequence[float | None]) -> bool:

@@ -47,7 +47,7 @@ def try_game(game: Game) -> None:
                 return
 
 
-def examine(episode: Episode, player: int, fault: Fault) -> None:
+def raise_if_game_at_fault(episode: Episode, player: int, fault: Fault) -> None:
     """Raise what the game raises near this position, if that could explain the player's fault."""
     game, state = episode.game, episode.state
     rng, deadline = Random(0), perf_counter() + TRIAL_SECONDS
@@ -86,7 +86,7 @@ def check_declares_chance(game: Game) -> None:
 
 def _check_repeats(episode: Episode) -> None:
     """The same actions must lead to the same position, or an agent's copy of it would differ."""
-    if _replayed(episode.game, episode.steps) != _outlook(episode.state):
+    if _replayed(episode.game, episode.steps) != _state_signature(episode.state):
         raise GameError(
             f"the game {episode.game} gave two different positions for the same moves, so it draws "
             "random numbers or changes a state in place. Let arena.CHANCE act, with "
@@ -103,14 +103,14 @@ def _replayed(game: Game, steps: Sequence[Step]) -> Any:
         ):
             return None
         state = state.apply(*actions)
-    return _outlook(state)
+    return _state_signature(state)
 
 
 def _is_legal(state: State, actor: int, action: int | None) -> bool:
     return actor == CHANCE or not (legal := state.legal_actions(actor)) or action in legal
 
 
-def _outlook(state: State) -> Any:
+def _state_signature(state: State) -> Any:
     """What can happen next. States themselves need not be comparable."""
     if not state.actors:
         return tuple(state.returns)

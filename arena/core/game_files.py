@@ -48,6 +48,7 @@ from arena.core.snapshots import (
 )
 from arena.core.specs import Spec
 from arena.core.static_analysis import parse_source, with_local_imports
+from arena.core.subclasses import leaf_subclasses
 
 PACKAGE_PREFIX = "_arena_game_"
 DIGEST_LENGTH = 12
@@ -219,13 +220,7 @@ def game_class(code: Code) -> type[Game]:
     """The one game that a file defines or, if it defines none, imports from beside it."""
     if not isinstance(file := code.source, GameFile):
         raise _not_a_game(file)
-    module = file.load()
-    classes = {v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Game)}
-    defined = {one for one in classes if one.__module__ == module.__name__} or {
-        one for one in classes if one.__module__.startswith(file.package)
-    }
-    # A class that another one here builds on is not itself the game.
-    games = defined - {base for game in defined for base in game.__mro__[1:]}
+    games = leaf_subclasses(file.load(), Game, lambda name: name.startswith(file.package))
     if not games:
         raise InputError(f"{file.path.name} holds no game. Define a subclass of arena.Game.")
     if len(games) > 1:

@@ -6,6 +6,6 @@ _YOUNG_OBJECTS = 10_000
 
 
 def collect_rarely() -> None:
-    """Spare the collector all that has been imported, and most of a slice's short-lived records."""
+    """Freeze existing objects and raise the collector's threshold, so that it seldom runs."""
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)

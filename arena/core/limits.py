@@ -58,13 +58,15 @@ class Limits:
         increment = f"+{self.increment_seconds:.12g}" if self.increment_seconds else ""
         return f"{period}{self.game_seconds:.12g}{increment}"
 
-    def start_clock(self) -> Clock:
-        seconds = self.game_seconds + self.increment_first * self.increment_seconds
-        return Clock(seconds, self.increment_seconds, self.period_moves)
 
-    def press_clock(self, clock: Clock, spent: float) -> Clock:
-        """The clock after a move. One that overran within the margin goes on from zero."""
-        left = max(0.0, clock.seconds - spent) + clock.increment
-        if clock.moves_to_go == 1:
-            return Clock(left + self.game_seconds, clock.increment, self.period_moves)
-        return Clock(left, clock.increment, max(0, clock.moves_to_go - 1))
+def start_clock(limits: Limits) -> Clock:
+    seconds = limits.game_seconds + limits.increment_first * limits.increment_seconds
+    return Clock(seconds, limits.increment_seconds, limits.period_moves)
+
+
+def press_clock(limits: Limits, clock: Clock, spent: float) -> Clock:
+    """The clock after a move. One that overran within the margin goes on from zero."""
+    left = max(0.0, clock.seconds - spent) + clock.increment
+    if clock.moves_to_go == 1:
+        return Clock(left + limits.game_seconds, clock.increment, limits.period_moves)
+    return Clock(left, clock.increment, max(0, clock.moves_to_go - 1))

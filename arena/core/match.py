@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from arena.core.game import Game, Scoring
 from arena.core.limits import Limits
 from arena.core.notes import Usage
-from arena.core.teams import Teams, roles_of, team_returns, teams_of, with_partners
+from arena.core.teams import Teams, roles_of, sides_of, team_returns, teams_of, with_partners
 
 Move = str | tuple[str, ...]
 """A step in the game's notation: a tuple when several players act at once."""
@@ -189,7 +189,7 @@ def forfeit_returns(game: Game, at_fault: Collection[int]) -> tuple[float, ...]:
     """A forfeit costs a whole team the worst return, so that crashing never beats losing."""
     (worst, best), teams = game.return_bounds, teams_of(game)
     losers = with_partners(at_fault, teams)
-    sides = teams or [(seat,) for seat in range(game.players)]
+    sides = sides_of(teams, game.players)
     others = sum(side[0] not in losers for side in sides)
     # In a game of scores the rest share what it lost, which is nothing if they cooperate.
     prize = best if game.scoring == "outcome" else min(best, max(worst, -worst))

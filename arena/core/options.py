@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from enum import EnumType
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import NoneType, UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 from arena.core.errors import InputError, located, suggest
 from arena.core.specs import Spec
@@ -90,12 +91,21 @@ def _bind(key: str, annotation: Any, value: Any, conversions: Sequence[Conversio
         raise InputError(str(error)) from error
 
 
+def _is_number(annotation: Any) -> bool:
+    """Whether it allows only numbers, or None. Pydantic would read `true` as 1."""
+    if get_origin(annotation) is Annotated:
+        return _is_number(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return all(one is NoneType or _is_number(one) for one in get_args(annotation))
+    return annotation in (int, float)
+
+
 def convert(annotation: Any, value: Any) -> Any:
     """An option's value as the type that it is annotated with."""
     value = plain(value)
     if annotation is Any or type(value) is annotation:
         return value
-    if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
+    if isinstance(value, bool) and _is_number(annotation):
         raise InputError(f"should be a number, not {str(value).lower()}")
     if type(value) is str and annotation in (Path, Path | None):
         return Path(value)

@@ -10,9 +10,13 @@ from typing import Any
 from arena.core.adjudication import Adjudication, Adjudicator, Ruling
 from arena.core.episode import Episode, Request, draw_chance, make_request
 from arena.core.errors import Unavailable, running_rules
-from arena.core.fault_attribution import bounded_returns, check_declares_chance, examine
+from arena.core.fault_attribution import (
+    bounded_returns,
+    check_declares_chance,
+    raise_if_game_at_fault,
+)
 from arena.core.game import CHANCE, Game
-from arena.core.limits import Clock, Limits
+from arena.core.limits import Clock, Limits, press_clock, start_clock
 from arena.core.match import Forfeit, Move, Play, drawn_returns, forfeit_returns, rank
 from arena.core.notation import sets_up
 from arena.core.notes import (
@@ -79,7 +83,7 @@ class Referee:
             is_timed = limits.game_seconds < inf
         else:
             self._limits, is_timed = limits, any(own.game_seconds < inf for own in limits)
-        self._clocks: list[Clock] = [own.start_clock() for own in self._limits] if is_timed else []
+        self._clocks: list[Clock] = list(map(start_clock, self._limits)) if is_timed else []
         self._adjudicator = adjudication and Adjudicator(
             adjudication, len(seats), len(opening) - sets_up(game, opening)
         )
@@ -186,7 +190,7 @@ class Referee:
             others = self._ruling.losers if self._ruling else ()
             self._ruling = Ruling("resigned", (*others, player))
             return
-        examine(self.episode, player, failure)
+        raise_if_game_at_fault(self.episode, player, failure)
         told = failure.termination, failure.reason, failure.detail, failure.info, failure.seconds
         self._forfeits.append(Forfeit(player, *told))
 
@@ -248,7 +252,7 @@ class Referee:
         self._seat_seconds[player] += seconds
         self._seat_moves[player] += 1
         if clocks := self._clocks:
-            clocks[player] = self._limits[player].press_clock(clocks[player], seconds)
+            clocks[player] = press_clock(self._limits[player], clocks[player], seconds)
 
     def _step(
         self, actors: tuple[int, ...], actions: tuple[int, ...], seconds: Any, info: Any

@@ -62,7 +62,7 @@ class Refusal(Fault):
 
 
 class Resignation(Fault):
-    """An agent gave up. To the referee it is no fault, but all else that wants a move has none."""
+    """An agent resigned. The referee records a loss with no fault; other callers lack a move."""
 
     def __init__(self, *_: str) -> None:
         super().__init__("resigned", "resigned")

@@ -55,7 +55,7 @@ class Snapshot:
     """For each file, a hash that does not depend on a text's line ends or BOM."""
 
 
-def is_litter(name: str) -> bool:
+def is_ignored(name: str) -> bool:
     """Whether a file or folder is one that tools leave about, and so is no part of an agent."""
     return name in _LITTER or name.startswith("._") or name.endswith(".pyc")
 
@@ -69,7 +69,7 @@ def list_folder(folder: Path) -> Files:
         if len(ancestors) > MAX_DEPTH:
             raise InputError(f"{folder} holds folders more than {MAX_DEPTH} deep")
         for path in sorted(directory.iterdir()):
-            if is_litter(path.name) or (path / "pyvenv.cfg").is_file():
+            if is_ignored(path.name) or (path / "pyvenv.cfg").is_file():
                 continue
             target = Path(os.path.realpath(path))
             # Following such a link would hand the agent a file that is not its own.

@@ -39,6 +39,11 @@ def roles_of(game: Game) -> tuple[str, ...]:
     return tuple(roles)
 
 
+def sides_of(teams: Teams, players: int) -> Teams:
+    """The seats of each team, where a seat that plays alone is a team of one."""
+    return teams or tuple((seat,) for seat in range(players))
+
+
 def with_partners(seats: Collection[int], teams: Teams) -> set[int]:
     """These seats, and those that share a team with one of them."""
     return {*seats, *(seat for team in teams if not set(team).isdisjoint(seats) for seat in team)}

@@ -17,7 +17,7 @@ from arena.ratings.sprt import Sprt, Verdict
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.tournament.plan import make_plan
-from arena.tournament.runner import Run
+from arena.tournament.runner import Run, forfeit_warnings
 
 _log = logging.getLogger("arena")
 
@@ -122,7 +122,9 @@ def run_test(
         Database(db, create=True) as database,
     ):
         schedule.count_workers = plan.executor.count
-        Run(plan, database).play()
+        (run := Run(plan, database)).play()
+    if run.stopped_by:
+        return replace(summarise(), conclusion=f"Undecided. {run.stopped_by}")
     return summarise()
 
 
@@ -181,8 +183,8 @@ def _summarise(evidence: Evidence, game: str, names: Sequence[str]) -> Compariso
 def _conclusion(evidence: Evidence) -> str:
     new, old, test = evidence.new, evidence.old, evidence.test
     unit = "normalized Elo" if test.normalized else "Elo"
-    if evidence.overruling:
-        verdict, reason = evidence.overruling
+    if evidence.forced_verdict:
+        verdict, reason = evidence.forced_verdict
         return f"{verdict.capitalize()}: {reason}."
     if evidence.verdict is Verdict.ACCEPTED:
         return f"Accepted: {new} gains more than {test.elo0:g} {unit} on {old}."
@@ -209,13 +211,8 @@ def _describe(evidence: Evidence) -> str:
     return ", ".join([*parts, f"LLR {evidence.llr:.2f} ({lower:.2f} to {upper:.2f})"])
 
 
-def describe_forfeits(forfeits: Mapping[int, int], names: Sequence[str]) -> str:
-    counts = ", ".join(f"{names[agent]} {count:,}" for agent, count in sorted(forfeits.items()))
-    return f"Forfeits: {counts}. `arena matches list --faults` gives the reasons."
-
-
 def _warnings(evidence: Evidence, names: Sequence[str]) -> list[str]:
-    warnings = [describe_forfeits(evidence.forfeits, names)] if evidence.forfeits else []
+    warnings = forfeit_warnings((names[one], n) for one, n in sorted(evidence.forfeits.items()))
     if evidence.repeats > evidence.pairs / 10:
         warnings.append(
             f"warning: {2 * evidence.repeats:,} games repeated earlier ones, and told nothing. "

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from arena.core.errors import InputError
 from arena.core.game import Game
-from arena.core.teams import roles_of, teams_of
+from arena.core.teams import roles_of, sides_of, teams_of
 from arena.tournament.config import Config, load_config
 from arena.tournament.openings import random_opening
 from arena.tournament.schedule import Fixture, Lineup, Result
@@ -158,7 +158,7 @@ def make_pairs(
             _log.warning("both agents play every role. For one role, give --role and --against.")
         return Pairs(game, True)
     if role is not None:  # An opponent is then tried out in a seat that it will take.
-        teams = (not mixed_teams and teams_of(game)) or [(seat,) for seat in range(game.players)]
+        teams = sides_of(() if mixed_teams else teams_of(game), game.players)
         needs = [{roles[seat] for seat in team} for team in teams]
         if {role} in needs:
             needs.remove({role})

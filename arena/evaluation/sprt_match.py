@@ -68,10 +68,10 @@ class Evidence:
 
     @property
     def verdict(self) -> Verdict:
-        return self.overruling[0] if self.overruling else self.test.verdict(self.llr)
+        return self.forced_verdict[0] if self.forced_verdict else self.test.verdict(self.llr)
 
     @property
-    def overruling(self) -> tuple[Verdict, str] | None:
+    def forced_verdict(self) -> tuple[Verdict, str] | None:
         """The verdict and its reason, where the final record is plain and the LLR disagrees.
 
         Each pair moves the LLR by a small step, so the games can run out before it follows.
@@ -86,7 +86,7 @@ class Evidence:
             return None
         if self.forfeits[OLD] == games and not self.forfeits[NEW]:
             return Verdict.ACCEPTED, f"{self.old} forfeited every game"
-        z = self._lead_in_errors()
+        z = self._z_score()
         chance = exp(-(z**2) / 2)  # Hoeffding's bound, which holds for few pairs too.
         if z < 0 <= self.test.elo1 and chance < LOPSIDED_SHARE * self.test.beta:
             return Verdict.REJECTED, f"{self.new} is too far behind {self.old} for chance"
@@ -94,7 +94,7 @@ class Evidence:
             return Verdict.ACCEPTED, f"{self.new} is too far ahead of {self.old} for chance"
         return None
 
-    def _lead_in_errors(self) -> float:
+    def _z_score(self) -> float:
         """The new agent's lead over the distinct pairs, in standard errors of an even match."""
         total, squares = self.total_margin, self.squared_margins
         if not self.by_margin:

@@ -82,18 +82,18 @@ def check_agent(program: Program, trial: Trial, repeat: bool = True) -> list[Fin
         findings.append(_compare(first.actions, last.actions))
     if not (fault := last.fault):
         return findings
-    failed = 2 if fault.termination in ("timeout", "memory") else 1 if last.started else 0
+    loads, legal, within_limits = findings[:3]
+    failed = legal if last.started else loads
+    if fault.termination in ("timeout", "memory"):
+        failed = within_limits
     printed = last.log if last.log not in fault.detail else ""
     detail = "\n".join(filter(None, [fault.detail, printed and f"It printed:\n{printed}"]))
     summary = f"{fault.termination} as player {last.player}: {fault.reason}"
-    return [
-        Finding(finding.check, False, summary, detail)
-        if index == failed
-        else finding
-        if index == 0 and first.started
-        else Finding(finding.check, None, "")
-        for index, finding in enumerate(findings)
-    ]
+    reported = {one.check: Finding(one.check, None, "") for one in findings}
+    if first.started:
+        reported[loads.check] = loads
+    reported[failed.check] = Finding(failed.check, False, summary, detail)
+    return list(reported.values())
 
 
 def _thinks_by_the_clock(program: Program) -> bool:

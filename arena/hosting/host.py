@@ -44,7 +44,7 @@ class Host:
         self.limits = limits
         self._sandboxed = isolation == "sandbox"
         self._game, self._is_inline, self._capacity = game, isolation == "inline", capacity
-        self._awake: set[AgentProcess] = set()
+        self._running: set[AgentProcess] = set()
         self._pool = self._make_pool(limits)
         self._pools = {_resources(limits): self._pool}
         """An entrant with memory or cores of its own is hosted apart."""
@@ -92,7 +92,7 @@ class Host:
     def _make_pool(self, limits: Limits) -> InlinePool | ProcessPool:
         if self._is_inline:
             return InlinePool(self._game, limits)
-        return ProcessPool(self._game, limits, self._sandboxed, self._capacity, self._awake)
+        return ProcessPool(self._game, limits, self._sandboxed, self._capacity, self._running)
 
 
 def _resources(limits: Limits) -> Hashable:

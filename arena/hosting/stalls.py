@@ -21,7 +21,7 @@ class StallDetector:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._stalls: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED)
-        """When each began and ended, at the widest."""
+        """(start, end) of each stall: the heartbeats before and after it."""
         self._threads = [threading.get_native_id()]
         with self._lock:
             thread = threading.Thread(target=self._run, daemon=True, name="arena-stalls")

@@ -122,6 +122,8 @@ def _relocated(program: Program, root: Path) -> Program:
     def move(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return type(value)(map(move, value))
+        if isinstance(value, Program):
+            return _relocated(value, root)
         if isinstance(value, dict):
             return {key: move(item) for key, item in value.items()}
         if not isinstance(value, str | Path):

@@ -1,8 +1,8 @@
 """Mean returns that allow for who was met: least-squares means, as in a design of experiments.
 
 A return is modelled as a sum of effects, one for each seat's entrant. An entrant's adjusted return
-is what the model expects of it in all of its role's seats of a team, in its group's average
-company. Where everyone in a role had the same company, that is the plain mean.
+is what the model expects of it in all of its role's seats of a team, with its group's average
+partners and opponents. Where everyone in a role had the same ones, that is the plain mean.
 """
 
 from dataclasses import replace
@@ -71,8 +71,8 @@ class _Model:
             shares = [1 / len(own)] * len(own)
             own_blocks.append((results.seats[:, own], shares))
             columns = np.column_stack([results.seats[:, own + partners + rivals], intercept])
-            company = [1 / len(own) for _ in partners] + [-1 / len(rivals) for _ in rivals]
-            blocks.append((columns, [*shares, *company, 1.0]))
+            other_seats = [1 / len(own) for _ in partners] + [-1 / len(rivals) for _ in rivals]
+            blocks.append((columns, [*shares, *other_seats, 1.0]))
             returns.append(results.returns[:, own].mean(axis=1))
         self._design, self._own = Design.stack(blocks, size), Design.stack(own_blocks, size)
         self._returns, self._group = np.concatenate(returns), group
@@ -83,12 +83,12 @@ class _Model:
         self.effects = self._inverse @ (self._design.matrix.T @ self._returns)
 
     def contrasts(self, members: IntArray) -> Float64Array:
-        """The row that each of these entrants would have in average company, [members, size]."""
-        company = self._design.matrix - self._own.matrix
+        """Each entrant's row if it had average partners and opponents, [members, size]."""
+        other_seats = self._design.matrix - self._own.matrix
         row_group = self._group[self._own.columns[:, 0]]
         contrasts = np.zeros((len(members), self._design.size))
         for group in np.unique(row_group):
-            contrasts[self._group[members] == group] = company[row_group == group].mean(axis=0)
+            contrasts[self._group[members] == group] = other_seats[row_group == group].mean(axis=0)
         contrasts[np.arange(len(members)), members] += 1
         return contrasts
 

@@ -10,15 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from arena.core.arrays import Float64Array
+from arena.ratings import newton
 from arena.ratings.results import IntArray, sum_by
 
 ELO_PER_LOG_ODDS = 400 / float(np.log(10))
 # The advantage has a normal prior, 200 Elo wide, which decides it when nobody changes seats.
 ADVANTAGE_PRECISION = (ELO_PER_LOG_ODDS / 200) ** 2
 
-_NEWTON_STEPS = 100
 _CONVERGED = 1e-7  # log odds
-_LARGEST_STEP = 2.0  # log odds: the curvature holds no further
 _STEP_ACCURACY = 1e-3
 
 
@@ -102,17 +101,15 @@ def maximise(
 
     The maximum is finite as long as both sides of every pairing have some points.
     """
-    parameters = start
-    for _ in range(_NEWTON_STEPS):
+
+    def step_from(parameters: Float64Array) -> tuple[Float64Array, float]:
         expected = pairings.expected(parameters)
         gradient = pairings.totals(points - games * expected, -1.0)
         gradient[-1] -= ADVANTAGE_PRECISION * parameters[-1]
         step = _newton_step(pairings, games * expected * (1 - expected), pairings.centre(gradient))
-        largest = np.abs(pairings.leads(step)).max()
-        parameters = parameters + step * _LARGEST_STEP / max(largest, _LARGEST_STEP)
-        if largest < _CONVERGED:
-            break
-    return pairings.centre(parameters)
+        return step, np.abs(pairings.leads(step)).max()
+
+    return pairings.centre(newton.maximise(step_from, start, _CONVERGED))
 
 
 def _newton_step(

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from arena.core.arrays import BoolArray, Float64Array
+from arena.ratings import newton
 from arena.ratings.bradley_terry import ADVANTAGE_PRECISION, ELO_PER_LOG_ODDS
 from arena.ratings.ordering import difference_variance, game_information
 from arena.ratings.results import Z_95, IntArray, sum_by
@@ -18,10 +19,10 @@ from arena.ratings.results import Z_95, IntArray, sum_by
 PRIOR_ELO = 500.0
 PLACED_ELO = 50.0
 """An entrant is provisional until its 95% interval is this narrow each way, or its rank is sure."""
-SURE = 3.0
+DECISIVE_Z = 3.0
 """A lead of this many standard errors is not tested further. It is looked at often, so is high."""
 LEAST_INFORMATION = 0.05
-"""Of a game worth playing against an opponent who is surely better or worse. Equals give 0.25."""
+"""The least Fisher information of a game to play once a pair's order is sure. Equals give 0.25."""
 SPARE_GAMES = 4
 """An entrant asks for at most so many times the games that its precision takes among equals."""
 REPEATS_ALLOWED = 4
@@ -32,9 +33,7 @@ SETTLED_GAMES = 200
 
 RETIRED = -1
 
-_NEWTON_STEPS = 50
 _CONVERGED = 1e-6
-_LARGEST_STEP = 2.0
 
 
 @dataclass(frozen=True)
@@ -93,31 +92,33 @@ class Field:
         return game_information(self._lead / ELO_PER_LOG_ODDS, self._variance / ELO_PER_LOG_ODDS**2)
 
     @cached_property
-    def sureness(self) -> Float64Array:
+    def z_scores(self) -> Float64Array:
         """Each pair's lead in standard errors, [entrants, entrants]."""
-        sureness: Float64Array = np.abs(self._lead) / np.sqrt(self._variance)
-        np.fill_diagonal(sureness, np.inf)
-        return sureness
+        z_scores: Float64Array = np.abs(self._lead) / np.sqrt(self._variance)
+        np.fill_diagonal(z_scores, np.inf)
+        return z_scores
 
     @cached_property
     def opponents(self) -> BoolArray:
         """Whom each entrant can learn from, [entrants, entrants]."""
-        telling = (self.information >= LEAST_INFORMATION) | (self.sureness < SURE)
+        informative = (self.information >= LEAST_INFORMATION) | (self.z_scores < DECISIVE_Z)
         is_new = self.games < self.least_games
-        return (telling | is_new[:, None]) & ~self.exhausted & ~np.eye(len(self.elo), dtype=bool)
+        return (
+            (informative | is_new[:, None]) & ~self.exhausted & ~np.eye(len(self.elo), dtype=bool)
+        )
 
     @cached_property
-    def wanting(self) -> BoolArray:
+    def needs_games(self) -> BoolArray:
         """Whether each entrant should play more."""
         most_games = SPARE_GAMES * 4 * (Z_95 * ELO_PER_LOG_ODDS / self.precision) ** 2
-        in_doubt = (self.sureness.min(axis=1) < SURE) & (self.margin > self.precision)
+        in_doubt = (self.z_scores.min(axis=1) < DECISIVE_Z) & (self.margin > self.precision)
         wants = (self.games < self.least_games) | (in_doubt & (self.games < most_games))
-        wanting: BoolArray = wants & self.opponents.any(axis=1)
-        return wanting
+        needs_games: BoolArray = wants & self.opponents.any(axis=1)
+        return needs_games
 
     @cached_property
     def provisional(self) -> BoolArray:
-        return self.wanting & ((self.margin > PLACED_ELO) | (self.games < self.least_games))
+        return self.needs_games & ((self.margin > PLACED_ELO) | (self.games < self.least_games))
 
     @property
     def ranked_by(self) -> Float64Array:
@@ -138,35 +139,42 @@ def refit(records: Records, last: Float64Array, sides: int) -> tuple[Float64Arra
     count, rated = len(last), ~np.isnan(last)
     centre = last[rated].mean() if rated.any() else 0.0
     prior = np.append(np.full(count, centre / ELO_PER_LOG_ODDS), 0.0)
-    stiffness = np.append(np.full(count, (ELO_PER_LOG_ODDS / PRIOR_ELO) ** 2), ADVANTAGE_PRECISION)
-    parameters = np.append(np.where(rated, last, centre) / ELO_PER_LOG_ODDS, 0.0)
+    prior_precision = np.append(
+        np.full(count, (ELO_PER_LOG_ODDS / PRIOR_ELO) ** 2), ADVANTAGE_PRECISION
+    )
+    start = np.append(np.where(rated, last, centre) / ELO_PER_LOG_ODDS, 0.0)
 
     is_current = records.opponent != RETIRED
     weight = records.distinct / (sides - 1)
     # Two current entrants each record their games. A retired one's rating is itself unsure.
-    doubt = (records.known_error / ELO_PER_LOG_ODDS) ** 2
-    weight = np.where(is_current, weight / 2, weight / (1 + weight * doubt / 4))
+    opponent_variance = (records.known_error / ELO_PER_LOG_ODDS) ** 2
+    weight = np.where(is_current, weight / 2, weight / (1 + weight * opponent_variance / 4))
     known = np.where(is_current, 0.0, records.known_elo / ELO_PER_LOG_ODDS)
     # Each record bears on three parameters: the entrant, the opponent and the advantage.
     places = [records.entrant, records.opponent * is_current, np.full(len(weight), count)]
     slopes = [np.ones(len(weight)), -1.0 * is_current, records.advantage]
     terms, size = list(zip(places, slopes, strict=True)), count + 1
 
-    for _ in range(_NEWTON_STEPS):
+    def derivatives(parameters: Float64Array) -> tuple[Float64Array, Float64Array]:
+        """The log posterior's curvature and gradient."""
         lead = sum(parameters[place] * slope for place, slope in terms) - known
         expected = 0.5 + 0.5 * np.tanh(lead / 2)
-        surprise, spread = weight * (records.score - expected), weight * expected * (1 - expected)
-        gradient, curvature = stiffness * (prior - parameters), np.diag(stiffness)
+        residual, spread = weight * (records.score - expected), weight * expected * (1 - expected)
+        gradient, curvature = prior_precision * (prior - parameters), np.diag(prior_precision)
         for place, slope in terms:
-            gradient += sum_by(place, slope * surprise, size)
+            gradient += sum_by(place, slope * residual, size)
             for other, other_slope in terms:
                 cells = sum_by(place * size + other, slope * other_slope * spread, size**2)
                 curvature += cells.reshape(size, size)
-        step = np.linalg.solve(curvature, gradient)
-        parameters += step * _LARGEST_STEP / max(largest := np.abs(step).max(), _LARGEST_STEP)
-        if largest < _CONVERGED:
-            break
-    # Newcomers count for little in the mean, or their doubt would widen everyone's interval.
+        return curvature, gradient
+
+    def step_from(parameters: Float64Array) -> tuple[Float64Array, float]:
+        step = np.linalg.solve(*derivatives(parameters))
+        return step, np.abs(step).max()
+
+    parameters = newton.maximise(step_from, start, _CONVERGED)
+    curvature, _ = derivatives(parameters)
+    # Newcomers count for little in the mean, or their variance would widen everyone's interval.
     share = np.minimum(sum_by(records.entrant, records.distinct, count), SETTLED_GAMES) + 1e-9
     centring = np.eye(count) - share / share.sum()
     covariance = centring @ np.linalg.inv(curvature)[:-1, :-1] @ centring.T

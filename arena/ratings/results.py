@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.arrays import BoolArray, Float64Array
-from arena.core.teams import Teams
+from arena.core.teams import Teams, sides_of
 
 IntArray = NDArray[np.integer[Any]]
 
@@ -53,7 +53,7 @@ class Results:
     @property
     def sides(self) -> Teams:
         """The seats of each team, where a seat that plays alone is a team of one."""
-        return self.teams or tuple((seat,) for seat in range(self.players))
+        return sides_of(self.teams, self.players)
 
     @cached_property
     def side(self) -> IntArray:

@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from arena.core.arrays import Float64Array
+from arena.ratings import newton
 from arena.ratings.bradley_terry import ADVANTAGE_PRECISION, ELO_PER_LOG_ODDS, Pairings
 from arena.ratings.elo import EloFit
 from arena.ratings.regression import Design, null_projection, pseudo_inverse
@@ -22,9 +23,7 @@ partners is the better."""
 _PILOT_DRAWS = 0.1  # an entrant, for the first fit, which only has to be finite
 _MODEL_SAMPLES = 4
 """An entrant's observed variance is blended with this many samples of the model's."""
-_NEWTON_STEPS = 100
 _CONVERGED = 1e-8  # log odds
-_LARGEST_STEP = 2.0  # log odds: the curvature holds no further
 
 
 def fit(results: Results) -> EloFit:
@@ -70,18 +69,21 @@ def _estimate(results: Results) -> tuple[Float64Array, Float64Array]:
     def leverage(information: Float64Array) -> Float64Array:
         return information * design.variances(inverse(information))
 
-    def maximise(virtual: Float64Array, parameters: Float64Array) -> tuple[Float64Array, ...]:
+    def expected_at(parameters: Float64Array) -> Float64Array:
+        return 0.5 + 0.5 * np.tanh(design.matrix @ parameters / 2)  # type: ignore[no-any-return]
+
+    def maximise(virtual: Float64Array, start: Float64Array) -> tuple[Float64Array, ...]:
         """The likeliest parameters with these virtual draws, and the scores that they expect."""
-        for _ in range(_NEWTON_STEPS):
-            expected = 0.5 + 0.5 * np.tanh(design.matrix @ parameters / 2)
+
+        def step_from(parameters: Float64Array) -> tuple[Float64Array, float]:
+            expected = expected_at(parameters)
             surplus = weight * (score - expected) + virtual * (0.5 - expected)
             gradient = design.matrix.T @ surplus - prior @ parameters
             step = inverse((weight + virtual) * expected * (1 - expected)) @ gradient
-            largest = np.abs(design.matrix @ step).max()
-            parameters = parameters + step * _LARGEST_STEP / max(largest, _LARGEST_STEP)
-            if largest < _CONVERGED:
-                break
-        return parameters, expected
+            return step, np.abs(design.matrix @ step).max()
+
+        parameters = newton.maximise(step_from, start, _CONVERGED)
+        return parameters, expected_at(parameters)
 
     pilot = _PILOT_DRAWS * leverage(weight / 4)
     parameters, expected = maximise(pilot, np.zeros(design.size))

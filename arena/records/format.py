@@ -31,15 +31,15 @@ class Record:
     id: str | None = None
     pool: Pool | None = None
     """This and `id` are known only in a file that Arena exported."""
-    former: "Record | None" = None
-    """The game as an earlier release of the format read it, if that may differ.
-
-    An id hashes what is read, so this lets a match that was stored then be recognised now.
-    """
     infos: Sequence[Mapping[str, Any] | None] = ()
     """For each move, what its player reported, such as `score` and `depth`."""
     opening: int = 0
     """How many of the moves were given."""
+    former: "Record | None" = None
+    """Internal: the game as an earlier release of a built-in format read it, if that may differ.
+
+    An id hashes what is read, so this lets a match that was stored then be recognised now.
+    """
 
 
 @dataclass(frozen=True, slots=True)

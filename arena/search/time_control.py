@@ -3,7 +3,8 @@
 from math import inf
 from time import perf_counter
 
-from arena.core.limits import Limits
+from arena.core.agent import Turn, full_clocks
+from arena.core.limits import Clock
 
 RESERVE_SECONDS = 0.02
 """Kept back for the answer's way to the referee, and for a busy machine."""
@@ -12,36 +13,20 @@ MOVE_CLOCK_SHARE = 0.85
 GAME_CLOCK_SHARE = 0.05
 
 
-class Clock:
-    """Decides, through one match, when each move's search must stop."""
+def move_deadline(turn: Turn, wanted: float | None) -> float:
+    """The `perf_counter` reading at which to stop, for a search that wants these seconds."""
+    clocks = full_clocks(turn)
+    most = allowance(turn.seconds_left, clocks[turn.player] if clocks else None)
+    return perf_counter() + min(most, wanted or inf)
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        # `Turn.seconds_left` hides the game clock while the move clock is the shorter.
-        self._game_left = limits.game_seconds
-        self._began = 0.0
 
-    def start_move(self, seconds_left: float, wanted: float | None) -> float:
-        """The `perf_counter` reading at which to stop, for a search that wants these seconds."""
-        self._began = perf_counter()
-        return self._began + min(self.allowance(seconds_left), wanted or inf)
-
-    def end_move(self) -> None:
-        self.spend(perf_counter() - self._began)
-
-    def spend(self, seconds: float) -> None:
-        """Take a move's seconds off the game clock, and add the increment."""
-        self._game_left += self._limits.increment_seconds - seconds
-
-    def allowance(self, seconds_left: float) -> float:
-        """The most seconds that this move may take, under both clocks."""
-        if self._limits.move_seconds == inf and self._game_left < inf:
-            self._game_left = seconds_left
-        increment = MOVE_CLOCK_SHARE * self._limits.increment_seconds
-        return min(
-            MOVE_CLOCK_SHARE * _less_reserve(seconds_left),
-            GAME_CLOCK_SHARE * _less_reserve(self._game_left) + increment,
-        )
+def allowance(seconds_left: float, clock: Clock | None) -> float:
+    """The most seconds that a move may take, under its own limit and the game clock."""
+    most = MOVE_CLOCK_SHARE * _less_reserve(seconds_left)
+    if clock is None:
+        return most
+    share = 1 / clock.moves_to_go if clock.moves_to_go else GAME_CLOCK_SHARE
+    return min(most, share * _less_reserve(clock.seconds) + MOVE_CLOCK_SHARE * clock.increment)
 
 
 def _less_reserve(seconds: float) -> float:

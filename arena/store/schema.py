@@ -89,7 +89,7 @@ entries = Table(
     Column("scope_id", ForeignKey("scopes.id"), primary_key=True),
     Column("entrant_id", ForeignKey("entrants.id"), primary_key=True),
     Column("entered_at", Double, nullable=False),
-    Column("retired", Boolean),  # whether it has left a contest's ladder; null in other scopes
+    Column("retired", Boolean),  # true once it has left a contest, and false while on its ladder
 )
 
 matches = Table(

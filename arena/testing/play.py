@@ -167,7 +167,7 @@ def _check_other_actions(walk: Walk, state: State, actions: tuple[Any, ...]) -> 
     for place, actor in enumerate(state.actors):
         if is_unlisted(state, actor) and walk.rng.random() * (1 + walk.depth) < ODD_STEPS:
             with walk.checking("illegal_reason"):
-                allowed = unlisted.allowed_oddities(walk, state, actor)
+                allowed = unlisted.allowed_edge_cases(walk, state, actor)
             for action in allowed:
                 with walk.checking("illegal_reason"):
                     unlisted.check_applies(state, actions, place, action)

@@ -48,7 +48,7 @@ def checked_sample(game: Game, state: State, player: int, rng: Random) -> Any:
     return action
 
 
-def allowed_oddities(walk: Walk, state: State, player: int) -> list[Any]:
+def allowed_edge_cases(walk: Walk, state: State, player: int) -> list[Any]:
     """Those of some unlikely actions that the game allows. An agent may send any of them."""
     space, allowed = walk.game.action_spec(player), []
     assert space is not None

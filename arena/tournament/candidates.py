@@ -26,7 +26,7 @@ class Candidate:
     """The key that lists it."""
     program: Program | None = None
     path: Path | None = None
-    globbed: bool = False
+    optional: bool = False
     """One of many submissions or checkpoints: if it cannot load, it is set aside."""
     baseline: bool = False
     students: tuple[Student, ...] = ()
@@ -70,8 +70,8 @@ class Candidate:
         )
 
 
-def with_fit_name(candidate: Candidate) -> Candidate:
-    """Set aside a globbed submission whose name cannot be stored or shown, and refuse any other."""
+def with_valid_name(candidate: Candidate) -> Candidate:
+    """Set aside an optional candidate whose name cannot be stored or shown. Refuse any other."""
     name = candidate.name
     if found := _UNPRINTABLE.search(name):
         problem = "is not UTF-8 text" if found.group() >= "\ud800" else "holds a control character"
@@ -80,7 +80,7 @@ def with_fit_name(candidate: Candidate) -> Candidate:
     else:
         return candidate
     reason = f"the name {name!r} {problem}. Rename it."
-    if not candidate.globbed:
+    if not candidate.optional:
         raise InputError(f"{candidate.where}: {reason}")
     # It goes by its path, which no other has.
     return replace(candidate, name=_escape(candidate.spec), program=None, set_aside=reason)

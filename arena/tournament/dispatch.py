@@ -13,7 +13,7 @@ from arena.core.registry import load_game
 from arena.hosting.host import require
 from arena.hosting.threads import default_threads
 from arena.tournament.batching import Batcher
-from arena.tournament.concurrent.matches import OpenMatches, Orders
+from arena.tournament.concurrent.matches import OpenMatches, WorkerRequest
 from arena.tournament.jobs import Job, Setup, WorkerContext
 from arena.tournament.retries import Retries
 from arena.workers.dask.requirements import needs_and_snapshots
@@ -70,7 +70,11 @@ def _start_worker(setup: Setup, cores: int, seconds: float) -> Iterator[Callable
     require(setup.isolation)
     with WorkerContext(setup) as context, closing(OpenMatches(context)) as matches:
         run = partial(run_slice, context, Batcher(context), seconds)
-        yield lambda asked: matches.exchange(asked, run) if type(asked) is Orders else run(asked)
+        yield (
+            lambda asked: (
+                matches.exchange(asked, run) if type(asked) is WorkerRequest else run(asked)
+            )
+        )
 
 
 def run_slice(

@@ -64,7 +64,7 @@ def _accept(
         name,
         spec,
         config.where("submissions"),
-        globbed=True,
+        optional=True,
         students=upload.owners,
         late=upload.late,
     )
@@ -98,7 +98,7 @@ def enrol(
     if roster is None:
         if claimed := next((one for one in listed if one.student), None):
             raise InputError(f"{claimed.where}: `student` needs a `roster` at the top of the file")
-        return [*_apart(downloaded, listed), *listed]
+        return [*_with_unique_names(downloaded, listed), *listed]
     listed = _with_students(listed, roster, bool(downloaded))
     seen = {student.line for one in listed for student in one.students}
     kept = []
@@ -112,7 +112,7 @@ def enrol(
         for one in roster.students
         if one.line not in seen
     ]
-    return [*_apart(kept, listed + absent), *listed, *absent]
+    return [*_with_unique_names(kept, listed + absent), *listed, *absent]
 
 
 def _with_students(listed: list[Candidate], roster: Roster, has_download: bool) -> list[Candidate]:
@@ -121,7 +121,7 @@ def _with_students(listed: list[Candidate], roster: Roster, has_download: bool) 
     for place, one in enumerate(listed):
         if one.student:
             claims[_named(one, roster),].append(place)
-        elif one.path and not (one.baseline or one.pattern or (has_download and not one.globbed)):
+        elif one.path and not (one.baseline or one.pattern or (has_download and not one.optional)):
             # A file that cannot play, such as a report, stands in for a missing one.
             owners = roster.owners(one.path) or roster.owners(one.path.stem)
             if len(owners) > 1 and not owners[0].submission:
@@ -136,7 +136,7 @@ def _with_students(listed: list[Candidate], roster: Roster, has_download: bool) 
             or places[:1]
         )
         first, *others = (listed[place] for place in chosen)
-        if others and not first.globbed:
+        if others and not first.optional:
             raise InputError(
                 f"{others[0].where}: {_team_name(students)} has two entrants, {first.spec} and "
                 f"{others[0].spec}. Remove one."
@@ -151,14 +151,14 @@ def _with_students(listed: list[Candidate], roster: Roster, has_download: bool) 
                 one, name=one.path.name if one.path else one.name, set_aside=reason
             )
         # What a student wrote is set aside if it does not load, and stops nobody else.
-        globbed = first.globbed or bool(first.student)
+        optional = first.optional or bool(first.student)
         listed[chosen[0]] = replace(
-            first, name=_team_name(students), students=students, globbed=globbed
+            first, name=_team_name(students), students=students, optional=optional
         )
     strays = [
         one.path.name
         for one in listed
-        if one.path and one.globbed and not (one.students or one.pattern or one.baseline)
+        if one.path and one.optional and not (one.students or one.pattern or one.baseline)
     ]
     if strays:
         _log.warning(
@@ -182,7 +182,9 @@ def _named(candidate: Candidate, roster: Roster) -> Student:
     return found[0]
 
 
-def _apart(downloaded: list[Candidate], others: Sequence[Candidate]) -> Iterator[Candidate]:
+def _with_unique_names(
+    downloaded: list[Candidate], others: Sequence[Candidate]
+) -> Iterator[Candidate]:
     """Number the names that are taken, so that no file's name can stop the tournament."""
     taken = {one.name for one in others}
     for one in sorted(downloaded, key=lambda one: not one.students):

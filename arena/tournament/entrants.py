@@ -27,7 +27,7 @@ from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.rules import Rules
 from arena.hosting.packaging.stamps import Stamp, has_settled, stamp_of
 from arena.models.pins import Pins, pin
-from arena.tournament.candidates import Candidate, check_names, with_earlier_names, with_fit_name
+from arena.tournament.candidates import Candidate, check_names, with_earlier_names, with_valid_name
 from arena.tournament.config import AgentKeys, Config
 from arena.tournament.enrolment import enrol, from_download, load_roster
 from arena.tournament.naming import checkpoint_name, file_name, name_template, with_options
@@ -35,8 +35,6 @@ from arena.tournament.own_limits import with_own_limits
 from arena.tournament.submission_rules import read_rules, withhold_keys
 
 CLUTTER = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
-
-__all__ = ["Candidate", "Gatherer", "gather"]
 
 _log = logging.getLogger("arena")
 
@@ -139,7 +137,7 @@ class Gatherer:
         if self._downloaded is None:
             self._downloaded = from_download(self._config, self._roster, self._snapshots)
         candidates = enrol(self._config, self._roster, candidates, [*self._downloaded, *uploads])
-        candidates = [with_fit_name(candidate) for candidate in candidates]
+        candidates = [with_valid_name(candidate) for candidate in candidates]
         check_names(candidates)
         return candidates
 

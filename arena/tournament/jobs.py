@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol, Self
 from arena.core.adjudication import Adjudication
 from arena.core.episode import Episode, can_play_randomly, random_actions
 from arena.core.errors import Unavailable, running_rules
-from arena.core.fault_attribution import examine, try_game
+from arena.core.fault_attribution import raise_if_game_at_fault, try_game
 from arena.core.game import Game
-from arena.core.limits import Limits
+from arena.core.limits import Limits, start_clock
 from arena.core.match import Opening, Play
 from arena.core.referee import play_match
 from arena.core.registry import load_game
@@ -49,7 +49,7 @@ class WorkerContext:
                 environment.take(endpoint.key_env)
         self.game = load_game(setup.game)
         self.host = Host(self.game, setup.limits, setup.isolation, setup.capacity)
-        self._has_odds = any(program.limits for program in setup.programs)
+        self._has_own_limits = any(program.limits for program in setup.programs)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -65,7 +65,9 @@ class WorkerContext:
     def limits_of(self, programs: Sequence[Program]) -> Limits | list[Limits]:
         """A match's limits: by seat, if anyone has their own."""
         shared = self.setup.limits
-        return [program.limits or shared for program in programs] if self._has_odds else shared
+        return (
+            [program.limits or shared for program in programs] if self._has_own_limits else shared
+        )
 
 
 class Job(Hashable, Protocol):
@@ -108,7 +110,7 @@ def check_loads(host: Host, program: Program, game: Game, player: int = 0) -> Fa
     except Fault as fault:
         host.check_machine(program, fault)
         with running_rules(game):
-            examine(episode, player, fault)
+            raise_if_game_at_fault(episode, player, fault)
         return fault
     finally:
         seat.finish(())
@@ -125,7 +127,7 @@ def _try_one_move(seat: Seat, player: int, episode: Episode, limits: Limits) -> 
             episode.apply(random_actions(game, episode.state, rng))
         if player not in episode.state.actors:
             return
-        request = episode.request(player, min(limits.move_seconds, limits.start_clock().seconds))
+        request = episode.request(player, min(limits.move_seconds, start_clock(limits).seconds))
     try:
         seat.act(request)
     except Fault as fault:

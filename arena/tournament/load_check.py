@@ -34,7 +34,7 @@ def check_loading(
     for place, candidate in enumerate(candidates):
         if not (candidate.program and (fault := faults[candidate.program])):
             continue
-        if candidate.globbed:
+        if candidate.optional:
             reason = fault.reason
             if candidate.program.is_checkpoint and reason.startswith("raised "):
                 # PyTorch says only "Invalid argument" of a file that is cut short.

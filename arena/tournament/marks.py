@@ -7,8 +7,8 @@ from arena.core.errors import InputError, suggest
 from arena.core.game import Game
 from arena.core.teams import teams_of
 from arena.store.log.tournaments import Mark
+from arena.tournament.candidates import Candidate
 from arena.tournament.config import Config, MarkKeys
-from arena.tournament.entrants import Candidate
 
 
 def with_baselines(config: Config, candidates: Sequence[Candidate]) -> list[Candidate]:

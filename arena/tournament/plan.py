@@ -19,7 +19,7 @@ from arena.core.limits import Limits
 from arena.core.match import Entrant, Match, Play, Pool
 from arena.core.registry import installed, load_game
 from arena.core.seat import Fault
-from arena.core.snapshots import is_litter, snapshot_folder
+from arena.core.snapshots import is_ignored, snapshot_folder
 from arena.core.specs import parse_spec
 from arena.hosting.host import require
 from arena.hosting.packaging.program import Program
@@ -30,10 +30,11 @@ from arena.store.db.url import Location, file_of
 from arena.store.log.read import count_by_limits
 from arena.store.log.scopes import Scope, find_scope
 from arena.store.log.tournaments import Entry, Mark, begin_tournament, is_legacy, list_tournaments
+from arena.tournament.candidates import Candidate
 from arena.tournament.concurrent.slots import Slots
 from arena.tournament.config import Config
 from arena.tournament.dispatch import start_executor
-from arena.tournament.entrants import Candidate, Gatherer
+from arena.tournament.entrants import Gatherer
 from arena.tournament.jobs import MatchSpec, Setup
 from arena.tournament.load_check import check_loading
 from arena.tournament.marks import read_marks, with_baselines
@@ -362,7 +363,7 @@ def _check_roles(config: Config, game: Game) -> None:
 
 def _check_database_is_apart(db: Location, candidates: list[Candidate]) -> None:
     """Refuse a database in an agent's folder: it would change the version and reveal the seed."""
-    if (file := file_of(db)) is None or is_litter(file.name):
+    if (file := file_of(db)) is None or is_ignored(file.name):
         return
     for candidate in candidates:
         if candidate.path and candidate.path.resolve() in file.parents:

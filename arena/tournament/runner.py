@@ -102,6 +102,13 @@ def parse_faults(given: str | Iterable[str]) -> frozenset[str]:
     return frozenset(names)
 
 
+def forfeit_warnings(counts: Iterable[tuple[str, int]]) -> list[str]:
+    """A line with each agent's number of forfeits, or no line if nobody has any."""
+    listed = "; ".join(f"{name} {count:,}" for name, count in counts if count)
+    line = f"Forfeits: {listed}. `arena matches list --faults` gives the reasons."
+    return [line] if listed else []
+
+
 class Run:
     """One run of a tournament. It is the coordinator, which alone writes to the database."""
 
@@ -121,7 +128,8 @@ class Run:
         self._to_replay: dict[str, float | None] = {}  # When each forfeit was played, by its id.
         self._replayed = 0
         self._unavailable: str | None = None
-        self._stopped_by: str | None = None
+        self.stopped_by: str | None = None
+        """Why it stopped, if it ran out of money."""
         self._next_rating = time.monotonic() + RATE_SECONDS
         self._pool, self._scope = database.write(self._begin)
 
@@ -135,7 +143,7 @@ class Run:
             if self._status == "running":
                 self._play_rounds()
         except OverBudget as error:
-            self._status, self._stopped_by = "stopped", str(error)
+            self._status, self.stopped_by = "stopped", str(error)
         except (KeyboardInterrupt, GameError, WorkerError, Misconfigured) as error:
             self._status = "stopped"
             self._unavailable = str(error) if isinstance(error, Unfinished) else None
@@ -155,7 +163,7 @@ class Run:
             finished,
             tuple(entry for entry in plan.entries if entry.set_aside),
             repetitive,
-            plan.schedule.conclusion() if finished else self._stopped_by,
+            plan.schedule.conclusion() if finished else self.stopped_by,
             self._replayed,
             self._unavailable,
         )
@@ -285,7 +293,13 @@ class Run:
             return load_matches(connection, [numbers[spec.id] for spec in specs])
 
         return [
-            Result(fixture, match.ranks, match.returns, match.at_fault, *write.likeness(match))
+            Result(
+                fixture,
+                match.ranks,
+                match.returns,
+                match.at_fault,
+                *write.sample_and_game_keys(match),
+            )
             for fixture, match in zip(fixtures, self._database.read(load), strict=True)
         ]
 

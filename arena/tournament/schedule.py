@@ -54,8 +54,9 @@ class Lineup:
     shared: bool = False
     """Whether every table gets the same openings and deals."""
     legacy: bool = False
-    """Whether Arena 0.1.0 began the tournament, whose stored pairings must then stand."""
+    """Internal: whether Arena 0.1.0 began the tournament, whose pairings must then stand."""
     seating: Seating = field(default_factory=Seating)
+    """Internal: who may sit where. `rotations` applies it."""
 
     @property
     def repetitions(self) -> int:
@@ -125,7 +126,7 @@ class Schedule(ABC):
         """
 
     def state(self) -> "ScheduleState | None":
-        """What the pages show of the schedule so far, such as a bracket."""
+        """Internal: what the pages show of the schedule so far, such as a bracket."""
         return None
 
     def conclusion(self) -> str | None:

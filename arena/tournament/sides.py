@@ -6,8 +6,8 @@ from dataclasses import replace
 from arena.core.errors import InputError, suggest
 from arena.core.game import Game
 from arena.core.teams import roles_of, team_returns, teams_of
+from arena.tournament.candidates import Candidate
 from arena.tournament.config import Config
-from arena.tournament.entrants import Candidate
 from arena.tournament.schedule import Fixture, Lineup, Result, Rounds, Schedule
 from arena.tournament.seating import Seating
 

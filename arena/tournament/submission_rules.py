@@ -1,13 +1,16 @@
 """The keys of a tournament file that say what a submission may be."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from arena.core.errors import InputError, located
 from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
 from arena.hosting.packaging.rules import Language, Rules
 from arena.hosting.process.environment import withhold
-from arena.tournament.config import AgentKeys, Config, LanguageKeys, TournamentKeys
+from arena.tournament.config import AgentKeys, Config, LanguageKeys, MarkKeys, TournamentKeys
+from arena.tournament.naming import file_name, with_options
 
 
 def read_rules(config: Config, agent: int | None = None, needs_tools: bool = True) -> Rules:
@@ -30,7 +33,7 @@ def read_rules(config: Config, agent: int | None = None, needs_tools: bool = Tru
         if own.build or own.run or own.protocol:
             tables = {f"agents[{agent}].": own}
             _check_names_sources(config, agent)
-        if own.baseline or any(own.name and mark.against == own.name for mark in keys.marks):
+        if is_baseline(own, keys.marks):
             forbidden = ()
     languages = tuple(
         _language(table, config.where(prefix), needs_tools)
@@ -38,6 +41,17 @@ def read_rules(config: Config, agent: int | None = None, needs_tools: bool = Tru
         if table.build or table.run or table.protocol
     )
     return Rules(languages, forbidden, keys.isolation == "sandbox", keys.build_seconds)
+
+
+def is_baseline(agent: AgentKeys, marks: Iterable[MarkKeys]) -> bool:
+    """Whether it is listed as a baseline, or a mark is against it. No file is read to tell."""
+    names = {agent.name} if agent.name else {agent.use}
+    with suppress(InputError):  # It is reported when that agent is prepared.
+        if not agent.name:
+            spec = parse_spec(agent.use)
+            file = file_name(Path(spec.target))
+            names |= {str(spec), file, with_options(file, spec.options)}
+    return agent.baseline or any(mark.against in names for mark in marks)
 
 
 def withhold_keys(config: Config) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from math import inf
 
+from arena.core.errors import InputError
 from arena.core.snapshots import snapshot_folder
 from arena.store.db.url import Location
 from arena.tournament.config import Config
@@ -29,6 +30,11 @@ def watch(
 
     Workers last only for one call, so that training has the machine in between.
     """
+    if config.keys.max_cost is not None:
+        raise InputError(
+            f"{config.where('max_cost')}: --watch would spend it again for each new checkpoint. "
+            "Leave out one of them."
+        )
     deadline = inf if max_hours is None else time.monotonic() + max_hours * 3600
     with snapshot_folder() as snapshots:
         entrants, reason = Entrants(snapshots, watching=True), None

@@ -1,4 +1,4 @@
-"""Recognising matches that were stored when less of their records was read.
+"""Matching records that are imported again to the ids that an earlier release gave them.
 
 A match's id hashes its record, so reading more, such as a column of ids, changes it. The stored
 match keeps its former id. Several records may have that same former id, as when only the new

@@ -16,7 +16,6 @@ FORFEITS = {
     "illegal": "made an illegal move",
     "memory": "ran out of memory",
     "protocol": "broke the protocol",
-    "resigned": "resigned",
     "timeout": "ran out of time",
 }
 RULINGS = {

@@ -191,3 +191,17 @@ def test_without_marks_each_check_is_worth_a_point_on_gradescope(cli, tmp_path):
     write(tmp_path, {"a.py": FIRST})
     results = json.loads(cli("check", "a.py", "--format", "gradescope").stdout)
     assert (results["score"], {test["status"] for test in results["tests"]}) == (4, {"passed"})
+
+
+def test_an_unnamed_file_that_a_mark_is_against_is_a_baseline_everywhere(cli, tmp_path):
+    tournament = """
+        game = "connect_four"
+        games = 2
+        forbid_imports = ["math"]
+        agents = ["good.py(c=1.4)"]
+        marks = [{ against = "good", score = 0.5, points = 3 }]
+    """
+    good = "import math\ndef act(turn, c):\n    return turn.legal_actions[0]\n"
+    write(tmp_path, {"class.toml": tournament, "good.py": good, "mine.py": LAST})
+    results = cli("check", "mine.py", "--tournament=class.toml", "--format=gradescope").stdout
+    assert json.loads(results)["score"] == 3

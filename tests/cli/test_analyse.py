@@ -126,3 +126,15 @@ def test_a_malformed_summary_is_explained(tmp_path):
     (bot := tmp_path / "bot.py").write_text(SEARCHER.replace('"visits"', '"vists"'))
     with pytest.raises(arena.InputError, match=r"search_summary\(\).candidates.0.vists"):
         run("tic_tac_toe", str(bot))
+
+
+def test_a_submission_is_seeded_and_may_write_beside_its_code_as_in_a_match(cli, tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import random, arena, pathlib\n"
+        "def act(turn):\n"
+        "    assert pathlib.Path(__file__).stat().st_mode & 0o200\n"
+        "    return arena.Decision(turn.legal_actions[0], {'value': random.random()})\n"
+    )
+    command = "analyse", "--game=tic_tac_toe", "--agent=bot.py", "--format=json"
+    values = [json.loads(cli(*command, f"--seed={seed}").stdout)["value"] for seed in (1, 1, 2)]
+    assert values[0] == values[1] != values[2]

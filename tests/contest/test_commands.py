@@ -165,3 +165,13 @@ def test_the_final_checks_what_came_in_time_and_gives_marks(cli, tmp_path):
     ]
     with pytest.raises(NotAllowed, match="has closed"):
         upload(tmp_path, "Ada Byron")
+
+
+def test_a_final_of_scores_is_ranked_alike_when_it_is_run_again(cli, tmp_path):
+    write_contest(tmp_path, game="kuhn_poker")
+    for name in ("Ada", "Bo"):
+        cli("contest", "invite", "cup.toml", name)
+        upload(tmp_path, name)
+    cli("contest", "final", "cup.toml")
+    rows = json.loads(cli("contest", "final", "cup.toml", "--games=8", "--format=json").stdout)
+    assert [row["adjusted_return"] for row in rows] == [None] * 3

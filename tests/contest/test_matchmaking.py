@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.contest.matchmaking import ByQuota
+from arena.contest.matchmaking import QuotaMatchmaker
 from arena.store.db.database import Database
 from arena.store.ratings.recompute import refresh
 from arena.tournament.seating import Seating
@@ -117,6 +117,6 @@ def test_the_ratings_agree_with_a_fit_to_the_whole_log(ladder, any_db):
 
 
 def test_a_quota_is_spread_evenly_over_the_field_and_then_ends():
-    matchmaker = ByQuota([40, 40, 40, 0], {}, 10, 2, Seating(), Random(0))
+    matchmaker = QuotaMatchmaker([40, 40, 40, 0], {}, 10, 2, Seating(), Random(0))
     tables = Counter(iter(matchmaker.next_table, None))
     assert tables == {(3, 0): 5, (3, 1): 5, (3, 2): 5}

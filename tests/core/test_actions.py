@@ -81,3 +81,8 @@ class Talk(arena.Game):
 
     def action_spec(self, player):
         return BOX if player else TextSpace(20)
+
+
+def test_whole_numbers_are_sampled_from_between_fractional_bounds():
+    space, rng = ArraySpace((1,), 0.5, 3.5, "int64"), np.random.default_rng(0)
+    assert {int(space.sample(rng)[0]) for _ in range(100)} == {1, 2, 3}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.core.errors import InputError
-from arena.core.limits import Limits
+from arena.core.limits import Limits, start_clock
 from arena.core.referee import play_match
 from arena.core.seat import InlineSeat, Reply
 from arena.tournament.limit_keys import LimitKeys
@@ -52,7 +52,7 @@ def play(allowed, *seconds, counters=10):
     ],
 )
 def test_a_clock_means_what_it_does_in_fastchess(text, start, increment, moves, pool):
-    assert limits(clock=text).start_clock() == (start, increment, moves)
+    assert start_clock(limits(clock=text)) == (start, increment, moves)
     assert limits(clock=text).clock == pool
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import InputError, load_game
+from arena.core.registry import installed
 from arena.core.specs import Spec, parse_spec
 
 
@@ -103,3 +104,9 @@ def test_a_wrong_name_or_option_says_how_to_fix_it(spec, message):
 def test_a_number_too_large_for_a_float_is_refused(number):
     with pytest.raises(InputError, match=r"past the limit of 2\^1000"):
         parse_spec(f"mcts(seconds={number})")
+
+
+@pytest.mark.parametrize("schedule", ["swiss(rounds=true)", "knockout(tiebreaks=true)"])
+def test_true_is_not_read_as_a_bounded_number(schedule):
+    with pytest.raises(InputError, match="should be a number, not true"):
+        installed().resolve("schedule", parse_spec(schedule))

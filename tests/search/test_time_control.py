@@ -2,19 +2,18 @@ from math import inf
 
 import pytest
 
-from arena.core.limits import Limits
-from arena.search.time_control import Clock
+from arena.core.limits import Limits, press_clock, start_clock
+from arena.search.time_control import allowance
 
 
 def spending(limits, moves, wanted=inf):
     """What each move takes, with a little overhead, on a clock kept as the referee keeps it."""
-    clock, left, spent = Clock(limits), limits.game_seconds, []
+    clock, spent = start_clock(limits), []
     for _ in range(moves):
-        allowed = min(left, limits.move_seconds)
-        spent.append(min(clock.allowance(allowed), wanted))
-        clock.spend(spent[-1])
+        allowed = min(clock.seconds, limits.move_seconds)
+        spent.append(min(allowance(allowed, clock), wanted))
         assert spent[-1] + 0.0002 < allowed
-        left += limits.increment_seconds - spent[-1] - 0.0002
+        clock = press_clock(limits, clock, spent[-1] + 0.0002)
     return spent
 
 
@@ -35,5 +34,10 @@ def test_a_modest_budget_is_not_cut_by_either_clock(limits):
     assert set(spending(limits, 30, wanted=0.5)) == {0.5}
 
 
+def test_each_period_is_spread_over_its_moves_under_a_move_clock_too():
+    spent = spending(Limits(move_seconds=5, game_seconds=60, period_moves=40), 120)
+    assert all(1.2 < seconds < 1.6 for seconds in spent)
+
+
 def test_without_limits_there_is_no_deadline():
-    assert Clock(Limits()).start_move(inf, None) == inf
+    assert allowance(inf, None) == inf

@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 
 import arena
 from arena.contest.accounts import invite
+from arena.contest.checking import Checker
 from arena.contest.contest import open_contest
 from arena.store.contest.authors import change_account, list_accounts
 from arena.web import api, pages
@@ -187,3 +188,22 @@ def test_joining_needs_the_code_and_a_free_name_and_guessing_is_stopped(site):
     guesses = [post(client, "/join", name="Cy", code="guess").status_code for _ in range(10)]
     assert guesses == [403] * 10
     assert post(client, "/join", name="Cy", code="Open Sesame").status_code == 429
+
+
+def test_the_roster_is_neither_shown_nor_offered_as_a_baseline(tmp_path):
+    (tmp_path / "class.csv").write_text("name,id,alias\nAda Byron,007,\nBo Li,s4711,Heron\n")
+    file = write_contest(tmp_path, top='roster = "class.csv"', contest='join_code = "open"')
+    with (
+        open_contest(file, tmp_path / "db") as contest,
+        RestrictedDatabase(contest.db, ["cup"]) as database,
+    ):
+        client = TestClient(create_contest_app(contest, database, lambda: None))
+        assert "is taken" in post(client, "/join", name="Bo Li", code="open").text
+        post(client, "/login", token=(token := invite(contest, "007")))
+        client.post("/api/submissions", files={"file": ("agent.py", RANDOM)}, headers=bearer(token))
+        checker = Checker(contest)
+        checker.check(*checker.queue())
+        assert re.findall(r'<option value="(.*?)"', client.get("/me").text) == ["house"]
+        refusal = post(client, "/me/challenges", baseline="Heron").text
+        assert "No baseline is named" in refusal
+        assert "Bo Li" not in refusal and "s4711" not in refusal

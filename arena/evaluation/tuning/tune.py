@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from arena.core.errors import InputError
 from arena.core.registry import installed, load_game
 from arena.core.snapshots import snapshot_folder
 from arena.core.specs import Spec, parse_spec
 from arena.core.static_analysis import parse_source, read_signature
-from arena.evaluation.compare import Comparison, describe_forfeits, prepare_each, run_test
+from arena.evaluation.compare import Comparison, prepare_each, run_test
 from arena.evaluation.pairs import Opponent, make_pairs
 from arena.evaluation.tuning.ranges import Range, find_ranges, with_starts, with_values
 from arena.evaluation.tuning.trials import Trials
@@ -18,7 +19,7 @@ from arena.ratings.sprt import Sprt
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.tournament.plan import make_plan
-from arena.tournament.runner import Run
+from arena.tournament.runner import Run, forfeit_warnings
 
 NEAR_END = 0.05
 """As a share of the range."""
@@ -59,6 +60,8 @@ def tune(
     show: Callable[[str], object],
 ) -> Tuning:
     """Play what the database lacks of a tuning. `keys` are a tournament file's, with `game`."""
+    if keys.get("max_cost") is not None:
+        raise InputError("--max-cost cannot stop a tuning's trials. Bound them with --games.")
     spec = parse_spec(text)
     ranges = find_ranges(spec)
     game = load_game(keys["game"])
@@ -137,7 +140,7 @@ def _inspect(spec: Spec) -> tuple[str, dict[str, Any], bool]:
 
 
 def _warnings(trials: Trials, ranges: Sequence[Range], names: Sequence[str]) -> list[str]:
-    warnings = [describe_forfeits(trials.forfeits, names)] if trials.forfeits else []
+    warnings = forfeit_warnings((names[one], n) for one, n in sorted(trials.forfeits.items()))
     if not trials.spsa.has_moved:
         return [*warnings, "warning: no pair favoured either setting, so nothing was learned."]
     return warnings + [

@@ -1,4 +1,4 @@
-"""What lets an agent be hosted quickly, as far as it can be told without running it."""
+"""Static analysis of an agent: which libraries to preload, and whether it may batch."""
 
 import ast
 import sys
@@ -26,7 +26,7 @@ def leading_imports(entry: Path) -> tuple[str, ...]:
 
 
 def libraries_of(reference: str, factory: object) -> tuple[str, ...]:
-    """The like for an installed agent: its module, or what a built-in says that it imports late."""
+    """The modules to preload for an installed agent: its own, or a built-in's `libraries`."""
     module, colon, _ = reference.partition(":")
     if module.startswith("arena."):
         return getattr(factory, "libraries", ())

@@ -56,7 +56,7 @@ class Program:
 
     @property
     def is_built_in(self) -> bool:
-        return self.factory.startswith("arena.")
+        return self.factory.startswith("arena.plugins.")
 
     @property
     def is_external(self) -> bool:

@@ -13,7 +13,7 @@ from tempfile import mkdtemp
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from arena.core.errors import InputError
-from arena.core.snapshots import MAX_FILES, Files, is_litter
+from arena.core.snapshots import MAX_FILES, Files, is_ignored
 
 MAX_UNPACKED_MB = 256
 MAX_PATH_BYTES = 1000
@@ -63,7 +63,7 @@ def extract(
     environments = tuple(n.removesuffix("pyvenv.cfg") for n in members if n.endswith("/pyvenv.cfg"))
     for name, member in members.items():
         path = check_name(name, shown)
-        if name.endswith("/") or name.startswith(environments) or any(map(is_litter, path.parts)):
+        if name.endswith("/") or name.startswith(environments) or any(map(is_ignored, path.parts)):
             continue
         if stat.S_ISLNK(_mode(member)):
             raise InputError(f'{shown}: "{name}" is a link. Put a copy in its place.')

@@ -47,7 +47,7 @@ class HostResources:
     threads: int = 1
     peak_bytes: int = 0
     table: ProcessTable = field(default_factory=ProcessTable)
-    awake: set["AgentProcess"] = field(default_factory=set)
+    running: set["AgentProcess"] = field(default_factory=set)
 
 
 class AgentProcess:
@@ -73,7 +73,7 @@ class AgentProcess:
         self._poller = select.poll()
         self._poller.register(self._replies, select.POLLIN)
         self._poller.register(self._printed, select.POLLIN)
-        resources.awake.add(self)
+        resources.running.add(self)
 
     def ask(self, request: object, seconds: float, grace: Callable[[], float] = float) -> bytes:
         """Send a request, and return the line that answers it. Raises `Fault` or `Overdue`.
@@ -84,7 +84,7 @@ class AgentProcess:
         self.usable = False
         if self._paused:
             self._paused = False
-            self._resources.awake.add(self)
+            self._resources.running.add(self)
             self._tree.send(signal.SIGCONT)
         began = perf_counter()
         if seconds < inf:
@@ -102,7 +102,7 @@ class AgentProcess:
         self.usable = True
         return reply
 
-    def locate(self) -> None:
+    def refresh_and_pin(self) -> None:
         """Find all of its processes, and hold them to their cores."""
         self._tree.refresh(recount=True)
         if self._resources.cores:
@@ -147,7 +147,7 @@ class AgentProcess:
         """End it and all that it started, keep its last words, and return its exit code."""
         if self._exit_code is None:
             self.usable, self._exit_code = False, 0
-            self._resources.awake.discard(self)
+            self._resources.running.discard(self)
             try:
                 self._exit_code = self._fork_server.end(self._pid)
                 self._drain(self.output)
@@ -183,7 +183,7 @@ class AgentProcess:
         self, unsent: bytes, reply: bytes, began: float, deadline: float, grace: Callable[[], float]
     ) -> bytes:
         """The slow path: with its rivals paused, drain and watch the process until it replies."""
-        rivals = self._resources.awake - {self}
+        rivals = self._resources.running - {self}
         for rival in rivals:
             rival._pause()
         inspection = began + INSPECTION_SECONDS - self._unwatched_seconds
@@ -224,14 +224,14 @@ class AgentProcess:
 
     def _pause(self) -> None:
         self._paused = True
-        self._resources.awake.remove(self)
+        self._resources.running.remove(self)
         self._tree.send(signal.SIGSTOP)
 
     def _inspect(self) -> None:
         self._unwatched_seconds = 0.0
         if self._tree.has_died():
             raise self._death()
-        self.locate()
+        self.refresh_and_pin()
         self._check_memory()
 
     def _check_memory(self) -> None:

@@ -30,10 +30,10 @@ class ProcessPool:
     """Lends processes to seats. When it is full, the one that has been idle longest is ended."""
 
     def __init__(
-        self, game: Game, limits: Limits, sandboxed: bool, capacity: int, awake: set[AgentProcess]
+        self, game: Game, limits: Limits, sandboxed: bool, capacity: int, running: set[AgentProcess]
     ) -> None:
-        """A host's pools share `awake`, so that each can pause the others' agents."""
-        self._awake = awake
+        """A host's pools share `running`, so that each can pause the others' agents."""
+        self._running = running
         self.limits = limits
         self.sandboxed = sandboxed
         self._capacity = capacity
@@ -76,7 +76,7 @@ class ProcessPool:
     def close(self) -> None:
         self._cleanup.close()
         for process in (*self._lent, *self._idle):
-            self._awake.discard(process)
+            self._running.discard(process)
             process.close_pipes()
         for copy in self.copies.values():
             copy.remove()
@@ -127,7 +127,7 @@ class ProcessPool:
                 raise Refusal("crash", f"{program.python} failed: {problem}", printed) from error
             raise MachineError(f"cannot start a process for {program.name}: {problem}") from error
         if self.sandboxed or self._resources.cores:
-            process.locate()
+            process.refresh_and_pin()
         return process
 
     def _how_to_start(self, program: Program) -> tuple[ForkServer, Launch]:
@@ -157,7 +157,7 @@ class ProcessPool:
         memory_mb, threads = self.limits.memory_mb, self.limits.threads
         cores = claim_cores(threads, self._cleanup) if threads else frozenset()
         memory = memory_mb * MEGABYTE if memory_mb else inf
-        return HostResources(memory, cores, threads or 1, awake=self._awake)
+        return HostResources(memory, cores, threads or 1, running=self._running)
 
 
 def _memory_is_low() -> bool:

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any
 
 
-def seed_globals(seed: int) -> None:
+def seed_globals(seed: int, torch: bool = True) -> None:
     """Seed them all for one match. Forked processes would otherwise draw the same numbers."""
     random.seed(seed)
     with suppress(ImportError):
         import numpy as np
 
         np.random.seed(seed % 2**32)
-    seed_torch(seed)
+    if torch:
+        seed_torch(seed)
 
 
 def seed_torch(seed: int) -> None:
@@ -23,8 +24,8 @@ def seed_torch(seed: int) -> None:
         generator.manual_seed(seed % 2**63)
 
 
-def save_globals(libraries: Collection[str]) -> list[Callable[[], object]]:
-    """Calls that put the generators of these libraries back as they are now."""
+def save_globals(libraries: Collection[str]) -> Callable[[], None]:
+    """A function that puts the generators of these libraries back as they are now."""
     restorers: list[Callable[[], object]] = []
     if "random" in libraries:
         restorers.append(partial(random.setstate, random.getstate()))
@@ -34,7 +35,12 @@ def save_globals(libraries: Collection[str]) -> list[Callable[[], object]]:
         restorers.append(partial(np.random.set_state, np.random.get_state()))
     if "torch" in libraries and (generator := _torch_generator()):
         restorers.append(partial(generator.set_state, generator.get_state()))
-    return restorers
+
+    def restore() -> None:
+        for restorer in restorers:
+            restorer()
+
+    return restore
 
 
 def _torch_generator() -> Any:

@@ -25,6 +25,7 @@ from arena.core.model_server.timeouts import ServedSeat
 from arena.core.options import bind_options
 from arena.core.seat import InlineSeat, Refusal, Stopwatch
 from arena.core.snapshot_import import NEVER_LOCAL
+from arena.core.subclasses import leaf_subclasses
 from arena.hosting.packaging.program import External, Program
 from arena.hosting.runtime.global_rng import seed_globals, seed_torch
 
@@ -254,13 +255,7 @@ def _kaggle_function(module: ModuleType) -> Callable[..., Any] | None:
 
 
 def _agent_class(module: ModuleType, file: str, neighbours: Sequence[str]) -> Callable[..., Any]:
-    classes = {v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Agent)}
-    # A file that defines none may import its agent from another of the submission's modules.
-    defined = {one for one in classes if one.__module__ == module.__name__} or {
-        one for one in classes if one.__module__.partition(".")[0] in neighbours
-    }
-    # A class that another one here builds on is not itself the agent.
-    agents = defined - {base for agent in defined for base in agent.__mro__[1:]}
+    agents = leaf_subclasses(module, Agent, lambda name: name.partition(".")[0] in neighbours)
     if not agents:
         raise InputError(
             f"{file} holds no agent. Define a function act(turn), or a subclass of arena.Agent."

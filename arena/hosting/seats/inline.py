@@ -116,7 +116,7 @@ class ScopedInlineSeat:
             "replace",
             write_through=True,  # type: ignore[type-var]
         )
-        self._restorers: list[Callable[[], object]] = []
+        self._restore_generators = save_globals(())
 
     def start(self, game: Game, player: int, seed: int) -> None:
         if self._program.python:
@@ -180,9 +180,8 @@ class ScopedInlineSeat:
 
     def _take_generators(self) -> None:
         if holder := ScopedInlineSeat._holder:
-            holder._restorers = save_globals(holder._generators)
-        for restore in self._restorers:
-            restore()
+            holder._restore_generators = save_globals(holder._generators)
+        self._restore_generators()
         ScopedInlineSeat._holder = self
 
 

@@ -14,6 +14,7 @@ from arena.core.episode import Request
 from arena.core.errors import MachineError, Unavailable
 from arena.core.fault_attribution import ABILITIES
 from arena.core.game import Game, State, Step
+from arena.core.match import FAULTS
 from arena.core.notes import clean_info
 from arena.core.seat import (
     BatchItem,
@@ -54,7 +55,6 @@ FINISH_SECONDS = 2.0
 SERVER_GRACE_SECONDS = 2.0
 """Beyond its time for retrying, for an agent to say that its model's server has failed."""
 
-_TERMINATIONS = ("crash", "illegal", "memory", "protocol", "resigned", "timeout")
 _MAX_DIGITS = 20
 _OWN_FRAME = f'File "{Path(arena.__file__).parent}/'
 
@@ -223,7 +223,7 @@ class SubprocessSeat:
                 str(detail),
                 str(method),
                 info,
-            ] if termination in _TERMINATIONS:
+            ] if termination in FAULTS:
                 fault = (Fault if kind == "fault" else Refusal)(termination, reason, detail, method)
                 fault.info = clean_info(info)
                 return self._charge(fault)

@@ -11,7 +11,7 @@ from arena.core.game import Game
 from arena.core.game_properties import team_by_seat
 from arena.plugins.agents.search_options import Count, Positive
 from arena.search.alphabeta import MAX_DEPTH, Iteration, SearchLimit, make_search
-from arena.search.time_control import Clock
+from arena.search.time_control import move_deadline
 
 DEFAULT_LIMIT = SearchLimit(depth=6, nodes=20_000)
 
@@ -46,16 +46,14 @@ class AlphaBeta(Agent):
                 raise InputError(f"{game} has {feature}, which alpha-beta cannot search. Try mcts.")
         with running_rules(game, searching=True):
             self._search = make_search(game)
-        self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
         self._last = None
         if len(turn.legal_actions) == 1:
             return Decision(turn.legal_actions[0], {"nodes": 0})
-        deadline = self._clock.start_move(turn.seconds_left, self.seconds)
+        deadline = move_deadline(turn, self.seconds)
         with running_rules(turn.game, searching=True):
             found = self._search.run(turn, self.limit, deadline)
-        self._clock.end_move()
         if found is None:
             return Decision(turn.legal_actions[0], {"depth": 0})
         self._last = turn, found

@@ -1,5 +1,6 @@
 """Search with a network that `arena train alphazero` made."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from arena.plugins.agents.mcts import Mcts
@@ -31,4 +32,5 @@ class AlphaZero(Mcts):
     ) -> None:
         model = model or Path("alphazero")
         super().__init__(simulations, seconds, model=model, exploration=exploration, batch=batch)
+        self.settings = replace(self.settings, cache=True)
         self._int8 = int8 is not False

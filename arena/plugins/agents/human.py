@@ -12,7 +12,7 @@ from arena.core.agent import Agent, Turn
 from arena.core.errors import InputError
 from arena.core.game import CHANCE, Game, Step
 from arena.core.notation import draw
-from arena.core.seat import Fault
+from arena.core.seat import Resignation
 from arena.core.teams import roles_of, teams_of, with_partners
 
 MOVES_LISTED = 30
@@ -88,4 +88,4 @@ class Human(Agent):
             text = input(f"Your move, player {self._player} ({hint}): ")
             if text.strip().casefold() not in resigning:
                 return text
-        raise Fault("resigned", "resigned")
+        raise Resignation

@@ -11,9 +11,9 @@ from arena.core.agent import Agent, Decision, Turn
 from arena.core.errors import InputError, running_rules
 from arena.core.game import Ability, Game
 from arena.plugins.agents.rollout import load_patterns
-from arena.plugins.agents.search_options import BatchSize, Count, Positive, Real, Whole
+from arena.plugins.agents.search_options import BatchSize, Count, Positive, Real
 from arena.search.mcts import Evaluator, MctsConfig, SearchResult, make_search
-from arena.search.time_control import Clock
+from arena.search.time_control import move_deadline
 
 DEFAULT_SIMULATIONS = 1_000
 UNLIMITED = 2**62
@@ -70,8 +70,8 @@ class Mcts(Agent):
         rollout_weight: Annotated[Real, Field(ge=0, le=1)] | None = None,
         value: Path | None = None,
         rollout: Path | None = None,
-        expansion_threshold: Annotated[Whole, Field(ge=0, le=1_000_000)] = 0,
-        virtual_loss: Annotated[Whole, Field(ge=0, le=30)] = 1,
+        expansion_threshold: Annotated[int, Field(ge=0, le=1_000_000)] = 0,
+        virtual_loss: Annotated[int, Field(ge=0, le=30)] = 1,
     ) -> None:
         if rollout_weight is None:
             rollout_weight = ROLLOUT_WEIGHT if model and rollout else 0.0
@@ -117,16 +117,14 @@ class Mcts(Agent):
             settings = replace(settings, make_patterns=load_patterns(self.rollout, game))
         with running_rules(game, searching=True):
             self._search = make_search(game, settings)
-        self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
         self.last_search = None
         if len(turn.legal_actions) == 1:
             return Decision(turn.legal_actions[0], {"nodes": 0})
-        deadline = self._clock.start_move(turn.seconds_left, self.seconds)
+        deadline = move_deadline(turn, self.seconds)
         with running_rules(turn.game, searching=True):
             self.last_search = self._search.run(turn, self.simulations, deadline)
-        self._clock.end_move()
         return self.last_search.decision(turn.game.return_bounds)
 
     def search_summary(self) -> dict[str, object] | None:

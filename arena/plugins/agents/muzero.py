@@ -11,7 +11,7 @@ from arena.core.errors import InputError, running_rules
 from arena.core.game import Game
 from arena.plugins.agents.search_options import Count, Positive
 from arena.search.mcts import SearchResult
-from arena.search.time_control import Clock
+from arena.search.time_control import move_deadline
 
 SHIPPED_NAME = "muzero"
 DEFAULT_SIMULATIONS = 100
@@ -54,7 +54,6 @@ class MuZero(Agent):
                 "to search. Enter it alone, or train one with `arena train muzero`."
             )
         self._model = LearnedModel.of(game, graphs, manifest.hyperparameters["discount"])
-        self._clock = Clock(self.limits)
         blank = np.zeros((1, *game.encoding_shape), np.float32)
         MuZeroSearch(self._model, blank, np.ones((1, game.action_count), np.bool_), 1).simulate()
 
@@ -63,7 +62,7 @@ class MuZero(Agent):
 
         from arena.search.muzero.search import MuZeroSearch
 
-        deadline = self._clock.start_move(turn.seconds_left, self.seconds)
+        deadline = move_deadline(turn, self.seconds)
         legal = np.zeros((1, turn.game.action_count), np.bool_)
         with running_rules(turn.game, searching=True):
             legal[0, list(turn.legal_actions)] = True
@@ -74,7 +73,6 @@ class MuZero(Agent):
         search.simulate()
         while search.simulations < budget and perf_counter() < deadline:
             search.simulate()
-        self._clock.end_move()
         self.last_search = search.result(0)
         return self.last_search.decision(turn.game.return_bounds)
 

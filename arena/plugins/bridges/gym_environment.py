@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from arena.core.errors import InputError, located
 from arena.core.game import Game
-from arena.core.seat import Seat
+from arena.core.match import forfeit_returns
+from arena.core.seat import Resignation, Seat
 from arena.plugins.bridges.action_spaces import action_space
 from arena.plugins.bridges.opponent_mixture import Opponent, OpponentMixture
 from arena.plugins.bridges.turn_by_turn import TurnByTurn, observation_shape
@@ -103,7 +104,10 @@ class GymEnvironment(gymnasium.Env):  # type: ignore[misc]
     def _play_rivals(self, episode: TurnByTurn) -> None:
         while (player := episode.player) is not None and player != self._seat:
             with located("opponent"), self._opponent.blamed():
-                episode.play(self._rivals[player].act(episode.request(player)).action)
+                try:
+                    episode.play(self._rivals[player].act(episode.request(player)).action)
+                except Resignation:
+                    episode.result = forfeit_returns(self.game, {player})
 
     def _dismiss_rivals(self) -> None:
         while self._rivals and self._episode:

@@ -12,7 +12,7 @@ from arena.core.extras import import_extra
 from arena.core.game import Game
 from arena.core.specs import parse_spec
 from arena.plugins.bridges.openspiel import OpenSpielGame, OpenSpielState
-from arena.search.time_control import Clock
+from arena.search.time_control import move_deadline
 
 DEFAULT_SIMULATIONS = 1000
 LARGEST_INT = 2**31 - 1
@@ -54,7 +54,6 @@ class OpenSpielMcts(Agent):
             raise InputError(
                 f"openspiel_mcts cannot play {game}, which pays rewards before its end. Try mcts."
             )
-        self._clock = Clock(self.limits)
 
     def act(self, turn: Turn) -> Decision:
         if len(turn.legal_actions) == 1:
@@ -66,7 +65,7 @@ class OpenSpielMcts(Agent):
             for step in turn.history:
                 position.apply_action(*step.actions)
         search_seed, rollout_seed = turn.rng.integers(LARGEST_INT, size=2)
-        seconds = self._clock.start_move(turn.seconds_left, self.seconds) - perf_counter()
+        seconds = move_deadline(turn, self.seconds) - perf_counter()
         bot = self._pyspiel.MCTSBot(
             self._game,
             self._pyspiel.RandomRolloutEvaluator(self.rollouts, rollout_seed),
@@ -81,7 +80,6 @@ class OpenSpielMcts(Agent):
         )
         with running_rules(turn.game, searching=True):
             root = bot.mcts_search(position)
-        self._clock.end_move()
         # If time ran out in the first simulation, `bot.step` and `best_child` would crash.
         action = root.best_child().action if root.children else turn.rng.choice(turn.legal_actions)
         return Decision(action, {"nodes": root.explore_count})

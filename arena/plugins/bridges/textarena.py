@@ -94,7 +94,8 @@ class TextRunner(Runner):
 
     def _reset(self, seed: int) -> Snapshot:
         environment, library = self._environment, import_extra("textarena", "textarena")
-        seed_globals(seed)  # It seeds only `random`, and only after its constructor has drawn.
+        # TextArena seeds only `random`, and only after its constructor has drawn.
+        seed_globals(seed, torch=False)
         with redirect_stdout(io.StringIO()):
             self.env = library.make(environment.name, **environment.options)
             self.env.reset(num_players=environment.players, seed=seed)
@@ -219,7 +220,7 @@ def _check_offered(name: str) -> None:
 
 
 def _first_that_starts(environments: Sequence[TextEnvironment]) -> TextEnvironment:
-    restorers, errors = save_globals(GLOBAL_GENERATORS), list[Exception]()
+    restore, errors = save_globals(GLOBAL_GENERATORS), list[Exception]()
     try:
         for environment in environments:
             try:
@@ -231,7 +232,6 @@ def _first_that_starts(environments: Sequence[TextEnvironment]) -> TextEnvironme
                 errors.insert(0, error)
                 break
     finally:
-        for restore in restorers:
-            restore()
+        restore()
     hint = ". It needs Python 3.12 or newer" if isinstance(errors[0], SyntaxError) else ""
     raise InputError(f"TextArena cannot start it: {type(errors[0]).__name__}: {errors[0]}{hint}")

@@ -7,7 +7,7 @@ from math import inf
 from arena.core.agent import Turn
 from arena.core.errors import InputError
 from arena.core.game import Game, Step
-from arena.core.limits import Limits
+from arena.core.limits import Limits, start_clock
 from arena.core.seat import Fault
 from arena.plugins.engines.connection import EngineProcess
 from arena.plugins.games.five_in_a_row.gomoku import Gomoku
@@ -47,7 +47,7 @@ class Gomocup:
             if line.upper().startswith("ERROR"):
                 raise InputError(f"its engine refused a board of size {self._size}: {line}")
             print(line, file=sys.stderr)
-        memory_mb, clock = self._limits.memory_mb, self._limits.start_clock().seconds
+        memory_mb, clock = self._limits.memory_mb, start_clock(self._limits).seconds
         memory = max(memory_mb - ADAPTER_MB, memory_mb // 2) * 2**20 if memory_mb else 0
         self._send(
             f"INFO timeout_match {_milliseconds(clock) if clock < inf else 0}",

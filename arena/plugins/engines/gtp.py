@@ -13,7 +13,7 @@ from typing import Any, cast
 from arena.core.agent import RESIGN, Turn, full_clocks
 from arena.core.errors import InputError
 from arena.core.game import Game, Step
-from arena.core.limits import DEFAULT_MOVE_SECONDS, Limits
+from arena.core.limits import DEFAULT_MOVE_SECONDS, Limits, start_clock
 from arena.core.seat import Fault
 from arena.plugins.engines.connection import EngineProcess
 from arena.plugins.engines.settings import Settings, Value, spell, unknown_option
@@ -119,7 +119,7 @@ class Gtp:
         """Main time, then the seconds and the stones of a period. GTP has no increment."""
         limits = self._limits
         if limits.game_seconds < inf:
-            seconds = _whole(limits.start_clock().seconds)
+            seconds = _whole(start_clock(limits).seconds)
             return f"0 {seconds} {limits.period_moves}" if limits.period_moves else f"{seconds} 0 0"
         # The default is there only to end a hang, and GNU Go changes its level to fit any clock.
         is_timed = limits.move_seconds not in (inf, DEFAULT_MOVE_SECONDS)

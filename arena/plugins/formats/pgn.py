@@ -53,7 +53,7 @@ class Pgn(RecordFormat):
         self._warned = set[Path]()  # A file may be read twice.
 
     def read(self, path: Path, game: str | None) -> Iterator[Item]:
-        doubts, first_lines = Counter[str](), dict[str, int]()
+        counts, first_lines = Counter[str](), dict[str, int]()
         # The standard's encoding is Latin-1 and most programs' UTF-8, so collections mix them.
         for entry in read_entries(read_lines(path, errors="surrogateescape")):
             try:
@@ -61,14 +61,14 @@ class Pgn(RecordFormat):
             except InputError as error:
                 yield BadRecord(entry.line, str(error))
                 continue
-            if game and isinstance(item, Record) and (doubt := _doubt(entry, item, game)):
-                doubts[doubt] += 1
-                first_lines.setdefault(doubt, entry.line)
+            if game and isinstance(item, Record) and (said := _import_warning(entry, item, game)):
+                counts[said] += 1
+                first_lines.setdefault(said, entry.line)
             yield item
         if path not in self._warned:
             self._warned.add(path)
-            for doubt, count in doubts.items():
-                _log.warning("%s:%d: %s (%d in this file)", path, first_lines[doubt], doubt, count)
+            for said, count in counts.items():
+                _log.warning("%s:%d: %s (%d in this file)", path, first_lines[said], said, count)
 
     def write(self, out: TextIO, matches: Iterable[LoggedMatch], seats: int) -> None:
         if seats != 2:
@@ -161,7 +161,7 @@ def _read_entry(entry: Entry, given: str | None) -> Record | Skipped:
     return replace(record, former=replace(former, played_at=played_at, label=label))
 
 
-def _doubt(entry: Entry, record: Record, game: str) -> str | None:
+def _import_warning(entry: Entry, record: Record, game: str) -> str | None:
     """Why a game that is counted as chess may not be what it seems."""
     if not ((rules := find_game(game)) and _is_chess(str(rules))):
         return None

@@ -47,6 +47,8 @@ class MctsConfig:
     """Makes one thread's copy of the policy that plays the playouts."""
     expansion_threshold: int = 0
     virtual_loss: int = 1
+    cache: bool = False
+    """Whether compiled search caches the evaluator's outputs. Not with playouts or a `valuer`."""
 
     def evaluate_leaves(
         self, encodings: Float32Array, needs_priors: BoolArray, needs_value: BoolArray, actions: int

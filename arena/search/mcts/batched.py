@@ -19,6 +19,7 @@ from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel, lean_kernel, random_state
 from arena.search.jit.game_calls import encode, link
 from arena.search.mcts import Evaluator, MctsConfig, root_policy
+from arena.search.mcts.evaluation_cache import EvaluationCache, hash_position, make_cache, slot_of
 from arena.search.mcts.puct import descend, fill_returns, set_priors
 from arena.search.mcts.tree import (
     MAX_DEPTH,
@@ -39,7 +40,7 @@ CHUNK = 64
 MOST_CONTENDERS = 16
 """How many of the root's actions sequential halving starts with."""
 DIRICHLET_TOTAL = 10.0
-"""The noise's concentration, summed over the actions. AlphaZero's games all had about this."""
+"""The noise's concentration, summed over all of the game's actions, legal or not."""
 
 ACTOR, DEPTH, KEY = range(3)
 
@@ -63,9 +64,7 @@ class TreeBatch(NamedTuple):
     gumbel: bool
     scores: Float64Array
     """(actions,): scratch for one root's logits."""
-    cache_keys: Int64Array
-    cache: Float32Array
-    """(slots, actions + 1): logits and a value, in the slot that a position's hash picks."""
+    cache: EvaluationCache
 
     nodes: NDArray[Any]
     outcomes: Float64Array
@@ -98,14 +97,12 @@ class BatchedSearch:
         self._rng = rng
         start, actions = game.kernels().pack(game.start()), game.action_count
         capacity = (simulations + 2) * (actions + 1)
-        slots = 1 << (CACHE_BYTES // (4 * actions + 12)).bit_length()
         self._trees = TreeBatch(
             work=make_workspace(game, link(game), MctsConfig(exploration=exploration)),
             simulations=simulations,
             gumbel=gumbel,
             scores=np.zeros(actions),
-            cache_keys=np.zeros(slots, np.int64),
-            cache=np.zeros((slots, actions + 1), np.float32),
+            cache=make_cache(actions, CACHE_BYTES),
             nodes=np.empty((count, capacity), NODE),
             outcomes=np.empty((count, capacity, game.players)),
             counters=np.zeros((count, 2), np.int64),
@@ -125,7 +122,7 @@ class BatchedSearch:
     def use(self, evaluator: Evaluator) -> None:
         """Search with this network from now on."""
         self._evaluator = evaluator
-        self._trees.cache_keys[:] = 0
+        self._trees.cache.keys[:] = 0
 
     def run(self, positions: Int64Array, movers: Int64Array) -> BatchResult:
         trees, (count, actions) = self._trees, self._trees.gumbels.shape
@@ -159,27 +156,27 @@ def _advance(
     Each then runs until it needs the network again. Returns how many do, having moved them to the
     front of `waiting` and filled as many rows of `encodings`.
     """
-    work, rows = trees.work, 0
+    work, cache, rows = trees.work, trees.cache, 0
     for place, number in enumerate(waiting):
         tree = Tree(trees.nodes[number], trees.outcomes[number], trees.counters[number])
         leaf, root = trees.leaves[number], tree.nodes[0]
         if len(answers):
-            slot = leaf[KEY] & len(trees.cache_keys) - 1
-            trees.cache_keys[slot] = leaf[KEY]
-            copy_array(answers[place], trees.cache[slot])
+            slot = slot_of(cache, leaf[KEY])
+            cache.keys[slot] = leaf[KEY]
+            copy_array(answers[place], cache.outputs[slot])
         else:
             slot, tree.counters[USED] = -1, 1
             reset_node(root, 0, 0)
         while True:
             if slot >= 0:
-                _back_up_leaf(trees, tree, number, trees.cache[slot])
+                _back_up_leaf(trees, tree, number, cache.outputs[slot])
             forced = root.count == 1
             if forced or root.flags & SOLVED or root.visits > trees.simulations:
                 break
             slot = -1
             if _start_simulation(trees, tree, number):
-                slot = leaf[KEY] & len(trees.cache_keys) - 1
-                if trees.cache_keys[slot] != leaf[KEY]:
+                slot = slot_of(cache, leaf[KEY])
+                if cache.keys[slot] != leaf[KEY]:
                     encode(work.rules, work.position, leaf[ACTOR], encodings[rows])
                     waiting[rows] = number
                     rows += 1
@@ -194,8 +191,8 @@ def _start_simulation(trees: TreeBatch, tree: Tree, number: int) -> bool:
     copy_array(trees.positions[number], work.position)
     path, root, choice = trees.paths[number], tree.nodes[0], 0
     if trees.gumbel and root.count:
-        children, guess = tree.nodes[1 : 1 + root.count], trees.root_values[number]
-        root_policy.improve(work.rules, children, guess, scores)
+        children, raw_value = tree.nodes[1 : 1 + root.count], trees.root_values[number]
+        root_policy.improved_policy_logits(work.rules, children, raw_value, scores)
         for index, child in enumerate(children):
             scores[index] += -np.inf if child.flags & SOLVED else trees.gumbels[number, index]
         considered = min(root.count, MOST_CONTENDERS)
@@ -208,7 +205,7 @@ def _start_simulation(trees: TreeBatch, tree: Tree, number: int) -> bool:
         back_up(tree, path, depth, work.returns)
         return False
     leaf = trees.leaves[number]
-    leaf[ACTOR], leaf[DEPTH], leaf[KEY] = actor, depth, _hash(work.position)
+    leaf[ACTOR], leaf[DEPTH], leaf[KEY] = actor, depth, hash_position(work.position, actor)
     return True
 
 
@@ -225,30 +222,18 @@ def _back_up_leaf(trees: TreeBatch, tree: Tree, number: int, answer: Float32Arra
     back_up(tree, path, leaf[DEPTH], returns)
 
 
-@inner_kernel
-def _hash(position: Int64Array) -> int:
-    """Never 0, which marks an empty slot. Each word is mixed in as SplitMix64 would."""
-    key = np.uint64(0)
-    for word in position:
-        key = (key ^ np.uint64(word)) + np.uint64(0x9E3779B97F4A7C15)
-        key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        key = (key ^ key >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        key ^= key >> np.uint64(31)
-    return int(np.int64(key >> np.uint64(2) | np.uint64(1 << 62)))
-
-
 @lean_kernel
 def _read_roots(trees: TreeBatch, result: BatchResult) -> None:
     """Read each root. Its action is drawn from its policy, by the Gumbel-max trick."""
     rules, logits = trees.work.rules, trees.scores
     for number, mover in enumerate(trees.movers):
-        root, guess = trees.nodes[number, 0], trees.root_values[number]
+        root, raw_value = trees.nodes[number, 0], trees.root_values[number]
         children = trees.nodes[number, 1 : 1 + root.count]
         solved = result.solved[number] = root.flags & SOLVED != 0
         if solved:
             root_policy.follow_proof(children, trees.outcomes[number, 0, mover], logits)
         elif trees.gumbel:
-            root_policy.improve(rules, children, guess, logits)
+            root_policy.improved_policy_logits(rules, children, raw_value, logits)
         else:
             root_policy.count_visits(rules, children, logits)
         highest = best = -np.inf
@@ -256,10 +241,10 @@ def _read_roots(trees: TreeBatch, result: BatchResult) -> None:
             highest = max(highest, logits[index])
             score = logits[index] + trees.gumbels[number, index]
             if trees.dropped[number, index] and not child.flags & SOLVED:
-                score += root_policy.HOPELESS / 2
+                score += root_policy.MIN_LOGIT / 2
             if score > best:
                 best, result.actions[number] = score, child.action
-        total, value, default = 0.0, 0.0, root_policy.mixed_value(children, guess)
+        total, value, default = 0.0, 0.0, root_policy.mixed_value(children, raw_value)
         for index, child in enumerate(children):
             logits[index] = np.exp(logits[index] - highest)
             total += logits[index]

@@ -16,6 +16,7 @@ from arena.core.arrays import Int64Array
 from arena.core.game import Game, Step
 from arena.search.jit.game_calls import CompiledRules, link
 from arena.search.mcts import MctsConfig, RootAction, SearchResult, puct, uct
+from arena.search.mcts.evaluation_cache import make_cache
 from arena.search.mcts.principal_variation import follow
 from arena.search.mcts.tree import (
     DEEPEST,
@@ -35,6 +36,8 @@ from arena.search.time_control import next_slice
 
 FIRST_SLICE = 8
 """The simulations run before the clock is first read, and all that a forced move gets."""
+
+CACHE_BYTES = 2**19
 
 KEPT_NODES_A_SECOND = 5e6
 """Copying a kept subtree takes time, so a short move keeps fewer nodes."""
@@ -77,21 +80,21 @@ class CompiledSearch:
             thread.work.rng[0] = turn.rng.bit_generator.random_raw()
         stop = list[bool]()  # Any thread adds to it. It is far quicker to make than an `Event`.
 
-        def grow(thread: SearchThread, share: int) -> int:
+        def run_simulations(thread: SearchThread, share: int) -> int:
             thread.reuse_subtree(played, share, deadline)
-            done = thread.grow(turn.player, share, deadline, stop)
+            done = thread.run_simulations(turn.player, share, deadline, stop)
             # Under a budget in simulations every tree runs its course, so that the move repeats.
             if thread.solved and share > MAX_VISITS:
                 stop.append(True)
             return done
 
         if len(threads) == 1:
-            done = grow(threads[0], simulations)
+            done = run_simulations(threads[0], simulations)
         else:
             with ThreadPoolExecutor(len(threads) - 1) as pool:
                 try:
-                    others = pool.map(grow, threads[1:], shares[1:])
-                    done = grow(threads[0], shares[0]) + sum(others)
+                    others = pool.map(run_simulations, threads[1:], shares[1:])
+                    done = run_simulations(threads[0], shares[0]) + sum(others)
                 finally:
                     stop.append(True)
         solver = next((thread for thread in threads if thread.solved), None)
@@ -122,7 +125,11 @@ class SearchThread:
         self.work = make_workspace(game, rules, settings)
         self.patterns = settings.make_patterns() if settings.make_patterns else None
         if settings.evaluator:
-            self.leaves = puct.make_leaves(settings.batch, prod(game.encoding_shape), game.players)
+            cache = make_cache(game.action_count, CACHE_BYTES if settings.cache else 0)
+            features = prod(game.encoding_shape)
+            self.leaves = puct.make_leaves(settings.batch, features, game.players, cache)
+        # Cached positions take no row, so it takes more simulations to fill a batch.
+        self.batch_simulations = settings.batch * (2 if settings.cache else 1)
 
     @property
     def solved(self) -> bool:
@@ -146,13 +153,15 @@ class SearchThread:
         copy_subtree(self.spare, self.tree, root, keep)
         self.tree, self.spare = self.spare, self.tree
 
-    def grow(self, player: int, simulations: int, deadline: float, stop: list[bool]) -> int:
+    def run_simulations(
+        self, player: int, simulations: int, deadline: float, stop: list[bool]
+    ) -> int:
         simulations = min(simulations, MAX_VISITS - int(self.tree.nodes["visits"][0]))
         began = perf_counter()
         done = self.simulate(player, min(simulations, FIRST_SLICE))
         if self.tree.nodes["count"][0] == 1:
             return done
-        flags, batch = self.tree.nodes["flags"], self.settings.evaluator and self.settings.batch
+        flags, batch = self.tree.nodes["flags"], self.settings.evaluator and self.batch_simulations
         while done < simulations and not flags[0] & SOLVED and not stop:
             # A batch is never cut to fit a slice, or the search would depend on the clock.
             count = (
@@ -167,7 +176,7 @@ class SearchThread:
         settings, tree, work = self.settings, self.tree, self.work
         if settings.evaluator is None:
             return uct.simulate(tree, work, self.patterns, player, count)
-        leaves, count = self.leaves, min(count, settings.batch)
+        leaves, count = self.leaves, min(count, self.batch_simulations)
         done, rows = puct.gather(tree, work, self.patterns, leaves, player, count)
         if rows:
             wanted = leaves.encodings[:rows], leaves.needs_priors[:rows], leaves.needs_value[:rows]

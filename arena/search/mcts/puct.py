@@ -17,6 +17,7 @@ from arena.search.jit.arrays import copy_array, softmax
 from arena.search.jit.decorators import inner_kernel, lean_kernel
 from arena.search.jit.game_calls import apply, encode, same_team
 from arena.search.mcts import FIRST_PLAY_PENALTY
+from arena.search.mcts.evaluation_cache import EvaluationCache, hash_position, slot_of, store
 from arena.search.mcts.rollout_policy import PatternPolicy, play_out_leaf
 from arena.search.mcts.tree import (
     AWAITED,
@@ -44,9 +45,13 @@ class Leaves(NamedTuple):
     """Whether it has just got its children, which need priors."""
     needs_value: BoolArray
     """Whether it needs a value."""
+    keys: Int64Array
+    """Its key in the cache, or 0 if it is not to be cached."""
+    cache: EvaluationCache
+    """Outlives a batch. It may have no slots, and must have none if there are playouts."""
 
 
-def make_leaves(batch: int, features: int, players: int) -> Leaves:
+def make_leaves(batch: int, features: int, players: int, cache: EvaluationCache) -> Leaves:
     return Leaves(
         encodings=np.zeros((batch, features), np.float32),
         paths=np.zeros((batch, MAX_DEPTH + 1), np.int64),
@@ -55,11 +60,13 @@ def make_leaves(batch: int, features: int, players: int) -> Leaves:
         rollouts=np.zeros((batch, players)),
         needs_priors=np.zeros(batch, np.bool_),
         needs_value=np.zeros(batch, np.bool_),
+        keys=np.zeros(batch, np.int64),
+        cache=cache,
     )
 
 
 @inner_kernel
-def choose(tree: Tree, work: Workspace, index: int) -> int:
+def select_child(tree: Tree, work: Workspace, index: int) -> int:
     """The unsolved child with the highest value plus a bonus for its prior."""
     rules, node = work.rules, tree.nodes[index]
     children = tree.nodes[node.first : node.first + node.count]
@@ -102,7 +109,7 @@ def descend(
             expanded = due and expand(tree, work, index, actor)
             if node.count != 1 or depth == 0:  # A forced move needs no priors.
                 break
-        index = root_choice if root_choice and not depth else choose(tree, work, index)
+        index = root_choice if root_choice and not depth else select_child(tree, work, index)
         actor = apply(work.rules, work.position, tree.nodes[index].action)
         depth += 1
         path[depth] = index
@@ -110,7 +117,7 @@ def descend(
 
 
 @inner_kernel
-def add_pending(tree: Tree, path: Int64Array, depth: int, change: int) -> None:
+def add_virtual_loss(tree: Tree, path: Int64Array, depth: int, change: int) -> None:
     for step in range(depth + 1):
         tree.nodes[path[step]].pending += change
 
@@ -126,11 +133,12 @@ def gather(
 ) -> tuple[int, int]:
     """Begin up to `count` simulations. Returns how many, and how many rows of `leaves` they fill.
 
-    One that meets a known result needs no row. One that meets a waiting leaf ends the batch.
+    One that meets a known result or a cached position needs no row. One that meets a waiting leaf
+    ends the batch.
     """
-    row = 0
+    row, rules, cache = 0, work.rules, leaves.cache
     for done in range(count):
-        if tree.nodes[0].flags & SOLVED:
+        if tree.nodes[0].flags & SOLVED or row == len(leaves.keys):
             return done, row
         copy_array(work.root, work.position)
         path = leaves.paths[row]
@@ -142,11 +150,19 @@ def gather(
             read_outcome(tree, work, path, depth)
             back_up(tree, path, depth, work.returns)
             continue
-        leaves.needs_priors[row] = expanded
+        key = hash_position(work.position, actor) if expanded and len(cache.keys) else 0
+        if key and cache.keys[slot_of(cache, key)] == key:
+            outputs = cache.outputs[slot_of(cache, key)]
+            set_priors(tree, index, outputs)
+            worst, best = rules.worst_return, rules.best_return
+            fill_returns(worst, best, rules.teams, actor, outputs[-1], work.returns)
+            back_up(tree, path, depth, work.returns)
+            continue
+        leaves.keys[row], leaves.needs_priors[row] = key, expanded
         leaves.needs_value[row] = work.rollout_weight < 1 and not has_value
         tree.nodes[index].flags |= AWAITED
-        add_pending(tree, path, depth, work.virtual_loss)
-        encode(work.rules, work.position, actor, leaves.encodings[row])
+        add_virtual_loss(tree, path, depth, work.virtual_loss)
+        encode(rules, work.position, actor, leaves.encodings[row])
         if work.rollout_weight:
             play_out_leaf(tree, work, patterns, path[: depth + 1], actor, leaves.rollouts[row])
         leaves.depths[row], leaves.actors[row] = depth, actor
@@ -190,18 +206,20 @@ def back_up_leaves(
     worst, best, teams = work.rules.worst_return, work.rules.best_return, work.rules.teams
     for row in range(len(values)):
         path, depth = leaves.paths[row], leaves.depths[row]
-        leaf, guess = path[depth], (worst + best) / 2
+        leaf, raw_value = path[depth], (worst + best) / 2
         tree.nodes[leaf].flags ^= AWAITED
         set_priors(tree, leaf, logits[row])
+        if leaves.keys[row]:
+            store(leaves.cache, leaves.keys[row], logits[row], values[row])
         if leaves.needs_value[row]:
-            guess = values[row]
+            raw_value = values[row]
             if not leaves.needs_priors[row]:
                 tree.nodes[leaf].flags |= VALUED
-                tree.outcomes[leaf, 0] = guess
+                tree.outcomes[leaf, 0] = raw_value
         elif work.rollout_weight < 1:
-            guess = tree.outcomes[leaf, 0]
-        fill_returns(worst, best, teams, leaves.actors[row], guess, work.returns)
+            raw_value = tree.outcomes[leaf, 0]
+        fill_returns(worst, best, teams, leaves.actors[row], raw_value, work.returns)
         for player, value in enumerate(work.returns):
             work.returns[player] += work.rollout_weight * (leaves.rollouts[row, player] - value)
-        add_pending(tree, path, depth, -work.virtual_loss)
+        add_virtual_loss(tree, path, depth, -work.virtual_loss)
         back_up(tree, path, depth, work.returns)

@@ -42,7 +42,7 @@ class Node:
     proofs: dict[int, Returns]
     priors: list[float] | None = None
     outcome: Returns | None = None
-    guess: float | None = None
+    raw_value: float | None = None
     """The network's value, once it has been asked."""
     stops: int = 0
     """How many simulations have ended here, for want of priors."""
@@ -223,16 +223,16 @@ class PythonSearch:
 
     def evaluate(self, descents: list[Descent], deadline: float) -> list[Returns | None]:
         """Each descent's result, or None if time ran out."""
-        guesses = iter(self.evaluate_leaves([each for each in descents if each.outcome is None]))
+        raw_values = iter(self.evaluate_leaves([each for each in descents if each.outcome is None]))
         weight = self.settings.rollout_weight if self.settings.evaluator else 1.0
         results: list[Returns | None] = []
         for descent in descents:
             result = descent.outcome
             if result is None:
-                guess = next(guesses, None)
-                result = self.play_out(descent.state, deadline) if weight else guess
-                if guess is not None and result is not None:
-                    result = [a + weight * (b - a) for a, b in zip(guess, result, strict=True)]
+                raw_value = next(raw_values, None)
+                result = self.play_out(descent.state, deadline) if weight else raw_value
+                if raw_value is not None and result is not None:
+                    result = [a + weight * (b - a) for a, b in zip(raw_value, result, strict=True)]
             results.append(result)
         return results
 
@@ -247,30 +247,30 @@ class PythonSearch:
             for node in descent.leaves:
                 views.append(self.game.encode(descent.state.observe(node.player), node.player))
                 needs_priors.append(node.stops >= settings.expansion_threshold or not descent.depth)
-                needs_value.append(node.guess is None and settings.rollout_weight < 1)
+                needs_value.append(node.raw_value is None and settings.rollout_weight < 1)
                 node.stops += 1
         encodings = np.stack(views).reshape(len(views), -1)
         wanted = encodings, np.array(needs_priors), np.array(needs_value)
         logits, values = settings.evaluate_leaves(*wanted, self.game.action_count)
         answers = zip(logits.tolist(), values.tolist(), needs_priors, needs_value, strict=True)
         middle, players = (self.best + self.worst) / 2, self.game.players
-        guesses: list[Returns] = []
+        raw_values: list[Returns] = []
         for descent in descents:
             known = {}
             for node in descent.leaves:
                 row, value, sets_priors, sets_value = next(answers)
                 if sets_priors:
                     node.priors = _softmax([row[action] for action in node.actions])
-                node.guess = value if sets_value else node.guess
-                known[node.player] = middle if node.guess is None else node.guess
+                node.raw_value = value if sets_value else node.raw_value
+                known[node.player] = middle if node.raw_value is None else node.raw_value
             # The evaluator values the actors' teams alone. The others share what they gain or lose.
             for team in self.teams:
                 if valued := [known[seat] for seat in team if seat in known]:
                     known |= dict.fromkeys(team, sum(valued) / len(valued))
             gain = sum(known.values()) - middle * len(known)
             others = middle - gain / max(players - len(known), 1)
-            guesses.append([known.get(player, others) for player in range(players)])
-        return guesses
+            raw_values.append([known.get(player, others) for player in range(players)])
+        return raw_values
 
     def play_out(self, state: State, deadline: float) -> Returns | None:
         draw = self.rng.random  # Twice as quick as `choice`, and uniform to one part in 2**53.

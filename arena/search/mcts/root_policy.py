@@ -24,7 +24,7 @@ PRIOR_TEMPERATURE = 1.25
 """Softmax temperature for the root prior. Without it, training collapses the policy to one move."""
 NOISE_SHARE = 0.25
 LEAST_PRIOR = 1e-12
-HOPELESS = -1e4
+MIN_LOGIT = -1e4
 """The logit of an action that is proven to be worse than another."""
 
 
@@ -34,29 +34,31 @@ def value_of(child: Any, default: float) -> float:
 
 
 @inner_kernel
-def mixed_value(children: Nodes, guess: float) -> float:
-    """The paper's v_mix for untried actions: the network's `guess`, mixed with the tried ones."""
+def mixed_value(children: Nodes, raw_value: float) -> float:
+    """The paper's v_mix for untried actions: the network's value, mixed with the tried ones'."""
     visits, priors, total = 0, LEAST_PRIOR, 0.0
     for child in children:
         if child.visits:
             visits += child.visits
             priors += child.prior
             total += child.prior * child.mean
-    return (guess + visits * total / priors) / (1 + visits)
+    return (raw_value + visits * total / priors) / (1 + visits)
 
 
 @inner_kernel
-def improve(rules: CompiledRules, children: Nodes, guess: float, logits: Float64Array) -> None:
+def improved_policy_logits(
+    rules: CompiledRules, children: Nodes, raw_value: float, logits: Float64Array
+) -> None:
     """Write the improved policy's logits: the prior's, plus each value, scaled by the visits."""
     most = 0
     for child in children:
         most = max(most, child.visits)
     scale = (VISIT_OFFSET + most) * VALUE_SCALE / (rules.best_return - rules.worst_return)
-    default = mixed_value(children, guess)
+    default = mixed_value(children, raw_value)
     for index, child in enumerate(children):
         prior = np.log(child.prior + LEAST_PRIOR) / PRIOR_TEMPERATURE
         lost = child.flags & SOLVED and child.mean <= rules.worst_return
-        logits[index] = HOPELESS if lost else prior + scale * value_of(child, default)
+        logits[index] = MIN_LOGIT if lost else prior + scale * value_of(child, default)
 
 
 @inner_kernel
@@ -81,7 +83,7 @@ def count_visits(rules: CompiledRules, children: Nodes, logits: Float64Array) ->
         if child.flags & SOLVED and child.mean >= children[leader].mean:
             visits = children[leader].visits
         lost = child.flags & SOLVED and child.mean <= rules.worst_return
-        logits[index] = HOPELESS if lost else np.log(visits + LEAST_PRIOR)
+        logits[index] = MIN_LOGIT if lost else np.log(visits + LEAST_PRIOR)
 
 
 @inner_kernel
@@ -89,4 +91,4 @@ def follow_proof(children: Nodes, value: float, logits: Float64Array) -> None:
     """Write a solved root's logits: the actions that attain its `value`, by their visits."""
     for index, child in enumerate(children):
         attains = child.flags & SOLVED and child.mean >= value
-        logits[index] = np.log(child.visits + 1.0) if attains else HOPELESS
+        logits[index] = np.log(child.visits + 1.0) if attains else MIN_LOGIT

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 from arena.core.errors import InputError
 from arena.core.match import Forfeit, Play, Pool, rank
 from arena.core.partnerships import openspiel_teams
-from arena.core.teams import Teams, with_partners
+from arena.core.teams import Teams, sides_of, with_partners
 from arena.store.db.bulk import LOOKUP_SIZE, rows_with
 from arena.store.log.import_queries import seat_count
 from arena.store.log.scopes import Scope, all_scopes, ensure_scope, seating_columns
@@ -56,8 +56,7 @@ def _forfeit_returns(
     """What `forfeit_returns` would give, with the game's bounds read from the old returns."""
 
     def winning_sides(teams: Teams) -> int:
-        sides = teams or [(seat,) for seat in range(len(returns))]
-        return sum(set(side).isdisjoint(at_fault) for side in sides)
+        return sum(set(side).isdisjoint(at_fault) for side in sides_of(teams, len(returns)))
 
     worst, old_losers = returns[at_fault[0]], with_partners(at_fault, old)
     shares = {value for seat, value in enumerate(returns) if seat not in old_losers}

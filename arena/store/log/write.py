@@ -123,7 +123,7 @@ def _match_row(number: int, scope: Scope, match: Match) -> Row:
         None if match.deal is None else str(match.deal),
         match.opening,
         match.repetition,
-        *_likeness(match, moves),
+        *_sample_and_game_keys(match, moves),
         moves,
         to_json(_microseconds(play.seconds)).decode() if play.seconds else None,
         _to_json(infos) if infos else None,
@@ -141,16 +141,16 @@ def _microseconds(steps: Sequence[Any]) -> list[Any]:
     return [_microseconds(step) if type(step) is tuple else int(step * 1e6 + 0.5) for step in steps]
 
 
-def likeness(match: Match) -> tuple[int, int]:
+def sample_and_game_keys(match: Match) -> tuple[int, int]:
     """Keys for a match's sample and its game.
 
     A table's matches from one opening or deal are one sample, since their results are not
     independent. Move-for-move repeats between the same seating are one game.
     """
-    return _likeness(match, _moves_json(match))
+    return _sample_and_game_keys(match, _moves_json(match))
 
 
-def _likeness(match: Match, moves: str | None) -> tuple[int, int]:
+def _sample_and_game_keys(match: Match, moves: str | None) -> tuple[int, int]:
     seating, table = _describe(match.entrants, bool(match.pool.teams))
     if match.deal is not None:
         # With chance, equal moves are luck and not repetition: Kuhn poker has only 30 games.

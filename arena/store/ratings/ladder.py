@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
 from arena.core.arrays import BoolArray, Float64Array
 from arena.core.match import Match
@@ -33,10 +33,13 @@ _Columns = dict[str, Float64Array]
 """Columns of `ratings`, for the current entrants in order. Null is NaN."""
 
 
-def keep_current(connection: Connection, scope: Scope, entrant_ids: Collection[int]) -> None:
-    """Mark these as the ladder's current entrants, and all its others as retired."""
+def keep_current(
+    connection: Connection, scope: Scope, entrant_ids: Collection[int], is_ladder: bool = True
+) -> None:
+    """Mark all but these entrants as retired. Only on a ladder are these marked as current."""
+    absent = entries.c.entrant_id.not_in(entrant_ids)
     update = entries.update().where(entries.c.scope_id == scope.id)
-    connection.execute(update.values(retired=entries.c.entrant_id.not_in(entrant_ids)))
+    connection.execute(update.values(retired=absent if is_ladder else case((absent, True))))
 
 
 @dataclass(frozen=True)

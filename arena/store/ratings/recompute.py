@@ -155,7 +155,7 @@ def load_log(
         entrant_roles=role if pool.roles else None,
     )
     by_return = pool.scoring == "score" or len(results.sides) == 1
-    on_ladder = select(1).where(entries.scope_id == scope.id, entries.retired.is_not(None))
+    on_ladder = select(1).where(entries.scope_id == scope.id, entries.retired.is_(False))
     is_ladder = bool(connection.scalar(on_ladder.limit(1)))
     return Log(ids, names[role], results, seats, matches["game"], by_return, is_ladder)
 
@@ -166,12 +166,12 @@ def rate(log: Log, drift: float | None) -> Rated:
     fit, tier = rated.fit, rated.tier
     adjusted = tuple(np.full((3, results.entrants), np.nan))
     if log.by_return:
-        company_varies = results.is_mixed or len(set(results.roles)) > 1
-        company_varies |= log.is_ladder and len(results.sides) > 1
-        if company_varies:
+        opponents_vary = results.is_mixed or len(set(results.roles)) > 1
+        opponents_vary |= log.is_ladder and len(results.sides) > 1
+        if opponents_vary:
             forfeited = np.asarray(log.seats["fault"].any(axis=1))
             adjusted = adjusted_returns(results, fit.group, forfeited)
-        tier = ranks.tiers_by_return((adjusted if company_varies else returns)[0], fit.group)
+        tier = ranks.tiers_by_return((adjusted if opponents_vary else returns)[0], fit.group)
     ratings = [
         log.entrant_ids,
         log.roles,

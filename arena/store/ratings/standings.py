@@ -58,7 +58,7 @@ class Standing:
     rank_high: int = 0
     """The worst rank that the evidence allows."""
     adjusted_return: float | None = None
-    """The mean return in average company, where roles or mixed teams are ranked by return."""
+    """The mean return, adjusted for the strength of partners and opponents where those vary."""
     adjusted_low: float | None = None
     adjusted_high: float | None = None
     role: str | None = None

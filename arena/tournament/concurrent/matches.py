@@ -28,7 +28,7 @@ GATHER_SECONDS = 0.005
 """After one answer, it waits so long for others to report with it."""
 
 
-class Orders(NamedTuple):
+class WorkerRequest(NamedTuple):
     """What the coordinator sends. It also says that the last report's answers are stored."""
 
     matches: Mapping[int, tuple[MatchSpec, Mapping[str, Answer]]]
@@ -39,7 +39,7 @@ class Orders(NamedTuple):
     """Whether to send servers no more requests."""
 
 
-class Report(NamedTuple):
+class WorkerReply(NamedTuple):
     results: dict[int, Any]
     """By slot. None for a match that was halted."""
     answers: list[tuple[str, str, Answer]]
@@ -67,7 +67,7 @@ class OpenMatches:
         self._open: set[_Match] = set()
         self._events = SimpleQueue[Callable[[], None]]()
         """From the threads, to be run on the main one."""
-        self._report = Report({}, [])
+        self._report = WorkerReply({}, [])
         self._storing: list[Event] = []
         self.is_halted = False
 
@@ -75,16 +75,18 @@ class OpenMatches:
         for match in self._open:
             match.referee.finish()
 
-    def exchange(self, orders: Orders, run: Callable[[list[Job]], dict[int, Any]]) -> Report:
+    def exchange(
+        self, request: WorkerRequest, run: Callable[[list[Job]], dict[int, Any]]
+    ) -> WorkerReply:
         """Begin what is ordered, and play on until there is something to report."""
-        self.is_halted, self._report = orders.halt, Report({}, [])
+        self.is_halted, self._report = request.halt, WorkerReply({}, [])
         while self._storing:
             self._storing.pop().set()
         with running_rules(self._context.game):
-            for slot, (spec, answers) in orders.matches.items():
+            for slot, (spec, answers) in request.matches.items():
                 self._begin(slot, spec, answers)
-        if slots := list(orders.others):
-            done = run(list(orders.others.values()))
+        if slots := list(request.others):
+            done = run(list(request.others.values()))
             self._report.results.update((slots[place], result) for place, result in done.items())
         deadline = monotonic() + QUIET_SECONDS * (not slots)
         with running_rules(self._context.game), suppress(Empty):

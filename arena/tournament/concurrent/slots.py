@@ -1,4 +1,4 @@
-"""The coordinator's side: a few workers, made to look like one for each match that may be open."""
+"""Scheduling language models' matches: each worker plays several at once, one in each slot."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
@@ -15,7 +15,12 @@ from arena.core.notes import format_cost
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.usage import load_answers, save_answers
-from arena.tournament.concurrent.matches import Orders, Report, needs_process, request_caps
+from arena.tournament.concurrent.matches import (
+    WorkerReply,
+    WorkerRequest,
+    needs_process,
+    request_caps,
+)
 from arena.tournament.jobs import Job, MatchSpec, Setup
 from arena.workers.pool import Workers
 
@@ -46,8 +51,8 @@ class Slot:
 class Slots:
     """`Workers` for a tournament with language models. It also stores their answers.
 
-    A server's cap is kept by beginning no more matches than could all be asking it at once, and so
-    holds across processes and machines.
+    `max_requests` holds across machines: a match starts only if its server would stay within the
+    cap with every open match asking at once.
     """
 
     def __init__(
@@ -91,7 +96,7 @@ class Slots:
                 f"Stopped at a cost of {format_cost(self._spent)}. The same command spends as "
                 "much again, and pays for no answer twice."
             )
-        self._give_orders()
+        self._dispatch()
         answered: list[tuple[Slot, Any]] = []
         reports = self._workers.receive()
         if answers := [answer for _, report in reports if report for answer in report.answers]:
@@ -100,7 +105,7 @@ class Slots:
         for worker, report in reports:
             answered += self._take(worker, report)
         if not answered:  # Otherwise the freed slots are filled first.
-            self._give_orders()
+            self._dispatch()
         for slot in [one for one in self._queue if monotonic() > one.since + HAND_BACK_SECONDS]:
             self._queue.remove(slot)
             answered.append((slot, {}))
@@ -117,7 +122,7 @@ class Slots:
         needs[_PROCESSES] = sum(map(needs_process, programs))
         return needs
 
-    def _give_orders(self) -> None:
+    def _dispatch(self) -> None:
         for worker in sorted(self._workers.idle(), key=lambda worker: len(self._held[worker])):
             held, begun = self._held[worker], list[Slot]()
             share = -(-self.count() // max(1, self._workers.count()))
@@ -130,7 +135,7 @@ class Slots:
                         self._in_use.update(slot.needs)
             if held:
                 self._queue = [slot for slot in self._queue if slot not in held]
-                self._workers.send(worker, self._orders(begun, held))
+                self._workers.send(worker, self._request(begun, held))
 
     def _may_begin(self, slot: Slot) -> bool:
         if not slot.needs:
@@ -151,16 +156,16 @@ class Slots:
         used = self._in_use
         return all(not used[key] or used[key] + n <= caps.get(key, inf) for key, n in needs.items())
 
-    def _orders(self, begun: list[Slot], held: set[Slot]) -> Orders:
+    def _request(self, begun: list[Slot], held: set[Slot]) -> WorkerRequest:
         ids = [slot.job.id for slot in begun if slot.needs]
         kept = self._open_database().read(partial(load_answers, match_ids=ids)) if ids else {}
         matches = {one.number: (one.job, kept.get(one.job.id, {})) for one in begun if one.needs}
         others = sorted((one for one in held if not one.needs), key=lambda one: one.job.order)
-        return Orders(
+        return WorkerRequest(
             matches, {one.number: one.job for one in others}, self._spent >= self._max_cost
         )
 
-    def _take(self, worker: Hashable, report: Report | None) -> list[tuple[Slot, Any]]:
+    def _take(self, worker: Hashable, report: WorkerReply | None) -> list[tuple[Slot, Any]]:
         """The slots that a report frees, each with a worker's answer. None is a lost worker's."""
         results = (
             dict.fromkeys(slot.number for slot in self._held[worker])

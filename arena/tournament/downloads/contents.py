@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 from arena.core.errors import InputError
-from arena.core.snapshots import Files, is_litter, list_folder
+from arena.core.snapshots import Files, is_ignored, list_folder
 from arena.hosting.packaging.unzip import Allowance, extract, member_name, reading_zip
 
 
@@ -80,4 +80,4 @@ def open_download(path: Path) -> Iterator[Item]:
 
 
 def _is_clutter(name: str) -> bool:
-    return is_litter(name) or (name.startswith(".") and name != "..")
+    return is_ignored(name) or (name.startswith(".") and name != "..")

@@ -54,6 +54,8 @@ class Limiter:
 class Services:
     contest: Contest
     baselines: Collection[str]
+    reserved_names: Collection[str]
+    """Those that nobody may sign up as. They include the roster's, so are never shown."""
     limiter: Limiter
     on_upload: Callable[[], None]
 

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import ClientDisconnect
 
-from arena.contest.accounts import reserved_names, students_names
+from arena.contest.accounts import baseline_names, students_names
 from arena.contest.checking import Checker
 from arena.contest.contest import Contest, NotAllowed, TooOften
 from arena.contest.coordinator import Coordinator
@@ -27,8 +27,9 @@ def create_contest_app(
 ) -> FastAPI:
     app = create_app(database)
     app.state.contest = contest
-    reserved = [*reserved_names(contest), *students_names(contest)]
-    app.state.services = Services(contest, reserved, Limiter(), on_upload)
+    baselines = baseline_names(contest)
+    reserved = [*baselines, *students_names(contest)]
+    app.state.services = Services(contest, baselines, reserved, Limiter(), on_upload)
     app.include_router(api.router)
     app.include_router(pages.router)
     app.add_middleware(

@@ -60,7 +60,7 @@ def join(request: Request, served: Served, fields: Fields) -> Response:
         limiter.count(access.WRONG_CODES, "wrong codes", address)
         raise HTTPException(403, "That is not the join code.")
     limiter.count(access.JOINS, "new accounts", address)
-    token = accounts.join(contest, fields.get("name", ""), served.baselines)
+    token = accounts.join(contest, fields.get("name", ""), served.reserved_names)
     _sign_in(request, token)
     return _private(request, "contest/joined.html", token=token)
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from arena.core.errors import MachineError
-from arena.core.snapshots import is_litter, staging, take_snapshot
+from arena.core.snapshots import is_ignored, staging, take_snapshot
 from arena.hosting.packaging.program import Program
 from arena.hosting.packaging.untracked import with_copies
 from arena.workers.dask import requirements
@@ -37,7 +37,7 @@ def pack(snapshots: Collection[Path]) -> Iterator[bytes]:
 
 def _unless_litter(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
     """A game runs in its snapshot, where Numba may have left a cache."""
-    return None if is_litter(Path(member.name).name) else member
+    return None if is_ignored(Path(member.name).name) else member
 
 
 def unpack(chunks: IO[bytes], root: Path) -> None:

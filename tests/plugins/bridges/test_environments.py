@@ -268,3 +268,10 @@ def test_the_example_trains_a_policy_that_enters_a_tournament_and_wins(cli, tmp_
     best = json.loads(cli("leaderboard", "--format", "json").stdout)[0]
     assert best["agent"].startswith("gym_policy")
     assert best["wins"] > 3 * best["losses"]
+
+
+def test_an_opponent_that_resigns_loses_the_episode(tmp_path):
+    (file := tmp_path / "quits.py").write_text("import arena\nact = lambda turn: arena.RESIGN\n")
+    with arena.gymnasium_env("tic_tac_toe", str(file), seat=0) as env:
+        env.reset(seed=0)
+        assert env.step(0)[1:3] == (1, True)

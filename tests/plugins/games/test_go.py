@@ -48,10 +48,9 @@ def test_a_ko_may_be_retaken_only_after_a_move_elsewhere():
     assert after(f"{taken} E5 E4 C2").board[5:8] == "X.X"
 
 
-def test_a_stone_counts_unless_it_is_named_dead():
+def test_a_dead_stone_that_is_left_on_the_board_counts():
     state = after("C1 D1 C2 D2 C3 D3 C4 D4 C5 D5 pass A3 pass pass")
     assert (state.score(), state.returns) == (5 - 11 - 0.5, (-1, 1))
-    assert state.score(dead=[GAME.parse_action("A3")]) == 15 - 10 - 0.5
 
 
 def test_a_whole_komi_allows_a_draw():

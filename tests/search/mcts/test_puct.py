@@ -199,3 +199,22 @@ def test_the_agents_value_option_gives_a_leaf_the_second_models_value():
         arena.models.load(m, game).evaluate(leaf).values[0] for m in ("a3c", "alphazero")
     )
     assert tried.value == pytest.approx(-second, abs=1e-5) != -own
+
+
+def test_a_cache_asks_about_a_position_once_and_changes_nothing_else():
+    game = arena.load_game("connect_four")
+    weights = np.random.default_rng(0).normal(0, 0.1, (np.prod(game.encoding_shape), 8))
+
+    def run(cache):
+        asked = []
+
+        def evaluator(encodings):
+            asked.extend(row.tobytes() for row in encodings)
+            outputs = np.tanh(encodings @ weights).astype(np.float32)
+            return outputs[:, :7], outputs[:, 7]
+
+        return search(game, evaluator, 600, batch=1, cache=cache), len(asked) - len(set(asked))
+
+    (plain, repeats), (cached, repeats_left) = run(False), run(True)
+    assert cached.actions == plain.actions
+    assert repeats > 50 and repeats_left < repeats / 10  # Two positions may share a slot.

@@ -115,7 +115,7 @@ class ChatServer:
         response = self._send("/chat/completions", body, seconds or retry_seconds(), check)
         answer: Answer = {"text": "", "reasoning": "", "input_tokens": 0, "output_tokens": 0}
         if not response.is_success:
-            said = self._complaint(response)
+            said = self._error_message(response)
             text = response.text
             is_prompt = _ABOUT_THE_PROMPT.search(text) and not _ABOUT_AN_OPTION.search(text)
             if is_prompt and response.status_code not in (401, 404):
@@ -169,7 +169,7 @@ class ChatServer:
                 else:
                     if not _is_transient(response, wants_completion=bool(body)):
                         return response
-                    trouble, asked = f"answered {self._complaint(response)}", _asked(response)
+                    trouble, asked = f"answered {self._complaint(response)}", _retry_after(response)
                 now = time.monotonic()
                 if asked:  # It means every request, and not just this one.
                     shared.paused_until = max(shared.paused_until, now + asked)
@@ -181,7 +181,7 @@ class ChatServer:
             elif not asked:
                 time.sleep(0.01)
 
-    def _complaint(self, response: httpx.Response) -> str:
+    def _error_message(self, response: httpx.Response) -> str:
         said: Any = response.text
         with suppress(ValueError, LookupError, TypeError):
             said = response.json()["error"]
@@ -207,7 +207,7 @@ def _is_transient(response: httpx.Response, wants_completion: bool) -> bool:
     return is_down or response.status_code in _BUSY
 
 
-def _asked(response: httpx.Response) -> float | None:
+def _retry_after(response: httpx.Response) -> float | None:
     """The seconds that the server asks to be left alone for."""
     text = response.headers.get("retry-after", "")
     with suppress(KeyError, ValueError):

@@ -54,7 +54,7 @@ def checked(environment: Environment, runner: Runner) -> Environment:
 
 def _check_repeats(next_runner: Callable[[], Runner]) -> bool:
     """Play random episodes, and then each again. Returns whether the global generators moved."""
-    outer, before = save_globals(GLOBAL_GENERATORS), _global_state()
+    restore, before = save_globals(GLOBAL_GENERATORS), _global_state()
     try:
         episodes = _play_randomly(next_runner)
         seeds_globals = _global_state() != before
@@ -70,8 +70,7 @@ def _check_repeats(next_runner: Callable[[], Runner]) -> bool:
     except Exception as error:
         raise InputError(f"it failed in random play: {type(error).__name__}: {error}") from error
     finally:
-        for restore in outer:
-            restore()
+        restore()
     return seeds_globals
 
 

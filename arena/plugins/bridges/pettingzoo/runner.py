@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ class Runner(ABC):
                 self.spaces.append(read_space(env.action_space(agent)))
         self.snapshot = Snapshot((), {}, {}, ())
         self._returns: list[float] = []
-        self._generators: Sequence[Callable[[], object]] = ()
+        self._restore_generators = save_globals(())
 
     def reset(self, seed: int) -> None:
         self._returns = [0.0] * len(self.agents)
@@ -67,15 +67,13 @@ class Runner(ABC):
     @contextmanager
     def own_generators(self) -> Iterator[None]:
         """Give the environment its own state of the global generators inside the block."""
-        outer = save_globals(GLOBAL_GENERATORS)
-        for restore in self._generators:
-            restore()
+        restore_outer = save_globals(GLOBAL_GENERATORS)
+        self._restore_generators()
         try:
             yield
         finally:
-            self._generators = save_globals(GLOBAL_GENERATORS)
-            for restore in outer:
-                restore()
+            self._restore_generators = save_globals(GLOBAL_GENERATORS)
+            restore_outer()
 
     @abstractmethod
     def _reset(self, seed: int) -> Snapshot: ...

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PAWNS_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 LARGE_LEAD = 8
-BEST_GUESS = 0.9
+MAX_EVALUATION = 0.9
 """Clear of 1, so that no guess is taken for a win."""
 
 _MOVE_NUMBER = re.compile(r"^[0-9]+\.+")
@@ -141,7 +141,7 @@ class Chess(Game):
             worth * (mask(kind, chess.WHITE).bit_count() - mask(kind, chess.BLACK).bit_count())
             for kind, worth in PAWNS_WORTH.items()
         )
-        return BEST_GUESS * tanh((-lead if player else lead) / LARGE_LEAD)
+        return MAX_EVALUATION * tanh((-lead if player else lead) / LARGE_LEAD)
 
     def draw(self, state: ChessState | Shuffle, viewer: int | None = None) -> str:
         return drawing.as_text(state)

@@ -30,10 +30,10 @@ GRADES = 6
 PLANES = STONE_PLANES + 2 * GRADES
 """`encoding` says what each holds."""
 
-PROMISE = (0, 1, 6, 30, 120, 120)
+WINDOW_SCORES = (0, 1, 6, 30, 120, 120)
 """The worth of five points in a row that hold this many of one player's stones, and no others."""
 LARGE_LEAD = 400
-BEST_GUESS = 0.9
+MAX_EVALUATION = 0.9
 """Clear of 1, so that no guess is taken for a win."""
 
 
@@ -91,7 +91,7 @@ def black_lead(stones: str) -> int:
     for start in range(len(stones) - FIVE + 1):
         black, white = (stones.count(stone, start, start + FIVE) for stone in STONES)
         if not (black and white):
-            lead += PROMISE[black] - PROMISE[white]
+            lead += WINDOW_SCORES[black] - WINDOW_SCORES[white]
     return lead
 
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from arena.core.errors import InputError
 from arena.core.game import Game, State
 from arena.plugins.games.five_in_a_row.board import (
-    BEST_GUESS,
     BLACK,
     EMPTY,
     FIVE,
     LARGE_LEAD,
+    MAX_EVALUATION,
     MAX_SIZE,
     PLANES,
     STONES,
@@ -109,7 +109,7 @@ class BoardGame(Game):
     def evaluate(self, state: BoardState, player: int) -> float:
         """The lead in fives that can still be made, the nearly finished ones counting most."""
         lead = sum([black_lead(state.board[line]) for line in whole_lines(self.size)])
-        return BEST_GUESS * tanh((-lead if player else lead) / LARGE_LEAD)
+        return MAX_EVALUATION * tanh((-lead if player else lead) / LARGE_LEAD)
 
     def draw(self, state: BoardState, viewer: int | None = None) -> str:
         return grid.draw_square(self.size, state.board.__getitem__)

@@ -99,10 +99,9 @@ class GoState(State):
             for point in range(self.pass_action)
         )
 
-    def score(self, dead: Iterable[int] = ()) -> float:
-        """Black's lead in area after komi, once the stones on the `dead` points are removed."""
-        grid, alive = grid_of(self.size), ~as_bits(dead)
-        black, white = (stones & alive for stones in self.stones)
+    def score(self) -> float:
+        """Black's lead in area after komi. Every stone on the board counts as alive."""
+        grid, (black, white) = grid_of(self.size), self.stones
         empty = grid.everywhere ^ black ^ white
         # An empty point that reaches both colours counts for both, and so cancels out.
         areas = [(own | grid.flood(grid.beside(own), empty)).bit_count() for own in (black, white)]
@@ -133,15 +132,15 @@ class GoState(State):
         grid, mover = grid_of(self.size), self.mover
         own, rivals = self.stones[mover], self.stones[1 - mover]
         empty = grid.everywhere ^ own ^ rivals
-        captures, breathing = 0, grid.beside(empty) & empty
+        captures, keeps_liberty = 0, grid.beside(empty) & empty
         for group in grid.groups(rivals):
             if (liberties := grid.beside(group) & empty).bit_count() == 1:
                 captures |= liberties
         for group in grid.groups(own):
             if (liberties := grid.beside(group) & empty).bit_count() > 1:
-                breathing |= liberties
+                keeps_liberty |= liberties
         repeats = as_bits(p for p in points_in(captures) if self._after(p) in self.earlier)
         for stones in self.earlier:
             if stones[1 - mover] == rivals and (added := stones[mover] ^ own).bit_count() == 1:
                 repeats |= added & ~captures
-        return (*points_in((breathing | captures) & ~repeats), self.pass_action)
+        return (*points_in((keeps_liberty | captures) & ~repeats), self.pass_action)

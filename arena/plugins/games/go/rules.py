@@ -99,13 +99,13 @@ class Go(Game):
 
     def _checked_setup(self, text: str) -> str:
         black, white, player = read_setup(text, self.size)
-        blacks, whites, smothered = (
+        blacks, whites, without_liberties = (
             as_bits(black),
             as_bits(white),
             grid_of(self.size).without_liberties,
         )
         if blacks & whites:
             raise InputError("the position has stones of both colours on one point")
-        if smothered(blacks, whites) or smothered(whites, blacks):
+        if without_liberties(blacks, whites) or without_liberties(whites, blacks):
             raise InputError("the position has stones with no liberties")
         return write_setup(black, white, player, self.size)

@@ -264,3 +264,16 @@ def test_a_model_plays_textarena_in_free_text_and_keeps_its_reasoning_to_itself(
     prompts = [request["messages"][0]["content"] for request in server.requests]
     assert all("Prisoner" in one and "Secret plan" not in one for one in prompts)
     assert any(len(one) < len(later) for one, later in pairwise(prompts))
+
+
+def test_a_budget_stops_a_comparison_and_is_refused_where_it_could_not_hold(cli, tmp_path):
+    with chat_server() as server:
+        model, game = server.spec(**PRICES), ("--game=tic_tac_toe", "--max-cost=1")
+        watch = cli(*flags(model, "random"), "--max-cost=1", "--watch", status=2)
+        assert "would spend it again" in watch.stderr
+        tune = cli("tune", server.spec(**PRICES)[:-1] + ", temperature=0..1)", *game, status=2)
+        assert "cannot stop a tuning" in tune.stderr
+        assert not server.requests
+        db = tmp_path / "arena.db"
+        found = arena.compare(model, "random", "tic_tac_toe", db, workers=1, max_cost=1)
+        assert found.conclusion.startswith("Undecided. Stopped at a cost of")

@@ -8,13 +8,13 @@ import numpy as np
 from arena.core.arrays import Float32Array, Float64Array, Int64Array
 from arena.core.kernels import RandomState
 from arena.plugins.games.five_in_a_row.board import (
-    BEST_GUESS,
     FIVE,
     GRADES,
     LARGE_LEAD,
+    MAX_EVALUATION,
     PLANES,
-    PROMISE,
     STONE_PLANES,
+    WINDOW_SCORES,
 )
 from arena.plugins.games.five_in_a_row.encoding import SIDE, grades
 from arena.plugins.games.five_in_a_row.kernels.bitboard import (
@@ -181,5 +181,5 @@ def evaluate(position: Int64Array, options: Int64Array, player: int) -> float:
         for start in range(count_bits(options[BITS + line]) - FIVE + 1 if own | rival else 0):
             mine, theirs = count_bits(own >> start & WINDOW), count_bits(rival >> start & WINDOW)
             if not (mine and theirs):
-                lead += PROMISE[mine] - PROMISE[theirs]
-    return BEST_GUESS * tanh(lead / LARGE_LEAD)
+                lead += WINDOW_SCORES[mine] - WINDOW_SCORES[theirs]
+    return MAX_EVALUATION * tanh(lead / LARGE_LEAD)
