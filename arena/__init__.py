@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from arena.tournament.runner import run_tournament
     from arena.tournament.schedule import Lineup, Schedule
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CHANCE",

@@ -15,7 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import Figure
-from benchmarks.commands import arena, one_core, run
+from benchmarks.commands import arena, one_core, run, start_up_seconds
 from tests.clusters import QUIET, start_cluster
 
 CASES = (
@@ -169,18 +169,21 @@ def batched(words, policy):
 
 
 def growth(policy):
-    """The unchanged MLP agent, with `random` as a baseline."""
+    """The unchanged MLP agent, with `random` as a baseline. Times leave out start-up."""
     flags = "--agent", "random", "--schedule", "checkpoints"
+    with checkpoints(policy, 1) as folder:
+        fixed = start_up_seconds(lambda: tournament(folder, *flags, memory=True)[0])
     with checkpoints(policy) as folder:
         few, few_matches = tournament(folder, *flags, memory=True)
     with checkpoints(policy, 400) as folder:
         many, matches = tournament(folder, *flags, memory=True)
+    long, short = many.seconds - fixed, few.seconds - fixed
     yield Figure(
         "400 checkpoints under the `checkpoints` schedule, against 40",
         "12 times as long or less",
-        f"{many.seconds / few.seconds:.1f} times ({many.seconds:.1f} s for {len(matches):,} games, "
-        f"{few.seconds:.1f} s for {len(few_matches):,})",
-        many.seconds <= 12 * few.seconds,
+        f"{long / short:.1f} times ({long:.1f} s for {len(matches):,} games, "
+        f"{short:.1f} s for {len(few_matches):,})",
+        long <= 12 * short,
     )
     megabytes = many.megabytes
     yield Figure("Their memory", "under 2 GB", f"{megabytes:,.0f} MB", megabytes < 2_000)

@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from statistics import median
 from time import perf_counter
 
 import psutil
@@ -42,6 +43,11 @@ def run(command, memory=False, **options):
     if process.returncode:
         raise RuntimeError(errors)
     return Cost(seconds, max(peak), output)
+
+
+def start_up_seconds(smallest, turns=3):
+    """The time of a command with next to nothing to do, which scaling ratios leave out."""
+    return median(smallest().seconds for _ in range(turns))
 
 
 def tree_megabytes(root):

@@ -23,9 +23,13 @@ agents = [{ use = "random", baseline = true }]
 
 
 def measure(students=1_000):
-    """From the tournament file to a plan, in which each submission has been started once."""
+    """From the tournament file to a plan, in which each submission has been started once.
+
+    What a class of two takes is start-up, and is left out.
+    """
     seconds_to_plan(2)  # Imports are paid for here, or they would flatter the ratio.
-    small, large = seconds_to_plan(students // 10), seconds_to_plan(students)
+    fixed = seconds_to_plan(2)
+    small, large = (seconds_to_plan(count) - fixed for count in (students // 10, students))
     yield Figure(
         f"Time for a download of {students:,} students to be ready, against {students // 10:,}",
         "12 times or less",

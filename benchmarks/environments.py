@@ -44,9 +44,10 @@ def against_a_bare_loop(policies, episodes=4_000):
 
 
 def long_episodes(isolation, steps=40_000):
-    """Both tournaments take the same number of steps in all."""
+    """Both tournaments take the same number of steps in all. Start-up is left out."""
+    fixed = 2 / tournament_rate("scripted", 2, 1, isolation)
     long, short = (
-        1e6 / tournament_rate("scripted", steps // cycles, cycles, isolation)
+        1e6 * (1 / tournament_rate("scripted", steps // cycles, cycles, isolation) - fixed / steps)
         for cycles in (10_000, 100)
     )
     return Figure(

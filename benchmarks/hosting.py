@@ -13,7 +13,7 @@ from statistics import median
 import psutil
 
 from benchmarks import Figure
-from benchmarks.commands import arena, one_core, run
+from benchmarks.commands import arena, one_core, run, start_up_seconds
 from benchmarks.faulty_agents import FAULTY
 from benchmarks.long_runs import belongs
 from benchmarks.runner import random_tournament
@@ -129,10 +129,7 @@ def sandbox_cost(games=6_000):
 
 
 def many_submissions(many=200):
-    """Whole commands on every core. Memory is the peak PSS of all their processes together.
-
-    Start-up weighs on a small tournament, so a second figure gives the 20 as many matches.
-    """
+    """Commands on every core, less start-up. Memory is the peak PSS of all their processes."""
 
     def cost_of(count, games):
         sources = {f"student{number}": f"{RANDOM}# {number}\n" for number in range(count)}
@@ -140,10 +137,16 @@ def many_submissions(many=200):
             cost, matches = tournament(folder, sources, f"games = {games}", memory=True)
         assert len(matches) == count * (count - 1) // 2 * games
         assert not any(match["at_fault"] for match in matches)
-        return cost.seconds / len(matches), cost.megabytes
+        return cost, len(matches)
+
+    fixed = start_up_seconds(lambda: cost_of(2, games=2)[0])
+
+    def time_a_match(count, games):
+        cost, matches = cost_of(count, games)
+        return (cost.seconds - fixed) / matches, cost.megabytes
 
     few = many // 10
-    each, megabytes = cost_of(many, games=2)
+    each, megabytes = time_a_match(many, games=2)
     yield Figure(
         f"Memory for {many} one-file submissions, round robin, two games a pair",
         "under 2 GB",
@@ -151,7 +154,7 @@ def many_submissions(many=200):
         megabytes < 2_000,
     )
     for games, words in ((2, "two games a pair"), (200, "about as many matches")):
-        each_of_few, _ = cost_of(few, games)
+        each_of_few, _ = time_a_match(few, games)
         yield Figure(
             f"Their time a match, against that of {few} submissions with {words}",
             "2 times or less",

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import Figure
-from benchmarks.commands import arena, run
+from benchmarks.commands import arena, run, start_up_seconds
 
 DEMO = Path(__file__).parents[1] / "tournaments" / "demo.toml"
 PLAYERS = 1_000
@@ -17,13 +17,15 @@ LEADERBOARD_RUNS = 7
 def measure(results=1_000_000, demo=DEMO):
     """Run `arena import` on simulated results, and on a tenth as many, each into a new database.
 
-    The rows have no dates, which is the slower case: the file is read twice. Times are the whole
-    command's, rating included, and memory is its sampled peak. `arena leaderboard` is then
+    The rows have no dates, which is the slower case: the file is read twice. Times are the
+    command's, with rating and less start-up. Memory is its sampled peak. `arena leaderboard` is
     timed in turns on the large database and on the demo's, and the medians are compared.
     """
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        small_seconds = import_results(folder / "small", results // 10).seconds
+        names = map(folder.joinpath, "abc")
+        fixed = start_up_seconds(lambda: import_results(next(names), 2))
+        small_seconds = import_results(folder / "small", results // 10).seconds - fixed
         cost = import_results(folder / "large", results)
         run(arena("tournament", "run", demo, "--db", folder / "demo.db"))
         turns = [
@@ -33,7 +35,7 @@ def measure(results=1_000_000, demo=DEMO):
             ]
             for _ in range(LEADERBOARD_RUNS)
         ]
-    seconds, megabytes = cost.seconds, cost.megabytes
+    seconds, megabytes = cost.seconds - fixed, cost.megabytes
     growth = seconds / small_seconds
     yield Figure(
         f"Time to import {results:,} results among {PLAYERS:,} players, against {results // 10:,}",

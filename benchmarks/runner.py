@@ -12,7 +12,7 @@ import pyspiel
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 from benchmarks import PEERS, Figure
-from benchmarks.commands import arena, one_core, run
+from benchmarks.commands import arena, one_core, run, start_up_seconds
 
 DEMO = Path(__file__).parents[1] / "tournaments/demo.toml"
 KAGGLE = """
@@ -118,9 +118,10 @@ def start_up(turns=11):
 
 
 def scaling(games=200_000):
-    """Whole inline commands on every core. Memory is that of all their processes together."""
+    """Inline commands on every core, less start-up. Memory is that of all their processes."""
+    fixed = start_up_seconds(lambda: random_tournament(2, "inline", True))
     small, large = (random_tournament(count, "inline", True) for count in (games // 10, games))
-    each, each_of_few = large.seconds / games, small.seconds / (games // 10)
+    each, each_of_few = (large.seconds - fixed) / games, (small.seconds - fixed) / (games // 10)
     yield Figure(
         f"Time a match in a tournament of {games:,}, against one of {games // 10:,}",
         "1.2 times or less",

@@ -6,6 +6,7 @@ The cells are replaced in the file's text, so its encoding, quotes and line ends
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from arena.classroom.gradebook import Gradebook, GradedEntry
@@ -34,6 +35,9 @@ def fill(book: Gradebook, export: Path, column: str) -> bytes:
         raise InputError(f"{export} is a workbook. Give the system's own file, or save it as CSV.")
     roster = read_roster(export)
     sheet, place = roster.sheet, _find_column(roster, column)
+    highest = max((line.grade.mark or 0 for line in book.lines), default=0)
+    if (most := _maximum(sheet, place)) is not None and highest > most:
+        _log.warning("%s allows at most %g, but the marks go up to %g", export, most, highest)
     text = export.read_bytes().decode(encoding := sheet.encoding)
     line_starts = [0, *(found.end() for found in _LINE_END.finditer(text))]
     parts, copied = [], 0
@@ -76,6 +80,20 @@ def _find_column(roster: Roster, wanted: str) -> int:
     return found[0]
 
 
+def _maximum(sheet: Sheet, place: int) -> float | None:
+    """The most points for the column, from Blackboard's title, Moodle's column or Canvas's row."""
+    given = re.findall(r"\[Total Pts: ([\d.,]+)", sheet.header[place])
+    moodle = sheet.column(["maximum grade"])
+    for _, cells in sheet.rows():
+        if moodle is not None:
+            given += cells[moodle : moodle + 1]
+        elif cells and heading(cells[0]) == "pointspossible":
+            given += cells[place : place + 1]
+    with suppress(IndexError, ValueError):
+        return float(given[0].replace(",", "."))
+    return None
+
+
 def _match_rows(book: Gradebook, roster: Roster) -> Iterator[tuple[Student, GradedEntry]]:
     """The export's students who are in the gradebook, in the export's order."""
     path = roster.sheet.path
@@ -108,6 +126,8 @@ def _find_student(line: GradedEntry, roster: Roster) -> Student | None:
         return student
     # The tournament's roster was another kind of file, which may share an id with this one.
     found = roster.lookup(author.id or "", "sis id", "id", "login", "email")
+    if not found and (number := (author.id or "").lstrip("0")):  # That roster had lost its zeros.
+        found = [one for one in roster.students if one.id.lstrip("0") == number]
     return found[0] if len(found) == 1 else None
 
 

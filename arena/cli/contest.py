@@ -190,4 +190,6 @@ def _change(file: Path, db: str | None, name: str, action: Change) -> str:
     with open_contest(file, db, create=False) as contest:
         account = find_account(contest, name)
         contest.database.write(partial(change_account, account=account, change=action))
+        if action != "revoke" and contest.database.read(contest.has_final):
+            note("The final has been played. Run `arena contest final` again to apply this to it.")
     return account.name

@@ -41,6 +41,11 @@ def new(
     if kind is Kind.GAME and folder.suffix == ".py":
         _write_game_file(folder)
         return
+    if folder.suffix == ".py":
+        raise InputError(
+            f"an agent in one file needs no template: write `def act(turn):` in {folder}, and "
+            "return one of turn.legal_actions. For an installable plugin, leave out the .py."
+        )
     _check_name(kind, folder.name)
     files = _render(kind, folder.name)
     try:

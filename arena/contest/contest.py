@@ -18,6 +18,7 @@ from arena.store.contest.submissions import Submission, add_submission, submissi
 from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.scopes import all_scopes
+from arena.store.log.tournaments import note_progress
 from arena.tournament.config import Config, load_config
 from arena.tournament.contest_keys import ContestKeys
 
@@ -63,6 +64,12 @@ class Contest:
         agents = [agent.model_copy(update={"baseline": True}) for agent in keys.agents]
         changes |= {"contest": None, "roster": None, "agents": agents}
         return replace(self.config, keys=keys.model_copy(update=changes))
+
+    def mark_idle(self, is_over: bool, connection: Connection) -> None:
+        """Record that the ladder is not playing."""
+        for scope in all_scopes(connection):
+            if scope.tournament == self.name:
+                note_progress(connection, scope, scope.matches, "finished" if is_over else "idle")
 
     def has_final(self, connection: Connection) -> bool:
         return any(scope.tournament == self.final_name for scope in all_scopes(connection))

@@ -22,8 +22,6 @@ from arena.hosting.packaging.prepare import prepare_one
 from arena.store.contest.authors import Account
 from arena.store.contest.challenges import finish_challenge, waiting_challenges
 from arena.store.db.url import Location
-from arena.store.log.scopes import all_scopes
-from arena.store.log.tournaments import note_progress
 from arena.tournament.candidates import Candidate
 from arena.tournament.config import Config
 from arena.tournament.plan import Entrants, Plan, TooFewEntrants, load_schedule, make_plan
@@ -156,7 +154,7 @@ def _run(
                     if not has_changed():
                         Ladder(contest, plan).play(has_changed)
                     continue
-            database.write(partial(_mark_idle, contest, playing is None))
+            database.write(partial(contest.mark_idle, playing is None))
             while not has_changed():
                 for one in database.read(partial(waiting_challenges, contest_id=contest.id)):
                     database.write(partial(finish_challenge, challenge_id=one.id, match=None))
@@ -164,9 +162,3 @@ def _run(
         except ArenaError as error:
             _log.warning("the ladder stopped, and will start again: %s", error)
             time.sleep(PAUSE_SECONDS)
-
-
-def _mark_idle(contest: Contest, is_over: bool, connection: Connection) -> None:
-    for scope in all_scopes(connection):
-        if scope.tournament == contest.name:
-            note_progress(connection, scope, scope.matches, "finished" if is_over else "idle")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from math import inf
 
 from sqlalchemy import Connection
 
@@ -50,6 +51,8 @@ def _plan(
     for submission in checker.queue():  # They came in time.
         checker.check(submission)
     accounts = database.read(partial(list_accounts, contest_id=contest.id))
+    ranks = database.read(partial(_ladder_ranks, contest))
+    accounts.sort(key=lambda one: ranks.get(one.name, inf))  # The seeds of a Swiss or a knockout.
     finalists = database.read(partial(_finalists, contest, top))
     config = contest.as_tournament(
         name=contest.final_name, games=games or contest.config.keys.games
@@ -60,6 +63,7 @@ def _plan(
         entrants.uploads = _everyone(contest, accounts, {one.name: one for one in playing}, top)
         with make_plan(config, contest.db, workers, scheduler, entrants=entrants) as plan:
             database.write(partial(_retire_absent, plan))
+            database.write(partial(contest.mark_idle, True))
             yield plan
 
 
@@ -70,14 +74,20 @@ def _retire_absent(plan: Plan, connection: Connection) -> None:
         keep_current(connection, earlier.scope, list(ids), is_ladder=False)
 
 
-def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:
-    entries = with_entries(connection, contest)
-    if top is None or top >= len(entries):
-        return entries
+def _ladder_ranks(contest: Contest, connection: Connection) -> dict[str, int]:
+    """Each name's best rank in any role."""
     ladders = list_tournaments(connection, contest.name)
     best: dict[str, int] = {}
     for row in read_table(connection, ladders[-1].scope).values() if ladders else ():
         best[row.agent] = min(row.rank, best.get(row.agent, row.rank))
+    return best
+
+
+def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:
+    entries = with_entries(connection, contest)
+    if top is None or top >= len(entries):
+        return entries
+    best = _ladder_ranks(contest, connection)
     if unrated := [one.name for one in entries.values() if one.name not in best]:
         raise InputError(
             f"--top: {', '.join(unrated)} has yet to play on the ladder. "

@@ -12,6 +12,7 @@ from typing import Any
 from arena.core.episode import Episode, can_play_randomly, random_actions
 from arena.core.errors import GameError, running_rules
 from arena.core.game import CHANCE, Game, State, Step
+from arena.core.notation import sets_up
 from arena.core.seat import Fault
 
 RANDOM_LINES = 16
@@ -35,12 +36,14 @@ def try_game(game: Game) -> None:
     with running_rules(game):
         for _ in range(RANDOM_LINES if can_play_randomly(game) else 0):
             episode = Episode(game)
-            while episode.state.actors:
+            while _checked_actors(episode):
                 if episode.state.actors == (CHANCE,):
                     check_declares_chance(game)
                 episode.apply(random_actions(game, episode.state, rng))
                 if perf_counter() > deadline + 1:  # Too slow to play out, which is no flaw.
                     return
+            if callable(episode.state.returns):
+                raise GameError(f"in the game {game}, `returns` should be a @property")
             bounded_returns(episode)
             _check_repeats(episode)
             if perf_counter() > deadline:
@@ -84,6 +87,15 @@ def check_declares_chance(game: Game) -> None:
         raise GameError(f"chance acts in the game {game}, so it must set has_chance = True")
 
 
+def _checked_actors(episode: Episode) -> Sequence[int]:
+    """A bare 0 would pass for a finished game, in which nobody had moved."""
+    actors: Any = episode.state.actors
+    if isinstance(actors, int) or callable(actors):
+        wanted = "a @property" if callable(actors) else f"a tuple, such as ({actors},)"
+        raise GameError(f"in the game {episode.game}, `actors` should be {wanted}")
+    return actors  # type: ignore[no-any-return]
+
+
 def _check_repeats(episode: Episode) -> None:
     """The same actions must lead to the same position, or an agent's copy of it would differ."""
     if _replayed(episode.game, episode.steps) != _state_signature(episode.state):
@@ -95,8 +107,10 @@ def _check_repeats(episode: Episode) -> None:
 
 
 def _replayed(game: Game, steps: Sequence[Step]) -> Any:
-    """The outlook after these steps, or None if one of them is now not possible."""
+    """The signature after these steps, or None if one of them is now not possible."""
     state = game.start()
+    if sets_up(game, [step.actions for step in steps[:1]]):  # No list of legal actions has it.
+        state, steps = state.apply(*steps[0].actions), steps[1:]
     for actors, actions in steps:
         if state.actors != actors or not all(
             map(_is_legal, [state] * len(actors), actors, actions)

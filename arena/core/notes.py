@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import islice
-from math import isfinite
+from math import isfinite, prod
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -96,7 +96,9 @@ def _is_clean(info: Info) -> bool:
     return True
 
 
-def _clean_value(value: object) -> object:
+def _clean_value(value: Any) -> object:
+    if isinstance(shape := getattr(value, "shape", None), tuple) and prod(shape) == 1:
+        value = value.item() if hasattr(value, "item") else value  # A tensor with one number.
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Integral):

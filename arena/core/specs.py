@@ -37,7 +37,8 @@ class Spec:
 
     @property
     def is_path(self) -> bool:
-        return "/" in self.target or self.target.lower().endswith((".py", ".zip"))
+        is_file = self.target.lower().endswith((".py", ".zip"))
+        return is_file or "/" in self.target or self.target == "."
 
     def __str__(self) -> str:
         text = self.target if _can_stand_bare(self.target) else format_value(self.target)

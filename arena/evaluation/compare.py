@@ -9,13 +9,16 @@ from typing import Any, Literal
 from arena.core.errors import InputError, located
 from arena.core.registry import load_game
 from arena.core.snapshots import snapshot_folder
-from arena.evaluation.pairs import NEW, OLD, Opponent, Pairs, make_pairs
+from arena.core.specs import parse_spec
+from arena.evaluation.pairs import LONGEST_NAME, NEW, OLD, Opponent, Pairs, make_pairs
 from arena.evaluation.sprt_match import Evidence, SequentialPairs
 from arena.hosting.packaging.prepare import prepare_one
 from arena.hosting.packaging.program import Program
 from arena.ratings.sprt import Sprt, Verdict
-from arena.store.db.database import Database
+from arena.store.db.database import Database, exists
 from arena.store.db.url import Location
+from arena.store.log.tournaments import is_legacy, list_tournaments
+from arena.tournament.naming import with_options
 from arena.tournament.plan import make_plan
 from arena.tournament.runner import Run, forfeit_warnings
 
@@ -106,7 +109,7 @@ def run_test(
     if pairs.by_margin:
         test = replace(test, normalized=True)
     programs = prepare_each(new, old, *(one["use"] for one in pairs.against))
-    names = names or _names(programs)
+    names = names or _names(programs, (new, old), db)
     if programs[NEW].version == programs[OLD].version:
         _log.warning("%s and %s are the same version, so any gain is chance", new, old)
     openable = all(program.takes_openings for program in programs)
@@ -138,13 +141,32 @@ def prepare_each(*specs: str) -> list[Program]:
     return programs
 
 
-def _names(programs: Sequence[Program]) -> tuple[str, str]:
+def _names(programs: Sequence[Program], specs: Sequence[str], db: Location) -> tuple[str, str]:
     """The agents' own names, unless one is taken, as it is by two checkouts of one bot."""
     new, old, *others = (program.name for program in programs)
-    return (
+    marked = (
         f"{new} (new)" if new in (old, *others) else new,
         f"{old} (old)" if old in (new, *others) else old,
     )
+    ours, theirs = (parse_spec(spec).options for spec in specs)
+    if new != old or new in others or ours == theirs or _began_in_first_release(marked, db):
+        return marked
+    # One file with other options, such as two checkpoints, is told apart by those that differ.
+    differing = (
+        {key: value for key, value in own.items() if other.get(key) != value}
+        for own, other in ((ours, theirs), (theirs, ours))
+    )
+    new, old = (with_options(new, options) for options in differing)
+    return (new, old) if max(len(new), len(old)) <= LONGEST_NAME else marked
+
+
+def _began_in_first_release(names: Sequence[str], db: Location) -> bool:
+    """Such a test keeps the names that it has, so that its games are not played again."""
+    if not exists(db):
+        return False
+    with Database(db) as database, database.reading() as connection:
+        runs = list_tournaments(connection, " vs ".join(names))
+        return any(is_legacy(connection, run.scope) for run in runs)
 
 
 def _summarise(evidence: Evidence, game: str, names: Sequence[str]) -> Comparison:

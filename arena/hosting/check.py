@@ -158,6 +158,13 @@ class _Pass:
         return self.log
 
 
+class _Opponent(InlineSeat):
+    """It is charged no time, since its forfeit would cut short the match of the agent on trial."""
+
+    def act(self, request: Request) -> Reply:
+        return super().act(request)._replace(seconds=0.0)
+
+
 def _play(program: Program, trial: Trial, matches: int, whole_matches: int) -> _Pass:
     seconds = DEFAULT_SECONDS if trial.seconds is None else trial.seconds
     game, record = trial.game, _Pass(seconds, whole_matches)
@@ -167,7 +174,7 @@ def _play(program: Program, trial: Trial, matches: int, whole_matches: int) -> _
         while record.matches < matches and not record.fault and record.has_time:
             deal = derive_seed(trial.seed, f"deal/{record.matches}")
             seeds = [derive_seed(deal, f"seat/{seat}") for seat in range(game.players)]
-            seats: list[Seat] = [InlineSeat(trial.opponent) for _ in seeds]
+            seats: list[Seat] = [_Opponent(trial.opponent) for _ in seeds]
             seats[trial.seats[record.matches % len(trial.seats)]] = record
             record.seat = host.seat(program, None)
             try:

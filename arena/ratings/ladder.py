@@ -170,13 +170,14 @@ def refit(records: Records, last: Float64Array, sides: int) -> tuple[Float64Arra
 
     def step_from(parameters: Float64Array) -> tuple[Float64Array, float]:
         step = np.linalg.solve(*derivatives(parameters))
-        return step, np.abs(step).max()
+        return step.astype(float), np.abs(step).max()
 
     parameters = newton.maximise(step_from, start, _CONVERGED)
     curvature, _ = derivatives(parameters)
     # Newcomers count for little in the mean, or their variance would widen everyone's interval.
     share = np.minimum(sum_by(records.entrant, records.distinct, count), SETTLED_GAMES) + 1e-9
-    centring = np.eye(count) - share / share.sum()
+    # An entrant who alone has games would be the mean, and so would seem exactly known.
+    centring = np.eye(count) - share / share.sum() * (len(np.unique(records.entrant)) > 1)
     covariance = centring @ np.linalg.inv(curvature)[:-1, :-1] @ centring.T
     return ELO_PER_LOG_ODDS * parameters[:-1], ELO_PER_LOG_ODDS**2 * covariance
 

@@ -101,7 +101,7 @@ def _read_day(text: str, order: DateOrder | None) -> datetime:
     elif order is None and int(found[1]) != int(found[3]):
         raise InputError(
             f'"{text}" may have the day or the month first. '
-            "Say which, with --format 'csv(dates=dmy)' or 'csv(dates=mdy)'."
+            "Add dates=dmy or dates=mdy to the options of --format, as in 'csv(dates=dmy)'."
         )
     pattern = " ".join(f"%{letter}" for letter in order or "dmy")
     return _parse(" ".join(found.group(1, 3, 4)), [pattern.replace("y", "Y"), pattern])

@@ -217,6 +217,7 @@ def _normal(kind: Handle, text: str) -> str:
     if kind == "file":
         return _stem(text)
     text = unicodedata.normalize("NFC", text.casefold())
+    text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if kind == "group":  # A file's or a repository's name has no spaces.
         return re.sub(r"[\s_-]+", "-", text)
     return " ".join(sorted(re.findall(r"[^\s,_]+", text))) if kind == "name" else text

@@ -80,7 +80,7 @@ def _accept(
             program = prepare_upload(name, files, snapshots, rules, allowance)
             for file in upload.passed_over(files):
                 advice = "If that one is meant, take the other out of the download."
-                _log.warning("%s: agent.py plays, but %s came later. %s", name, file, advice)
+                _log.warning("%s: an earlier file plays, but %s came later. %s", name, file, advice)
     except InputError as error:
         return candidate.refused(error)
     # A student must not keep old results for new code by declaring a version.

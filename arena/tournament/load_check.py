@@ -43,7 +43,8 @@ def check_loading(
         elif _forfeits_instead(candidate.program, fault):
             _log.warning("%s did not start, and may forfeit every match: %s", candidate.name, fault)
         else:
-            raise InputError(f"{candidate.where}: {candidate.name} cannot play: {_explain(fault)}")
+            reason = _explain(fault) + _protocol_advice(candidate.program, fault)
+            raise InputError(f"{candidate.where}: {candidate.name} cannot play: {reason}")
     return tried
 
 
@@ -51,6 +52,14 @@ def _forfeits_instead(program: Program, fault: Fault) -> bool:
     """A UCI or GTP engine that fails to start loses the game, as under other referees."""
     is_kept = program.is_external and program.options.get("protocol") in ("uci", "gtp")
     return is_kept and not isinstance(fault, Refusal)
+
+
+def _protocol_advice(program: Program, fault: Fault) -> str:
+    """An engine that speaks another protocol seems to hang."""
+    speaks_json = program.is_external and program.options.get("protocol", "json") == "json"
+    if speaks_json and fault.termination in ("timeout", "protocol"):
+        return '\nArena spoke JSON to it. For a chess engine add protocol="uci", or for Go "gtp".'
+    return ""
 
 
 def _explain(fault: Fault) -> str:

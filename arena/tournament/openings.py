@@ -12,7 +12,7 @@ from arena.core.match import Opening
 from arena.core.notation import replay
 from arena.core.rng import derive_seed
 from arena.core.text import read_text
-from arena.tournament.books import BookFormat, Entries, book_format
+from arena.tournament.books import FEN_SLASHES, BookFormat, Entries, book_format
 from arena.tournament.config import OpeningKeys
 
 ATTEMPTS = 1000
@@ -86,11 +86,18 @@ def shuffled(position: int, count: int, seed: int) -> int:
             return position
 
 
+def _is_fen(line: str) -> bool:
+    first = next(iter(line.split()), "#")
+    return first.count("/") >= FEN_SLASHES and first[0].isalnum() and ":" not in first
+
+
 def read_openings(game: Game, path: Path, plies: int | None = None) -> list[Opening]:
     """The different openings in a file with one move list a line, where `#` starts a comment."""
     openings: dict[Opening, None] = {}
     for number, text in enumerate(read_text(path).split("\n"), 1):
         with located(f"{path}: line {number}"):
+            if "epd" in game.book_formats and _is_fen(text):
+                raise InputError("this is a FEN. End the file's name in .epd or .fen.")
             if moves := _split(game, text):
                 openings[_play(game, moves, plies)] = None
     if not openings:

@@ -165,7 +165,10 @@ def make_plan(
     """
     keys = config.keys
     if keys.contest:
-        raise InputError(f"{config.where('contest')}: run it with `arena contest serve`")
+        raise InputError(
+            f"{config.where('contest')}: run it with `arena contest serve`. Then `arena contest "
+            "final` plays the file's `schedule` among its entries."
+        )
     with located(config.where("game")):
         game = load_game(keys.game, config.game_folder)
     with located(config.where("limits")):

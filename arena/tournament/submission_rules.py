@@ -40,7 +40,8 @@ def read_rules(config: Config, agent: int | None = None, needs_tools: bool = Tru
         for prefix, table in tables.items()
         if table.build or table.run or table.protocol
     )
-    return Rules(languages, forbidden, keys.isolation == "sandbox", keys.build_seconds)
+    sandboxed, is_chosen = keys.isolation == "sandbox", "" not in tables
+    return Rules(languages, forbidden, sandboxed, keys.build_seconds, is_chosen)
 
 
 def is_baseline(agent: AgentKeys, marks: Iterable[MarkKeys]) -> bool:

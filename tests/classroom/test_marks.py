@@ -205,3 +205,20 @@ def test_an_unnamed_file_that_a_mark_is_against_is_a_baseline_everywhere(cli, tm
     write(tmp_path, {"class.toml": tournament, "good.py": good, "mine.py": LAST})
     results = cli("check", "mine.py", "--tournament=class.toml", "--format=gradescope").stdout
     assert json.loads(results)["score"] == 3
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        "name,id,Bot\nPoints Possible,,{}\nCy,00013,\n",
+        "name,id,Bot [Total Pts: {} Score] |7\nCy,00013,\n",
+        "Identifier,Full name,ID number,Grade,Maximum Grade\nParticipant 7,Cy,00013,,{}\n",
+    ],
+)
+@pytest.mark.parametrize("most", ["50.00", "100"])
+def test_fill_matches_padded_ids_and_warns_of_marks_past_the_maximum(
+    book, tmp_path, caplog, export, most
+):
+    write(tmp_path, {"export.csv": export.format(most)})
+    assert b"00013,40" in fill(book, tmp_path / "export.csv", "Bot")
+    assert ("allows at most 50" in caplog.text) == (most == "50.00")

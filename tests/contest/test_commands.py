@@ -9,7 +9,7 @@ import pytest
 from arena.contest.contest import NotAllowed, TooOften, open_contest
 from arena.contest.final import plan_final
 from arena.store.contest.authors import find_by_token, list_accounts
-from tests.contests import RANDOM, write_contest
+from tests.contests import RANDOM, serving_contest, write_contest
 
 ROSTER = "name,id,alias\nAda Byron,007,\nBo Li,8,Heron\nCy Twombly,9,\n"
 
@@ -72,7 +72,7 @@ def test_entries_freeze_as_the_final_begins_and_one_withdrawn_later_is_not_ranke
         with plan_final(contest, None, None, 1, None), pytest.raises(NotAllowed):
             upload(tmp_path, "Ada")
     cli("contest", "final", "cup.toml")
-    cli("contest", "withdraw", "cup.toml", "Bo")
+    assert "final` again" in cli("contest", "withdraw", "cup.toml", "Bo").stderr
     rows = json.loads(cli("contest", "final", "cup.toml", "--format=json").stdout)
     assert {row["agent"] for row in rows} == {"Ada", "house"}
 
@@ -175,3 +175,16 @@ def test_a_final_of_scores_is_ranked_alike_when_it_is_run_again(cli, tmp_path):
     cli("contest", "final", "cup.toml")
     rows = json.loads(cli("contest", "final", "cup.toml", "--games=8", "--format=json").stdout)
     assert [row["adjusted_return"] for row in rows] == [None] * 3
+
+
+def test_a_final_is_seeded_by_the_ladder_which_it_finishes(cli, tmp_path):
+    file, db = write_contest(tmp_path, game="connect_four"), tmp_path / "arena.db"
+    with serving_contest(file, db) as server:
+        codes = {"Ada": "import arena\nact = lambda turn: arena.RESIGN\n", "Bo": RANDOM}
+        sent = {name: server.submit(server.invite(name), code) for name, code in codes.items()}
+        ladder = server.settled(**{name: one["version"] for name, one in sent.items()})
+    with open_contest(file, db) as contest, plan_final(contest, None, None, 1, None) as plan:
+        seeds = [one.name for one in plan.lineup.entrants]
+    assert seeds == ["Bo", "Ada", "house"] and ladder["Bo"]["rank"] < ladder["Ada"]["rank"]
+    listed = json.loads(cli("tournament", "list", "--format=json").stdout)
+    assert [row["status"] for row in listed] == ["finished"]

@@ -129,3 +129,18 @@ def test_an_agents_long_think_is_not_taken_for_a_hang(monkeypatch):
     monkeypatch.setenv("ARENA_RULES_SECONDS", "0.25")
     with watching_rules(game := Slips("none")):
         assert play(game, think).termination == "normal"
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"actors": 0, "returns": (1, -1)}, r"`actors` should be a tuple, such as \(0,\)"),
+        ({"actors": lambda self: ()}, "`actors` should be a @property"),
+        ({"actors": (), "returns": lambda self: (0, 0)}, "`returns` should be a @property"),
+    ],
+)
+def test_a_slip_in_a_states_members_is_named_before_any_match(members, message):
+    state = type("Slip", (), members)()
+    game = type("Slipped", (arena.Game,), {"start": lambda self: state, "spec": "slipped"})()
+    with pytest.raises(GameError, match=message):
+        try_game(game)

@@ -100,3 +100,13 @@ def test_bad_input_is_named_and_leaves_no_database(compare, options, message):
     with pytest.raises(arena.InputError, match=message):
         compare("high.py", "low.py", **options)
     assert not Path("a.db").exists()
+
+
+def test_one_file_with_other_options_is_named_by_those_that_differ(tmp_path):
+    (file := tmp_path / "bot.py").write_text(
+        "def act(turn, a, b):\n    return turn.legal_actions[0]\n"
+    )
+    keys = {"max_games": 2, "workers": 1, "isolation": "inline"}
+    specs = f"{file}(a=1, b=2)", f"{file}(a=1, b=3)"
+    result = arena.compare(*specs, "tic_tac_toe", tmp_path / "a.db", **keys)
+    assert (result.new, result.old) == ("bot(b=2)", "bot(b=3)")

@@ -73,3 +73,8 @@ def test_a_bad_roster_names_its_fault(roster, text, message):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_roster_reads_the_same_in_another_encoding(roster, encoding):
     assert roster("name,id\nétudiant,1\n", encoding).students[0].name == "étudiant"
+
+
+def test_both_apostrophes_spell_one_name(tmp_path):
+    (file := tmp_path / "class.csv").write_text("name,id\nJo O\u2019Neil,1\n", "cp1252")
+    assert [one.id for one in read_roster(file).lookup("Jo O'Neil", "name")] == ["1"]

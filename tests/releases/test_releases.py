@@ -14,6 +14,8 @@ from arena.transfer.importer import ImportOptions, import_files
 from tests.releases import make
 
 RELEASES = sorted(make.RELEASES.glob("[0-9]*"))
+FIRST_MATCHES = {"ladder.toml": 7 * 4, "dealt.toml": 6}
+"""What 0.1.0 played, which its `expected.json` does not say."""
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
@@ -32,7 +34,7 @@ def assert_same_rows(rows, released):
 
 
 def assert_same_leaderboards(db, expected):
-    for name, rows in make.leaderboards(db).items():
+    for name, rows in make.leaderboards(db, expected["leaderboards"]).items():
         assert_same_rows(rows, expected["leaderboards"][name])
 
 
@@ -67,14 +69,24 @@ def test_its_database_gives_the_same_matches_with_their_forfeits(expected):
 
 def test_its_export_imports_and_is_rated_afresh_to_the_same_leaderboards(expected):
     import_files([Path("matches.jsonl")], "new.db", ImportOptions())
+    # A ladder holds its retired versions' ratings still, where an import fits the whole log.
+    expected["leaderboards"].pop("contest", None)
     assert_same_leaderboards("new.db", expected)
 
 
-@pytest.mark.parametrize(("file", "matches"), [("ladder.toml", 7 * 4), ("dealt.toml", 6)])
-def test_its_tournament_files_play_nothing_new(expected, file, matches):
-    summary = arena.run_tournament(file, "arena.db", workers=1)
-    assert (summary.played, summary.reused) == (0, matches), "versions or match ids have changed"
+def test_its_tournament_files_play_nothing_new(expected):
+    for file, matches in expected.get("matches", FIRST_MATCHES).items():
+        summary = arena.run_tournament(file, "arena.db", workers=1)
+        assert (summary.played, summary.reused) == (0, matches), f"{file}: ids have changed"
     assert_same_leaderboards("arena.db", expected)
+
+
+@pytest.mark.parametrize("expected", RELEASES[1:], indirect=True, ids=lambda release: release.name)
+def test_its_keys_marks_and_contest_are_read_alike(expected, cli):
+    assert {file: make.given_keys(file) for file in expected["keys"]} == expected["keys"]
+    assert make.marks() == expected["marks"]
+    (author,) = json.loads(cli("contest", "authors", "contest.toml", "--format=json").stdout)
+    assert author["name"] == "Kit"
 
 
 def test_what_it_imported_is_not_imported_twice(expected):

@@ -113,3 +113,26 @@ def test_a_start_is_stored_with_its_match_and_is_part_of_its_id(tmp_path):
     assert {match.pool.game for match in matches} == {"chess"}
     starts = [replay_match(match)[1].states[-1].start_fen for match in matches]
     assert sorted(starts) == 2 * [f"{ROOK} 90 1"] + 2 * [f"{ROOK} 92 1"]
+
+
+@pytest.mark.parametrize(
+    ("game", "name", "book"),
+    [
+        ("chess", "book.epd", "4k3/8/8/8/8/8/4P3/4K3 w - -\n"),
+        ("go(size=5)", "book.sgf", "(;SZ[5]AB[aa][bb]AW[cc])"),
+    ],
+)
+def test_a_crash_after_a_set_up_position_is_the_agents_forfeit(tmp_path, game, name, book):
+    (tmp_path / name).write_text(book)
+    (agent := tmp_path / "bad.py").write_text("def act(turn):\n    raise ValueError\n")
+    keys = {"game": game, "agents": [agent, "random"], "games": 2, "isolation": "inline"}
+    summary = arena.run_tournament(keys | {"openings": tmp_path / name}, tmp_path / "db", workers=1)
+    assert {row.agent: row.faults for row in summary.standings} == {"bad": 2, "random": 0}
+
+
+def test_positions_in_a_file_of_move_lists_are_told_the_ending_to_use(tmp_path):
+    (file := tmp_path / "fens.txt").write_text("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1\n")
+    with pytest.raises(
+        arena.InputError, match=r"line 1: this is a FEN. End the file's name in \.epd"
+    ):
+        openings.read_openings(arena.load_game("chess"), file)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 import select
 import shutil
 import sys
@@ -34,6 +35,9 @@ MAX_OUTPUT = 16_000
 
 _POLL_SECONDS = 0.05
 _HEADERS = (Path("/usr/include"), Path("/usr/local/include"))
+
+_CAUSE = re.compile(r"(?i)error|undefined (reference|symbol)")
+"""A line that names a cause. A linker's does not say "error"."""
 
 
 class BuildError(InputError):
@@ -109,9 +113,7 @@ def _run(launch: Launch, stage: Path, command: list[str], seconds: float) -> Non
     if problem or status:
         output = storable(printed.decode(errors="replace")).replace(f"{stage}/work/", "")
         lines = [line.strip() for line in output.splitlines() if line.strip()]
-        first = next(
-            (line for line in lines if "error" in line.lower()), lines[-1] if lines else ""
-        )
+        first = next(filter(_CAUSE.search, lines), lines[-1] if lines else "")
         problem = problem or f"failed: {first[:300] or f'{command[0]} {describe_exit(status)}'}"
         raise BuildError(f"the build {problem}", f"$ {' '.join(command)}\n{output}")
 

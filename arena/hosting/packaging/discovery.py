@@ -16,7 +16,7 @@ from arena.core.snapshot_import import NEVER_LOCAL
 from arena.core.snapshots import Files
 from arena.core.static_analysis import imported_names, parse_source
 from arena.hosting.packaging.notebooks import read_notebook
-from arena.hosting.packaging.rules import SOURCE_SUFFIXES, Language
+from arena.hosting.packaging.rules import SOURCE_SUFFIXES, Language, Rules
 from arena.hosting.packaging.unzip import Allowance, reading_zip, unpack
 
 ENTRY = "agent.py"
@@ -30,6 +30,7 @@ _AGENT_TEXT = re.compile(rb"^\s*def (act|agent)\s*\(", re.MULTILINE)
 _TEST = re.compile(r"(^|/)(tests?/|test_[^/]*$)|_test\.py$", re.IGNORECASE)
 _OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
 _LISTED = 5
+_SCANNED_SCRIPTS = 100
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,9 @@ class Found:
 class Finder:
     """Looks through one submission. What it unpacks or converts goes into `stage`."""
 
-    def __init__(
-        self, shown: str, stage: Path, allowance: Allowance, languages: Sequence[Language]
-    ) -> None:
+    def __init__(self, shown: str, stage: Path, allowance: Allowance, rules: Rules) -> None:
         self._shown, self._stage, self._allowance = shown, stage, allowance
-        self._languages = languages
+        self._languages, self._is_chosen = rules.languages, rules.language_is_chosen
 
     def find(self, files: Files) -> Found:
         """Raises `InputError` if there is no agent, or if two could be meant."""
@@ -83,6 +82,13 @@ class Finder:
         if others:
             raise self._several([tops[top, language], *(tops[key] for key in others)])
         own = _under(files, top)
+        if not self._is_chosen and not _with_suffix(language.run, ".py"):
+            # A leftover starter in one language must not play in place of work in the other.
+            scripts = [name for name in _with_suffix(own, ".py") if "/" not in name]
+            if agents := [
+                top + n for n in scripts if not _TEST.search(n) and defines_agent(own[n])
+            ]:
+                raise self._several([tops[top, language], *agents])
         for source in (source for source in language.sources if "*" not in source):
             copies = [name for name in own if not _top(name, source) and _is_source(name, source)]
             if copies and source not in own:
@@ -258,6 +264,16 @@ def _zip_with(module: str, archives: Iterable[str], files: Files) -> str | None:
             if _has_module(_with_suffix(zipped.namelist(), ".py"), module):
                 return name
     return None
+
+
+def zip_has_agent(path: Path) -> bool:
+    """Whether a Python file in this zip looks like an agent. Nothing is unpacked."""
+    with suppress(InputError), reading_zip(path.name), ZipFile(path) as zipped:
+        for name in _with_suffix(zipped.namelist(), ".py")[:_SCANNED_SCRIPTS]:
+            with zipped.open(name) as file:
+                if PurePosixPath(name).name == ENTRY or _AGENT_TEXT.search(file.read(2**20)):
+                    return True
+    return False
 
 
 def _is_too_large(path: Path) -> bool:

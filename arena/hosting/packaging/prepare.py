@@ -145,7 +145,7 @@ def prepare_upload(
         allowance = Allowance()
         allowance.spend(len(files), sum(file.stat().st_size for file in files.values()), shown)
     with staging(copier.snapshots) as stage:
-        found = Finder(shown, stage, allowance, rules.languages).find(files)
+        found = Finder(shown, stage, allowance, rules).find(files)
         program = _found(found, Spec(name), name, "", copier, rules, own_python=False)
     return replace(program, snapshots=tuple(copier.taken))
 
@@ -178,7 +178,7 @@ def _submission(spec: Spec, copier: Copier, rules: Rules, own_python: bool) -> P
             files = unpack(path, stage, allowance, path)
         else:
             files, prefix = {path.name: path}, ""
-        found = Finder(spec.target, stage, allowance, rules.languages).find(files)
+        found = Finder(spec.target, stage, allowance, rules).find(files)
         return _found(found, spec, name, prefix, copier, rules, own_python)
 
 
@@ -264,7 +264,8 @@ def _not_an_agent(target: str) -> InputError:
             "and give onnx(model=FILE.onnx). See docs/checkpoints.md."
         )
     return InputError(
-        f'{target} is not an agent by itself. For a program, write engine(command=["{target}"]).'
+        f'{target} is not an agent by itself. For a program, write engine(command=["{target}"]), '
+        'with protocol="uci" for a chess engine or protocol="gtp" for Go.'
     )
 
 

@@ -67,3 +67,5 @@ class Rules:
     forbid_imports: tuple[str, ...] = ()
     sandboxed: bool = False
     build_seconds: float = 120.0
+    language_is_chosen: bool = False
+    """Whether the one language is this entrant's own, so that no Python beside it is meant."""

@@ -217,6 +217,8 @@ class _Table:
         if not any(scores):
             if said is not None:
                 return said
+            if result and self._is_by_winner():
+                raise InputError(f'the winner "{result}" is not {" or ".join(names)}, nor "draw"')
             found = f'"{result}" is not a result' if result else "the result is missing"
             raise InputError(f"{found}. Write 1-0, 0-1 or 1/2-1/2, or * for an unfinished game.")
         if not all(scores):
@@ -229,6 +231,9 @@ class _Table:
             )
         return returns
 
+    def _is_by_winner(self) -> bool:
+        return self.result is not None and heading(self.sheet.header[self.result]) == "winner"
+
     def verdict(self, text: str, names: Sequence[str]) -> tuple[float, ...] | None:
         """The returns that a result stands for, or None if it cannot be read."""
         if self.result is None or not text or len(names) != 2:
@@ -237,7 +242,7 @@ class _Table:
         titles = [self.sheet.header[place] for place in self.players[:2]]
         # A winner is named, or its column is. Under "winner", a name such as Won comes first,
         # and a 1 or a 0 could mean anything.
-        by_winner = heading(self.sheet.header[self.result]) == "winner"
+        by_winner = self._is_by_winner()
         if word in VERDICTS and not by_winner:
             return VERDICTS[word]
         for pair in names, titles:

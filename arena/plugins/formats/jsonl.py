@@ -73,7 +73,7 @@ class _MatchKeys(_Keys):
     deal: Seed | None = None
     opening: Count = 0
     repetition: Count = 0
-    limits: dict[Name, Count | Seconds] | None = None
+    limits: dict[Name, Count | Seconds | bool] | None = None
     moves: list[Text | list[Text]] | None = None
     seconds: list[Seconds | list[Seconds]] = []
     infos: list[Info | list[Info]] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import groupby
-from math import inf, isfinite
+from math import inf
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -19,6 +19,7 @@ from arena.store.db.database import Database
 from arena.store.db.url import Location
 from arena.store.log.scopes import Scope, find_scopes
 from arena.store.log.usage import total_usage
+from arena.store.ratings.anchors import anchored, check_anchor
 from arena.store.schema import entrants, entries, ratings
 
 RankBy = Literal["elo", "trueskill"]
@@ -71,6 +72,8 @@ class Standing:
     """At the prices that its spec gives."""
     illegal_tries: int | None = None
     """Replies that held no legal move."""
+    rules_version: str = ""
+    """With `game` and `clock`, it tells one pool from another."""
 
 
 Key = tuple[int, str]
@@ -278,6 +281,7 @@ class Leaderboard:
             version=entrant.version,
             game=self._scope.pool.game,
             clock=self._scope.pool.clock,
+            rules_version=self._scope.pool.rules_version,
             group=entrant.group,
             role=entrant.role or None,
             games=rating["wins"] + rating["draws"] + rating["losses"],
@@ -327,12 +331,14 @@ def query_tables(
 ) -> list[Table]:
     """`leaderboard`, as one table a scope."""
     check_role(role, scopes)
+    if not isinstance(agent, str | None):
+        raise InputError(f'agent: should be one name or a pattern such as "ppo*", not {agent!r}')
     boards = [Leaderboard(connection, scope, fresh, rank_by=rank_by) for scope in scopes]
     tables = [board.table(all_versions) for board in boards]
     if anchor:
-        _check_anchor(anchor, [row for table in tables for row in table.values()])
+        check_anchor(anchor, [row for table in tables for row in table.values()])
         tables = [
-            _anchored(table, [table[latest] for latest in board.ranks()], anchor)
+            anchored(table, [table[latest] for latest in board.ranks()], anchor)
             for board, table in zip(boards, tables, strict=True)
         ]
     return [
@@ -363,32 +369,6 @@ def read_table(connection: Connection, scope: Scope) -> Table:
 def short_version(version: str) -> str:
     """Enough of a version to tell it from a name's others, the same wherever it is shown."""
     return version.rpartition(":")[2][:7]
-
-
-def _check_anchor(anchor: Mapping[str, float], rows: Sequence[Standing]) -> None:
-    names = {row.agent for row in rows if row.elo is not None}
-    for name, elo in anchor.items():
-        if name not in names:
-            raise InputError(f'cannot anchor "{name}": it has no Elo. {suggest(name, names)}')
-        if not isfinite(elo):
-            raise InputError(f'cannot anchor "{name}" at {elo}. Give a finite Elo.')
-
-
-def _anchored(table: Table, latest: Sequence[Standing], anchor: Mapping[str, float]) -> Table:
-    scale = attrgetter("role", "group")
-    shifts: dict[tuple[str | None, int], tuple[str, float]] = {}
-    for row in latest:
-        if row.agent in anchor and row.elo is not None:
-            first, _ = shifts.setdefault(scale(row), (row.agent, anchor[row.agent] - row.elo))
-            if first != row.agent:
-                raise InputError(f'"{first}" and "{row.agent}" are on one scale: anchor only one')
-
-    def shifted(row: Standing) -> Standing:
-        values = {key: getattr(row, key) for key in ("elo", "elo_low", "elo_high")}
-        shift = shifts[scale(row)][1]
-        return replace(row, **{key: v + shift for key, v in values.items() if v is not None})
-
-    return {key: shifted(row) if scale(row) in shifts else row for key, row in table.items()}
 
 
 def _by_key(rows: Iterable[Any]) -> dict[Key, dict[str, Any]]:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from arena.core.errors import InputError
 from arena.core.snapshots import Files
-from arena.hosting.packaging.discovery import ENTRY, defines_agent, without_number
+from arena.hosting.packaging.discovery import ENTRY, defines_agent, without_number, zip_has_agent
 from arena.hosting.packaging.rules import SOURCE_SUFFIXES
 from arena.hosting.packaging.unzip import Allowance
 from arena.records.roster import Student
@@ -40,7 +40,7 @@ class Upload:
         return replace(self, parts=tuple(one for one in self.parts if not one.late) or self.parts)
 
     def passed_over(self, files: Files) -> list[str]:
-        """The agents that were uploaded after `agent.py`, which plays in their place.
+        """The agents that were uploaded after the one that plays: `agent.py`, or any loose file.
 
         Canvas's names do not tell a new attempt from another file of the same one.
         """
@@ -48,12 +48,18 @@ class Upload:
             (one for one in self.parts if one.number), key=lambda one: one.number or 0
         )
         names = [_original_names(part)[0] for part in numbered]
-        later = takewhile(lambda name: name != ENTRY, reversed(names)) if ENTRY in names else ()
+        names = [name for name in names if name in files]
+        if ENTRY in names:
+            later = list(takewhile(lambda name: name != ENTRY, reversed(names)))
+        else:  # Zips are opened only if no loose file is an agent.
+            loose = [place for place, name in enumerate(names) if _is_loose_agent(name, files)]
+            later = [name for name in names[loose[-1] :] if _is_zip(name)] if loose else []
         return [
             name
             for name in later
-            if name in files
-            and (name.endswith(".ipynb") or (name.endswith(".py") and defines_agent(files[name])))
+            if name.endswith(".ipynb")
+            or _is_loose_agent(name, files)
+            or (_is_zip(name) and zip_has_agent(files[name]))
         ]
 
     def files(self, stage: Path, allowance: Allowance) -> Files:
@@ -88,6 +94,16 @@ def latest_uploads(parts: Iterable[Part]) -> list[Upload]:
             uploads.append(Upload(owners, tuple(attempts[key])))
             seen.update(authors)
     return sorted(uploads, key=lambda upload: upload.parts[0].item.name)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _is_loose_agent(name: str, files: Files) -> bool:
+    if name.endswith(".py"):
+        return defines_agent(files[name])
+    return PurePosixPath(name).stem.lower() == "agent" and name.endswith(tuple(SOURCE_SUFFIXES))
 
 
 def _may_play(part: Part) -> bool:

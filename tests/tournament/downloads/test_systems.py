@@ -119,7 +119,7 @@ def test_a_late_attempt_that_is_refused_leaves_the_one_that_came_in_time(tmp_pat
 def test_a_later_agent_under_another_name_draws_a_warning(tmp_path, caplog, number, code, warns):
     files = {"oneann_11_500_agent.py": FIRST, f"oneann_11_{number}_v2.py": code}
     assert outcomes(enrol(tmp_path, files, SYSTEMS["canvas"][0]))["Ann One"] == FIRST
-    assert ("Ann One: agent.py plays, but v2.py came later" in caplog.text) == warns
+    assert ("Ann One: an earlier file plays, but v2.py came later" in caplog.text) == warns
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,7 @@ def test_a_build_runs_once_for_each_version(tmp_path):
     ("script", "reason", "detail"),
     [
         ("echo one; echo 'bot.c:3: error: no'; false", "the build failed: bot.c:3: error", "one\n"),
+        ("echo undefined reference; echo error: ld; false", "the build failed: undefined", "ld\n"),
         ("echo slow; sleep 60", "the build took longer than the limit of 0.5 s", "slow\n"),
         ("true", "the build made no program ./bot", ""),
         ("ln -s .. bot", "after the build, work/bot is a link", ""),
@@ -173,3 +174,17 @@ def test_a_failed_build_hands_back_what_it_printed(tmp_path, script, reason, det
     keys = {"build": ["sh", "make.sh"], "run": ["./bot"], "build_seconds": 0.5}
     found = hand_in(tmp_path, {"make.sh": script}, **keys)
     assert found.set_aside.startswith(reason) and detail in found.detail
+
+
+def test_a_starter_in_another_language_does_not_play_in_place_of_a_python_agent(tmp_path):
+    files = {"hw.zip": zipped({"hw/agent.py": FIRST, "hw/agent.sh": ""})}
+    found = hand_in(tmp_path, files, run=["sh", "agent.sh"])
+    assert "several agents: hw.zip/hw/agent.py, hw.zip/hw/agent.sh" in found.set_aside
+
+
+@pytest.mark.parametrize("first", ["agent.py", "bot.py"])
+@pytest.mark.parametrize(("inside", "warns"), [(LAST, True), ("WEIGHTS = 1", False)])
+def test_an_agent_in_a_later_zip_draws_a_warning(tmp_path, caplog, first, inside, warns):
+    files = {"notes.txt": "", first: FIRST, "hw.zip": zipped({"src/mine.py": inside})}
+    assert outcomes({ANN: hand_in(tmp_path, files)}) == {ANN: FIRST}
+    assert ("hw.zip came later" in caplog.text) == warns

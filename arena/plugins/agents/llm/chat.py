@@ -169,7 +169,10 @@ class ChatServer:
                 else:
                     if not _is_transient(response, wants_completion=bool(body)):
                         return response
-                    trouble, asked = f"answered {self._complaint(response)}", _retry_after(response)
+                    trouble, asked = (
+                        f"answered {self._error_message(response)}",
+                        _retry_after(response),
+                    )
                 now = time.monotonic()
                 if asked:  # It means every request, and not just this one.
                     shared.paused_until = max(shared.paused_until, now + asked)

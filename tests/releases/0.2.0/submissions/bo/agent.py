@@ -1,0 +1,5 @@
+from habit import PLACE
+
+
+def act(turn):
+    return turn.legal_actions[PLACE]

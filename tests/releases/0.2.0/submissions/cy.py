@@ -1,0 +1,2 @@
+def act(turn):
+    return 99
