@@ -27,8 +27,7 @@ def unpack(config: Config, name: str, files: Mapping[str, bytes], snapshots: Pat
         for file, path in paths.items():
             path.write_bytes(files[file])
         program = prepare_upload(name, paths, snapshots, read_rules(config))
-    # An author must not keep old results for new code by declaring a version.
-    return replace(program, version=program.content_version or program.version)
+    return program.with_content_version()
 
 
 def with_entries(connection: Connection, contest: Contest) -> dict[int, Account]:

@@ -83,9 +83,7 @@ def _accept(
                 _log.warning("%s: an earlier file plays, but %s came later. %s", name, file, advice)
     except InputError as error:
         return candidate.refused(error)
-    # A student must not keep old results for new code by declaring a version.
-    version = program.content_version or program.version
-    return replace(candidate, program=replace(program, version=version))
+    return replace(candidate, program=program.with_content_version())
 
 
 def enrol(

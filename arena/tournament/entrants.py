@@ -180,12 +180,11 @@ class Gatherer:
     def _with_fit_version(self, program: Program) -> Program:
         """The program under the hash of its code, where the `version` in its file does not count.
 
-        Arena 0.1.0 ignored that, and its entrants keep their ratings. And a stranger must not
-        keep old results for new code.
+        A stranger's does not. Nor did any in Arena 0.1.0, whose entrants keep their ratings.
         """
         is_stranger = self._roster or self._config.keys.isolation == "sandbox"
-        if (content := program.content_version) and (is_stranger or content in self._stored):
-            return replace(program, version=content)
+        if is_stranger or program.content_version in self._stored:
+            return program.with_content_version()
         return program
 
     def _checkpoints(self, listing: _Listing, found: _Found, watching: bool) -> list[Candidate]:

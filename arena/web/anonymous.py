@@ -6,22 +6,18 @@ or a column of text is copied only if this module says how.
 
 import json
 import secrets
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Lock
 from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, Table, Text, select
 
 from arena.core.match import FAULTS, RULINGS, Entrant
 from arena.store import schema
-from arena.store.db.backend import open_backend
 from arena.store.db.bulk import insert_rows, pages_of
-from arena.store.db.read_only import COPY_SHARE, ReadOnlyDatabase
+from arena.store.db.read_only import ReadOnlyDatabase
+from arena.store.db.temporary_copy import CachedCopy, TemporaryCopy
 from arena.store.db.url import Location
 from arena.store.log.read import Selection, stream_matches
 from arena.store.log.schedule_state import Bracket, ScheduleState, read_state, save_state
@@ -43,56 +39,32 @@ class AnonymousDatabase(ReadOnlyDatabase):
 
     def __init__(self, location: Location = None) -> None:
         super().__init__(location)
-        self._anonymous: AnonymousCopy | None = None
-        self._seen: object = None
-        self._next_look, self._copying = 0.0, Lock()
+        self._anonymous = CachedCopy(anonymous_copy)
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__(*exception)
-        if self._anonymous:
-            self._anonymous.close()
+        self._anonymous.close()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with ExitStack() as stack:
-            with self._copying, super().reading() as source:
-                connection = stack.enter_context(self._current(source).backend.reading())
+        with super().reading() as source, self._anonymous.reading(source) as connection:
             yield connection
 
-    def _current(self, source: Connection) -> "AnonymousCopy":
-        if self._anonymous and time.monotonic() < self._next_look:
-            return self._anonymous
-        tables = schema.scopes, schema.tournaments
-        state = [source.execute(select(one).order_by(*one.primary_key)).all() for one in tables]
-        if self._anonymous is None or state != self._seen:
-            began, outdated = time.monotonic(), self._anonymous
-            self._anonymous, self._seen = AnonymousCopy(source), state
-            self._next_look = began + (time.monotonic() - began) / COPY_SHARE
-            if outdated:
-                outdated.close()
-        return self._anonymous
 
+def anonymous_copy(source: Connection) -> TemporaryCopy:
+    """The source's results, under other names."""
 
-class AnonymousCopy:
-    """A private SQLite file with the source's results, under other names. Closing deletes it."""
+    def fill(target: Connection) -> None:
+        schema.metadata.create_all(target)
+        _copy(source, target)
 
-    def __init__(self, source: Connection) -> None:
-        self._folder = TemporaryDirectory(prefix="arena-")
-        path = Path(self._folder.name, "copy.db")
-        with closing(open_backend(path)) as backend, backend.writing() as target:
-            schema.metadata.create_all(target)
-            _copy(source, target)
-        self.backend = open_backend(path, read_only=True)
-
-    def close(self) -> None:
-        self.backend.close()
-        self._folder.cleanup()
+    return TemporaryCopy(fill)
 
 
 @contextmanager
 def anonymised(readers: Sequence[BoardReader]) -> Iterator[list[BoardReader]]:
     """Readers of the same boards in an anonymous copy of their database."""
-    with closing(AnonymousCopy(readers[0].connection)) as copy, copy.backend.reading() as reading:
+    with closing(anonymous_copy(readers[0].connection)) as copy, copy.backend.reading() as reading:
         twins = {reader.board.id: reader for reader in list_readers(reading)}
         yield [twins[reader.board.id] for reader in readers]
 

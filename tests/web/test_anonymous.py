@@ -112,7 +112,7 @@ def test_the_server_keeps_the_ratings_and_leaves_no_copy_behind(graded, tmp_path
 
 
 def test_generated_names_last_as_others_enter(anonymous, db, monkeypatch):
-    monkeypatch.setattr("arena.web.anonymous.COPY_SHARE", float("inf"))
+    monkeypatch.setattr("arena.store.db.temporary_copy.COPY_SHARE", float("inf"))
     store(db, league()[:4])
     before = {row["agent"]: row["games"] for row in anonymous.get("/api/leaderboard").json()}
     store(db, [match("new", ("aaron", "abe"))])

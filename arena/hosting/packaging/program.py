@@ -1,7 +1,7 @@
 """An agent that is ready to be hosted."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -68,6 +68,10 @@ class Program:
     def may_write(self) -> bool:
         """Whether it has files of its own, and code other than Arena's that could change them."""
         return bool(self.snapshots) and (not self.is_built_in or self.is_external)
+
+    def with_content_version(self) -> "Program":
+        """Under the hash of its code, so that a stranger cannot keep old results for new code."""
+        return replace(self, version=self.content_version or self.version)
 
     def shorten_paths(self, text: str) -> str:
         """A traceback with its files called what their author calls them."""

@@ -15,9 +15,11 @@ def greedy(logits: Float32Array, legal: BoolArray) -> Int64Array:
     return actions
 
 
-def sample(logits: Float32Array, legal: BoolArray, rng: np.random.Generator) -> Int64Array:
+def sample(
+    logits: Float32Array, legal: BoolArray, rng: np.random.Generator, temperature: float = 1.0
+) -> Int64Array:
     """A draw from the softmax over the legal actions, by the Gumbel-max trick."""
-    return greedy(logits + rng.gumbel(size=logits.shape).astype(np.float32), legal)
+    return greedy(logits + rng.gumbel(0, temperature, logits.shape).astype(np.float32), legal)
 
 
 def epsilon_greedy(

@@ -6,6 +6,7 @@ from functools import partial
 import tensorflow as tf
 
 from arena.core.game import Game
+from arena.learning.acting.action_selection import sample
 from arena.learning.acting.rollout_collector import collect_rollouts
 from arena.learning.data.gae import with_targets
 from arena.learning.data.trajectory import Batch
@@ -30,6 +31,9 @@ class Reinforce(RolloutOptions):
     baseline_optimiser: OptimiserName = "adam"
     baseline_learning_rate: Positive = 3e-3
     entropy_weight: Weight = 0.05
+    temperature: Positive = 1.0
+    """Of the softmax that the learner plays and improves. An imitated policy is far weaker when
+    drawn from than when greedy, so at 1 it would learn to beat blunders."""
 
     def make_network(self, game: Game) -> Network:
         return Network(game, self, noisy=self.noisy, separate_baseline=True)
@@ -42,7 +46,7 @@ class Reinforce(RolloutOptions):
         update = tf.function(partial(self.update, network, of_policy, of_baseline), autograph=False)
         with collect_rollouts(run, self, network, of_policy.state + of_baseline.state) as collector:
             while run.going():
-                rollout = collector.play()
+                rollout = collector.play(partial(sample, temperature=self.temperature))
                 of_policy.anneal(run.progress)
                 of_baseline.anneal(run.progress, self.baseline_learning_rate / self.learning_rate)
                 batch = with_targets(rollout, self.discount, normalise=True)
@@ -53,7 +57,7 @@ class Reinforce(RolloutOptions):
     ) -> dict[str, Tensor]:
         with tf.GradientTape(persistent=True) as tape:
             logits, values = network.unroll(batch)
-            policy = log_policy(logits, batch.legal)
+            policy = log_policy(logits / self.temperature, batch.legal)
             bonus = 0.0 if self.noisy else self.entropy_weight * mean_entropy(policy)
             policy_loss = -tf.reduce_mean(taken(policy, batch.actions) * batch.advantages) - bonus
             value_loss = tf.reduce_mean(tf.square(values - batch.targets))

@@ -21,7 +21,7 @@ from arena.store.db.url import Location
 from arena.store.schema import REVISION
 
 if TYPE_CHECKING:
-    from arena.store.db.upgraded_copy import UpgradedCopy
+    from arena.store.db.temporary_copy import TemporaryCopy
 
 WAIT_SECONDS = 600
 """How long `read` and `write` wait for a server to come back."""
@@ -42,7 +42,7 @@ class Database:
     def __init__(self, location: Location = None, create: bool = False) -> None:
         self._backend = open_backend(location)
         self._waits_for_server = True
-        self._copy: UpgradedCopy | None = None
+        self._copy: TemporaryCopy | None = None
         self.name = self._backend.name
         try:
             if not create and not self._backend.exists():
@@ -117,7 +117,7 @@ class Database:
                 return
             check_upgradable(self._backend, connection)
         from arena.store import migrations
-        from arena.store.db.upgraded_copy import UpgradedCopy
+        from arena.store.db.upgraded_copy import upgraded_copy
 
         try:
             self._backend.prepare()
@@ -127,7 +127,7 @@ class Database:
             if must_write or revision is None:
                 raise
             with self.reading() as connection:
-                self._copy, self._why_copied = UpgradedCopy(connection, revision), error
+                self._copy, self._why_copied = upgraded_copy(connection, revision), error
 
 
 def exists(location: Location) -> bool:

@@ -129,3 +129,9 @@ def test_choices_follow_the_softmax_and_are_legal_whatever_the_logits():
     explored = epsilon_greedy(logits, legal, rng, 0.2)
     assert np.bincount(explored) / 4000 == pytest.approx([0, 0.1, 0.9], abs=0.03)
     assert greedy(np.float32([[np.nan, -np.inf, np.nan]]), legal[:1]).tolist() == [1]
+
+
+def test_a_temperature_divides_the_logits_that_are_drawn_from():
+    logits = np.tile(np.log([1, 2], dtype=np.float32), (10_000, 1))
+    drawn = sample(logits, np.ones_like(logits, bool), np.random.default_rng(0), temperature=0.5)
+    assert drawn.mean() == pytest.approx(4 / 5, abs=0.015)

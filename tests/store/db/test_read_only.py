@@ -12,7 +12,7 @@ from sqlalchemy import MetaData
 
 import arena
 from arena.store import migrations
-from arena.store.db import read_only
+from arena.store.db import temporary_copy
 from arena.store.db.backend import open_backend, stored_revision
 from arena.store.db.database import Database
 from arena.store.db.read_only import ReadOnlyDatabase
@@ -122,7 +122,7 @@ def test_an_older_database_is_served_unchanged_and_upgraded_whole(older, upgrade
 
 
 def test_a_served_older_database_shows_what_an_older_arena_adds(older, monkeypatch):
-    monkeypatch.setattr(read_only, "COPY_SHARE", 1)
+    monkeypatch.setattr(temporary_copy, "COPY_SHARE", 1)
     with ReadOnlyDatabase(older) as database:
         for played in (1, 2):
             with closing(open_backend(older)) as backend, backend.writing() as connection:
