@@ -22,6 +22,8 @@ SEED = 2
 """Not the teacher's, so that no scoring opening was learnt from."""
 TARGET = 0.75
 GAMES, STAGE_GAMES = 200, 100
+MCTS = f"`mcts` at {SIMULATIONS} simulations", f"mcts(simulations={SIMULATIONS})"
+IMITATE = "`imitate`, neither with search", "{runs}/imitate"
 
 STAGES = {
     "`imitate`, with no search": "{runs}/imitate",
@@ -46,9 +48,10 @@ def measure():
         runs = Path(os.environ.get("ALPHAGO_RUNS", folder / "runs")).resolve()
         if "ALPHAGO_RUNS" not in os.environ:
             yield follow_recipe(folder)
-        yield against_mcts("The whole pipeline", WHOLE, runs, folder, GAMES, TARGET)
+        yield versus("`reinforce`", "{runs}/reinforce", runs, folder, 400, 0.65, IMITATE)
+        yield versus("The whole pipeline", WHOLE, runs, folder, GAMES, TARGET)
         for name, spec in STAGES.items():
-            yield against_mcts(name, spec, runs, folder, STAGE_GAMES)
+            yield versus(name, spec, runs, folder, STAGE_GAMES)
 
 
 def follow_recipe(folder):
@@ -72,22 +75,25 @@ def children_cpu_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def against_mcts(name, spec, runs, folder, games, target=None, workers=None):
-    """Points against the default `mcts`, with its own candidates, playouts and solver.
+def versus(name, spec, runs, folder, games, target=None, rival=MCTS):
+    """Points against a rival: by default `mcts`, with its own candidates, playouts and solver.
 
     Each opening is four random stones, and is played with both colours. A draw is half a point.
     The interval is Wilson's at 95%.
     """
     budget, db = f"simulations={SIMULATIONS}", folder / "scores.db"
-    agents = [{"name": name, "use": spec.format(runs=runs, budget=budget)}, f"mcts({budget})"]
+    agents = [
+        {"name": name, "use": spec.format(runs=runs, budget=budget)},
+        rival[1].format(runs=runs),
+    ]
     keys = {"name": name, "game": "renju", "agents": agents, "games": games, "seed": SEED}
     keys |= {"openings": {"random_plies": 4}, "isolation": "inline"}
-    arena.run_tournament(keys, db, workers=workers)
+    arena.run_tournament(keys, db)
     (row,) = (row for row in arena.leaderboard(db, tournament=name) if row.agent == name)
     points = row.wins + row.draws / 2
     low, high = binomtest(round(points), row.games).proportion_ci(method="wilson")
     return Figure(
-        f"{name}, against `mcts` at {SIMULATIONS} simulations",
+        f"{name}, against {rival[0]}",
         f"{target:.0%}" if target else "report",
         f"{points / row.games:.1%} ({low:.0%} to {high:.0%}; {row.games} games)",
         points / row.games >= target if target else None,

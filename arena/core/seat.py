@@ -310,11 +310,20 @@ def blame(error: BaseException) -> Exception:
 
 def game_frame(frames: Iterable[FrameType]) -> FrameType | None:
     """The first of these frames that is a method of a game or of a state."""
+    # Reading a frame's locals keeps them alive, which an agent's library may not allow: LiteRT
+    # refuses to run while a view of its memory exists. So only likely frames are read.
+    names = {base.__qualname__ for kind in _subclasses(Game, State) for base in kind.__mro__}
     for frame in frames:
-        is_method = frame.f_code.co_varnames[:1] == ("self",)
+        code = frame.f_code
+        is_likely = code.co_qualname.rpartition(".")[0] in names
+        is_method = is_likely and code.co_varnames[:1] == ("self",)
         if is_method and isinstance(frame.f_locals.get("self"), Game | State):
             return frame
     return None
+
+
+def _subclasses(*kinds: type) -> list[type]:
+    return [*kinds, *(one for kind in kinds for one in _subclasses(*kind.__subclasses__()))]
 
 
 def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any) -> Any:

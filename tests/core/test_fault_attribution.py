@@ -1,7 +1,9 @@
 """A game's slips stop the run, by the game's name, and cost no agent a match."""
 
+import inspect
 import random
 import time
+import weakref
 from dataclasses import dataclass, replace
 
 import pytest
@@ -10,7 +12,7 @@ import arena
 from arena.core.errors import GameError
 from arena.core.fault_attribution import try_game
 from arena.core.referee import play_match
-from arena.core.seat import InlineSeat
+from arena.core.seat import InlineSeat, game_frame
 from arena.core.watchdog import watching_rules
 from tests.games import Bluff, OddOneOut, Race
 
@@ -144,3 +146,15 @@ def test_a_slip_in_a_states_members_is_named_before_any_match(members, message):
     game = type("Slipped", (arena.Game,), {"start": lambda self: state, "spec": "slipped"})()
     with pytest.raises(GameError, match=message):
         try_game(game)
+
+
+def test_looking_for_the_games_frame_keeps_none_of_an_agents_variables_alive():
+    class Thinker:
+        def think(self):
+            view = set()
+            alive = weakref.ref(view)
+            assert game_frame([inspect.currentframe()]) is None
+            del view
+            return alive()
+
+    assert Thinker().think() is None
