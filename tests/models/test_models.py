@@ -112,8 +112,8 @@ def test_a_large_network_in_int8_answers_nearly_the_same_and_a_small_one_is_left
     assert in_int8(small).evaluate(start)[1] == small.evaluate(start)[1]
 
 
-def test_the_shipped_models_take_under_sixteen_megabytes():
-    assert 0 < sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 16_000_000
+def test_the_shipped_models_take_under_fifteen_megabytes():
+    assert 0 < sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 15_000_000
 
 
 def test_a_shipped_models_version_changes_with_its_weights():
@@ -122,13 +122,13 @@ def test_a_shipped_models_version_changes_with_its_weights():
         return hashlib.sha256(networks).hexdigest()[:16]
 
     assert {one.name: digest(one) for one in SHIPPED.glob("*/")} == {
-        "a3c": "1598aa5fa6a8d570",
+        "a3c": "4f1471f2cb200b31",
         "a3c@1": "9e6503f7f144bc99",
         "alphazero": "70610bb7de788b88",
         "alphazero@1": "234324a5362efbd8",
         "muzero": "bd72d379beea4ccf",
         "muzero@1": "6d216b115bdc03a5",
-        "ppo": "7c3dd7deaeeb03ed",
+        "ppo": "6d219c76023ab33c",
         "ppo@1": "9c4bec8cee178d50",
     }
     for name, newest in SHIPPED_VERSIONS.items():
