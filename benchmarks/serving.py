@@ -21,7 +21,7 @@ LEAD_SECONDS = 1.0
 """For every client to hear of a round and connect, before it begins."""
 
 
-def measure(model="alphazero", small_model="ppo", rounds=5, seconds=4.0):
+def measure(model="alphazero", small_model="ppo@1", rounds=5, seconds=4.0):
     with ExitStack() as stack:
         command = [sys.executable, "-m", __name__]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
