@@ -40,7 +40,7 @@ def test_it_never_overwrites(cli, tmp_path):
     [
         ("agent", "mcts", 'already offers the agent "mcts"'),
         ("game", "2048", "Start with a letter"),
-        ("agent", "bot.py", "cannot name a plugin"),
+        ("agent", "bot.py", "needs no template"),
         ("agent", 'a"b', "cannot name a plugin"),
         ("agent", ".", "cannot name a plugin"),
         ("game", "x" * 41, "up to 40 characters"),

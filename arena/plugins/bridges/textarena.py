@@ -71,7 +71,7 @@ class TextRunner(Runner):
     """What the environment prints is dropped, since it would land among a command's data."""
 
     def __init__(self, environment: TextEnvironment) -> None:
-        self._environment, self._generators = environment, ()
+        self._environment, self._restore_generators = environment, save_globals(())
         self._shown: dict[int, str] = {}
         self._logged = 0
 
