@@ -53,7 +53,7 @@ def _plan(
     accounts = database.read(partial(list_accounts, contest_id=contest.id))
     ranks = database.read(partial(_ladder_ranks, contest))
     accounts.sort(key=lambda one: ranks.get(one.name, inf))  # The seeds of a Swiss or a knockout.
-    finalists = database.read(partial(_finalists, contest, top))
+    finalists = database.read(partial(_finalists, contest, top, ranks))
     config = contest.as_tournament(
         name=contest.final_name, games=games or contest.config.keys.games
     )
@@ -83,11 +83,12 @@ def _ladder_ranks(contest: Contest, connection: Connection) -> dict[str, int]:
     return best
 
 
-def _finalists(contest: Contest, top: int | None, connection: Connection) -> dict[int, Account]:
+def _finalists(
+    contest: Contest, top: int | None, best: Mapping[str, int], connection: Connection
+) -> dict[int, Account]:
     entries = with_entries(connection, contest)
     if top is None or top >= len(entries):
         return entries
-    best = _ladder_ranks(contest, connection)
     if unrated := [one.name for one in entries.values() if one.name not in best]:
         raise InputError(
             f"--top: {', '.join(unrated)} has yet to play on the ladder. "
