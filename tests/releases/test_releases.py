@@ -113,3 +113,10 @@ def test_its_model_starts_another_run(expected):
     options, budget = make.TINY | {"seed": 1}, Budget(steps=make.ROLLOUT)
     train("ppo", arena.load_game(make.GAME), Path("next"), budget, options, source="model@1")
     assert make.answer("next@0") == pytest.approx(expected["answer"], abs=1e-5)
+
+
+def test_a_limit_that_is_a_number_is_not_imported_as_true(tmp_path):
+    match = read_lines(RELEASES[-1] / "matches.jsonl")[0] | {"limits": {"move_seconds": True}}
+    (file := tmp_path / "edited.jsonl").write_text(json.dumps(match))
+    with pytest.raises(arena.InputError, match="move_seconds: should be a number"):
+        import_files([file], tmp_path / "new.db", ImportOptions())

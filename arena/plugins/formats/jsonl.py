@@ -175,6 +175,9 @@ def _check(keys: _MatchKeys) -> _MatchKeys:
         raise InputError("opening: is longer than the moves")
     if unknown := set(keys.limits or ()) - {field.name for field in fields(Limits)}:
         raise InputError(f'limits: there is no limit named "{min(unknown)}"')
+    for name, value in (keys.limits or {}).items():
+        if isinstance(value, bool) and name != "increment_first":
+            raise InputError(f"limits.{name}: should be a number")
     return keys
 
 
