@@ -110,6 +110,33 @@ def test_a_replay_is_stepped_by_keys_slider_list_and_autoplay(page, home, db):
     expect(page.get_by_label("Play or pause")).to_have_attribute("aria-pressed", "false")
 
 
+def test_a_replay_does_not_write_over_an_address_that_is_newer_than_its_move(page, home, db):
+    store(db, league())
+    page.goto(f"{home}/matches/{league()[0].id}")
+    expect_move(page, 0)
+    # As in the moment after a link is followed, before the page hears of it.
+    address = page.evaluate("""async () => {
+        document.querySelector("[data-do=last]").click();
+        history.pushState(null, "", "#move-2");
+        await new Promise((resolve) => setTimeout(resolve, 300));
+        return location.hash;
+    }""")
+    assert address == "#move-2"
+
+
+def test_a_filter_that_is_set_while_the_page_loads_is_applied(page, home, db):
+    store(db, league())
+    page.add_init_script("""document.addEventListener("readystatechange", () => {
+        const menu = document.querySelector("select[name=result]");
+        if (!menu) return;
+        menu.value = "draw";
+        menu.dispatchEvent(new Event("input", { bubbles: true }));
+    }, { once: true })""")
+    page.goto(home)
+    page.get_by_role("link", name="Matches", exact=True).click()
+    expect(page).to_have_url(re.compile("result=draw"))
+
+
 def test_a_hand_of_poker_is_seen_from_one_side(page, home, db):
     moves, infos = ("K", "J", "bet", "pass"), [None, None, {"value": 0.9}, {"value": -0.9}]
     hand = match(0, ("ada", "bob"), pool=Pool("kuhn_poker", "1"), moves=moves, infos=infos)

@@ -4,6 +4,8 @@
   const POLL_MILLISECONDS = 1500;
   const TYPING_MILLISECONDS = 150;
   const root = document.documentElement;
+  const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+  let typingTimer;
 
   // A browser may refuse storage, and then the choice lasts only as long as the page.
   const withStorage = (use) => {
@@ -83,18 +85,18 @@
   };
 
   /** Show what a form of filters or a search asks for, without leaving the page. */
-  const follow = (form) => {
-    let timer;
-    form.addEventListener("input", () => {
-      const given = [...new FormData(form)].filter(([, value]) => value);
-      document.body.dataset.query = `?${new URLSearchParams(given)}`;
-      document.body.dataset.revision = "stale"; // If this redrawing fails, the next poll does it.
-      clearTimeout(timer);
-      timer = setTimeout(() => {
-        history.replaceState(null, "", document.body.dataset.query);
-        redraw("").catch(() => {});
-      }, TYPING_MILLISECONDS);
-    });
+  const followForm = async ({ target }) => {
+    const form = target.closest(".search, .filters");
+    if (!form) return;
+    await parsed; // A long page can be typed in while its end is still to come.
+    const given = [...new FormData(form)].filter(([, value]) => value);
+    document.body.dataset.query = `?${new URLSearchParams(given)}`;
+    document.body.dataset.revision = "stale"; // If this redrawing fails, the next poll does it.
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => {
+      history.replaceState(null, "", document.body.dataset.query);
+      redraw("").catch(() => {});
+    }, TYPING_MILLISECONDS);
   };
 
   /** Read out the point of a curve that is nearest to the pointer. A phone has no tooltips. */
@@ -125,12 +127,12 @@
 
   // The theme is set before the first paint, so that the page does not flash.
   root.dataset.theme = withStorage((storage) => storage.getItem("arena-theme")) ?? "";
-  addEventListener("DOMContentLoaded", () => {
+  addEventListener("input", followForm);
+  parsed.then(() => {
     document.getElementById("theme").addEventListener("click", switchTheme);
     for (const button of document.querySelectorAll("[data-sort]")) {
       button.addEventListener("click", () => sortBy(button));
     }
-    document.querySelectorAll(".search, .filters").forEach(follow);
     for (const kind of ["pointerdown", "pointermove"]) addEventListener(kind, readPoint);
     showLocalTimes(document);
     if (document.body.dataset.revision) setTimeout(poll, POLL_MILLISECONDS);

@@ -106,7 +106,11 @@
       this.show();
       // Browsers limit how often the address may change, and a held key would pass that limit.
       clearTimeout(this.addressTimer);
-      this.addressTimer = setTimeout(() => history.replaceState(null, "", this.address), 150);
+      const before = location.hash;
+      this.addressTimer = setTimeout(() => {
+        // An address that the reader has gone to in the meantime stands.
+        if (location.hash === before) history.replaceState(null, "", this.address);
+      }, 150);
     }
 
     play() {
