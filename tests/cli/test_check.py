@@ -20,6 +20,23 @@ def test_an_agent_that_is_kept_to_a_role_is_tried_in_its_seats_alone(cli, tmp_pa
     assert '"defence"' in cli("check", "bot.py as defense", "--game", game, status=2).stderr
 
 
+def test_an_autograder_plays_a_submission_in_its_role_alone(cli, tmp_path):
+    game = Path(__file__).parents[1] / "evaluation/bids.py"
+    (tmp_path / "bot.py").write_text("def act(turn): return 0 if turn.player % 2 else 99")
+    (tmp_path / "broken.py").write_text("def act(turn): return 0 if turn.player % 2 else 1 / 0")
+    (tmp_path / "t.toml").write_text(
+        f"game = '{game}'\ngames = 2\nagents = [{{ name = 'b', use = 'broken.py' }}]\n"
+        "marks = [{ against = 'b', score = 1, points = 7 }]"
+    )
+    done = cli("check", "bot.py as defence", "--tournament=t.toml", "--format=gradescope")
+    assert json.loads(done.stdout)["score"] == 7
+
+
+def test_the_working_folder_is_checked_under_its_own_name(cli, tmp_path):
+    (tmp_path / "agent.py").write_text("def act(turn): return turn.legal_actions[0]")
+    assert f"{tmp_path.name} in tic_tac_toe" in cli("check", ".", "--game=tic_tac_toe").stdout
+
+
 def test_a_sound_agent_passes_every_check(cli, tmp_path):
     (tmp_path / "bot.py").write_text("def act(turn): return turn.rng.choice(turn.legal_actions)")
     done = cli("check", "bot.py", "--game", "kuhn_poker", "--format", "json")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.core.arrays import Float32Array, Int64Array
+from arena.search.jit.arrays import copy_array
 from arena.search.jit.decorators import inner_kernel
 
 
@@ -32,8 +33,7 @@ def slot_of(cache: EvaluationCache, key: int) -> int:
 def store(cache: EvaluationCache, key: int, logits: Float32Array, value: float) -> None:
     slot = slot_of(cache, key)
     cache.keys[slot] = key
-    for action, logit in enumerate(logits):
-        cache.outputs[slot, action] = logit
+    copy_array(logits, cache.outputs[slot])
     cache.outputs[slot, -1] = value
 
 

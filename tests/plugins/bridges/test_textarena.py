@@ -1,5 +1,6 @@
 import random
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -44,6 +45,13 @@ def test_a_match_replays_and_leaves_the_global_generator_alone(name, players):
     assert (game.players, last.actors, last.returns) == (players, (), play.returns)
     assert game.draw(last) and game.draw(last, 0) != game.draw(last, 1)
     assert random.getstate() == before
+
+
+def test_it_does_not_seed_the_generator_of_an_inline_agents_pytorch(monkeypatch):
+    game, torch = load_game('textarena(env="TicTacToe-v0")'), Mock()
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    play_match(game, [InlineSeat(RandomAgent) for _ in range(2)], range(2), 3)
+    assert torch.mock_calls == []
 
 
 def test_a_game_that_goes_on_and_on_is_drawn():
