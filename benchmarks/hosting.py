@@ -114,9 +114,12 @@ def false_timeouts(moves=10_000):
 
 
 def sandbox_cost(games=6_000):
-    """Whole commands of random Connect Four on one core. Medians of three turns."""
+    """Whole commands between random drop-in files, on one core. Medians of three turns."""
     turns = [
-        [games / random_tournament(games, level).seconds for level in ("sandbox", "process")]
+        [
+            games / random_tournament(games, level, use="single.py").seconds
+            for level in ("sandbox", "process")
+        ]
         for _ in range(3)
     ]
     sandbox, process = map(median, zip(*turns, strict=True))

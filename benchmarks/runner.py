@@ -15,6 +15,11 @@ from benchmarks import PEERS, Figure
 from benchmarks.commands import arena, one_core, run, start_up_seconds
 
 DEMO = Path(__file__).parents[1] / "tournaments/demo.toml"
+ONE_AT_A_TIME = """
+def act(turn):
+    return turn.legal_actions[int(turn.rng.random() * len(turn.legal_actions))]
+"""
+"""What `random` does, as a drop-in file with no `act_batch`: each move is a message of its own."""
 KAGGLE = """
 import sys, time
 sys.path.append({peers!r})
@@ -36,12 +41,13 @@ def measure():
     yield from scaling()
 
 
-def random_tournament(games, isolation, memory=False):
-    """A whole `arena tournament run` of two `random` agents at Connect Four, in a new database."""
+def random_tournament(games, isolation, memory=False, use="random"):
+    """A whole `arena tournament run` of two random agents at Connect Four, in a new database."""
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "single.py").write_text(ONE_AT_A_TIME)
         Path(folder, "cup.toml").write_text(
             f'game = "connect_four"\ngames = {games}\nisolation = "{isolation}"\n'
-            'agents = [{ use = "random", name = "one" }, { use = "random", name = "other" }]\n'
+            f'agents = [{{ use = "{use}", name = "one" }}, {{ use = "{use}", name = "other" }}]\n'
         )
         command = arena("tournament", "run", "cup.toml", "--db", "cup.db", "--format", "json")
         cost = run(command, memory, cwd=folder)
@@ -63,7 +69,8 @@ def inline(games=50_000):
     turns = [
         (
             games / random_tournament(games, "inline").seconds,
-            games // 5 / random_tournament(games // 5, "process").seconds,
+            games / random_tournament(games, "process").seconds,
+            games // 10 / random_tournament(games // 10, "process", use="single.py").seconds,
             openspiel_rate(
                 lambda player: UniformRandomBot(player, np.random.RandomState(player)), games // 5
             ),
@@ -71,7 +78,7 @@ def inline(games=50_000):
         )
         for _ in range(3)
     ]
-    ours, apart, python, native = map(median, zip(*turns, strict=True))
+    ours, apart, singly, python, native = map(median, zip(*turns, strict=True))
     yield Figure(
         "Random Connect Four games a second, inline, recorded and rated, against OpenSpiel's "
         "`evaluate_bots` with Python bots",
@@ -83,6 +90,8 @@ def inline(games=50_000):
     yield Figure("The same, against its all-C++ bots", "", result, None)
     result, met = f"{apart / python:.2f} times ({apart:,.0f})", apart >= 0.45 * python
     yield Figure("With process isolation, against those Python bots", "0.45 times", result, met)
+    result = f"{singly / python:.2f} times ({singly:,.0f})"
+    yield Figure("The same for a drop-in file without `act_batch`", "", result, None)
 
 
 def isolated(games=20_000, peer_games=100):

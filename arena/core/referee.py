@@ -151,9 +151,13 @@ class Referee:
                 return None
 
     def request(self, player: int) -> Request:
-        limits, clocks = self._limits[player], tuple(self._clocks)
-        seconds = min(limits.move_seconds, clocks[player].seconds if clocks else inf)
-        return self.episode.request(player, seconds + limits.margin_seconds, clocks)
+        limits, clocks, episode = self._limits[player], tuple(self._clocks), self.episode
+        seconds = (
+            min(limits.move_seconds, clocks[player].seconds) if clocks else limits.move_seconds
+        )
+        seconds += limits.margin_seconds
+        history = episode.histories[player]
+        return make_request(self._game, episode.state, player, history, seconds, clocks)
 
     def ask(self, player: int) -> Reply | None:
         """One player's reply, or None if it forfeits or resigns."""
@@ -198,14 +202,15 @@ class Referee:
         """Take the step that the actors' replies make, unless one of them has lost."""
         if self._forfeits or self._ruling:
             return
-        for player, (_, _, seconds) in zip(actors, replies, strict=False):
-            self._spend(player, seconds)
         if len(replies) == 1:
             action, info, seconds = replies[0]
+            self._spend(actors[0], seconds)
             self._step(actors, (action,), seconds, info)
             infos: Sequence[Any] = (info,)
         else:
             actions, infos, times = zip(*replies, strict=True)
+            for player, seconds in zip(actors, times, strict=True):
+                self._spend(player, seconds)
             self._step(actors, actions, times, infos if any(infos) else None)
         if self._adjudicator and (state := self.episode.state).actors:
             self._ruling = self._adjudicator.judge(state, actors, infos)

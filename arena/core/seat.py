@@ -129,7 +129,7 @@ def check_reply(request: Request, reply: Reply) -> Reply:
 
 
 def batch_seconds(items: Sequence[BatchItem]) -> float:
-    return min(item.request.seconds for item in items)
+    return min([item.request.seconds for item in items])
 
 
 def share_time(
@@ -140,7 +140,8 @@ def share_time(
         raise timeout(allowed, f"answer {len(items)} turns")
     if len(answers) != len(items):
         raise Fault("illegal", f"gave {len(answers)} answers to {len(items)} turns")
-    return [_new_tuple(Reply, (*answer, seconds / len(items))) for answer in answers]
+    share = seconds / len(items)
+    return [_new_tuple(Reply, (action, info, share)) for action, info in answers]
 
 
 def timeout(seconds: float, task: str, detail: str = "", game_method: str = "") -> Fault:
@@ -229,15 +230,10 @@ class InlineSeat:
         began, stopwatch, allowed = perf_counter(), self._stopwatch, batch_seconds(items)
         if stopwatch:
             stopwatch.start(began, allowed)
+        game, rng, due = self._game, self._batch_rng, began + allowed - self._margin
         turns = [
-            Turn(
-                self._game,
-                player,
-                *request[:4],
-                partial(self._batch_rng, match, seed),
-                began + allowed - self._margin,
-            )
-            for match, player, seed, request in items
+            Turn(game, player, state, observation, legal, history, partial(rng, match, seed), due)
+            for match, player, seed, (state, observation, legal, history, _, _) in items
         ]
         try:
             answers = list(map(_read_answer, self.agent.act_batch(turns), turns))  # type: ignore[union-attr]
@@ -348,6 +344,8 @@ def as_action(game: Game, player: int, legal_actions: Sequence[int], answer: Any
 
 
 def _read_answer(answer: Any, turn: Turn) -> tuple[Any, Info | None]:
+    if type(answer) is int and answer in turn.legal_actions:
+        return answer, None
     info = None
     if isinstance(answer, Decision):
         answer, info = answer.action, clean_info(answer.info, answer.text)

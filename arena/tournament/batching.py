@@ -23,8 +23,8 @@ MAX_BATCH = 256
 GROUP_SECONDS = 5.0
 """About how long a group of matches may take, since none of them is stored before it ends."""
 
-
 _log = logging.getLogger("arena")
+_new_tuple = tuple.__new__  # Makes a named tuple without a call to Python code.
 
 
 class Batcher:
@@ -42,14 +42,21 @@ class Batcher:
             for index, program in enumerate(setup.programs)
             if program.batches and is_allowed and not program.limits
         }
+        self._gaining = {
+            index
+            for index in self._programs
+            if setup.isolation != "inline" or not setup.programs[index].is_trivial
+        }
+        """A match with none of these is quicker alone."""
 
     def play(self, jobs: Sequence[object]) -> dict[int, Play]:
         """The results of those that it could play together, by their places in `jobs`."""
-        if not self._programs or len(chosen := self._choose(jobs)) < 2:
+        if not self._gaining or len(chosen := self._choose(jobs)) < 2:
             return {}
         began, group = perf_counter(), _Group(self._context, chosen)
         plays = group.play()
         self._programs -= group.failed
+        self._gaining -= group.failed
         self._size = max(FIRST_GROUP, int(len(plays) * GROUP_SECONDS / (perf_counter() - began)))
         return plays
 
@@ -59,6 +66,8 @@ class Batcher:
         for place, job in enumerate(jobs):
             if isinstance(job, MatchSpec) and self._programs.issuperset(job.programs):
                 if len(set(job.programs)) < len(job.programs):  # Each seat needs its own instance.
+                    continue
+                if self._gaining.isdisjoint(job.programs):
                     continue
                 seated.update(job.programs)
                 if len(seated) > self._context.setup.capacity or len(chosen) == self._size:
@@ -152,12 +161,10 @@ class _Group:
         return program not in self._out
 
     def _advance(self, match: _Match) -> None:
-        match.actors, match.replies = match.referee.advance(), {}
+        match.actors = match.referee.advance()
         for player in match.actors:
-            item = BatchItem(
-                match.place, player, match.seeds[player], match.referee.request(player)
-            )
-            self._turns[match.spec.programs[player]].append((match, item))
+            item = match.place, player, match.seeds[player], match.referee.request(player)
+            self._turns[match.spec.programs[player]].append((match, _new_tuple(BatchItem, item)))
         if not match.actors:
             self._finished.append(match)
             self._begin_next(self._waiting[self._secret(match.spec)])
@@ -170,10 +177,14 @@ class _Group:
                 match.dropped = True
             return
         for (match, item), reply in zip(turns, replies, strict=True):
-            match.replies[item.player] = reply
-            if len(match.replies) == len(match.actors):
-                match.referee.record(match.actors, [match.replies[one] for one in match.actors])
-                self._advance(match)
+            actors, given = match.actors, [reply]
+            if len(actors) > 1:
+                match.replies[item.player] = reply
+                if len(match.replies) < len(actors):
+                    continue
+                given = list(map(match.replies.pop, actors))
+            match.referee.record(actors, given)
+            self._advance(match)
 
     def _replies(self, program: int, turns: list[tuple[_Match, BatchItem]]) -> list[Reply] | None:
         if program in self._out or not turns:

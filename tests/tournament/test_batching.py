@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from itertools import permutations
+from itertools import combinations, permutations
 
 import pytest
 
@@ -126,3 +126,17 @@ def test_a_tournament_stores_the_same_matches_with_any_workers(cli, tmp_path):
         rows = json.loads(cli("matches", "list", "--db", f"{number}.db", "--format", "json").stdout)
         stored.append({row["id"]: row["moves"] for row in rows})
     assert stored[0] == stored[1] and len(stored[0]) == 90
+
+
+@pytest.mark.parametrize(
+    ("isolation", "pairs"), [("inline", {(0, 2), (1, 2)}), ("process", {(0, 1), (0, 2), (1, 2)})]
+)
+def test_random_joins_a_batch_wherever_that_saves_time(tmp_path, isolation, pairs):
+    specs = "random", "random", "ppo"
+    programs = tuple(prepare_one(spec, tmp_path / "snapshots") for spec in specs)
+    seatings = [seats for _ in range(4) for seats in combinations(range(3), 2)]
+    jobs = [MatchSpec(str(n), seats, n, (), None, n) for n, seats in enumerate(seatings)]
+    with WorkerContext(Setup("connect_four", Limits(10), isolation, programs, 1, 8)) as context:
+        together = Batcher(context).play(jobs)
+        assert {seatings[place] for place in together} == pairs
+        assert outcomes(together.values()) == outcomes(jobs[at].run(context) for at in together)

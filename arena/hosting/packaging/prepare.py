@@ -295,7 +295,10 @@ def _installed_agent(spec: Spec, copier: Copier) -> Program:
         program = Program(str(spec), "", str(spec), factory=_reference(spec.target, factory))
         batches = callable(getattr(factory, "act_batch", None)) and not copier.server
         program = replace(
-            program, libraries=libraries_of(program.factory, factory), batches=batches
+            program,
+            libraries=libraries_of(program.factory, factory),
+            batches=batches,
+            is_trivial=program.is_built_in and getattr(factory, "is_trivial", False),
         )
         identity = {"agent": spec.target, "version": str(getattr(factory, "version", 1))}
         if isinstance(factory, type) and issubclass(factory, External):

@@ -36,6 +36,8 @@ class Program:
     """The modules that may be imported before its process is forked."""
     batches: bool = False
     """Whether it may have `act_batch`. Only starting it tells for sure."""
+    is_trivial: bool = False
+    """Whether its moves cost so little that a batch saves only the messages to its process."""
     takes_openings: bool = True
     limits: Limits | None = None
     """Those that it plays under, if they are not the tournament's."""
@@ -53,6 +55,9 @@ class Program:
     """Whether a pattern found it. It must then make a move to count as loaded."""
     endpoint: Endpoint | None = None
     """The server that chooses its moves, if it is a `Remote` agent."""
+
+    def __hash__(self) -> int:
+        return hash(self.version)  # Every seat of every match looks its program up.
 
     @property
     def is_built_in(self) -> bool:

@@ -161,9 +161,10 @@ class _Match:
         for match, player, seed, message in messages:
             if match not in self._batched:
                 self._batched[match] = _View(self._game, player)
-            items.append(BatchItem(match, player, seed, self._batched[match].request(message)))
+            request = self._batched[match].request(message)
+            items.append(_new_tuple(BatchItem, (match, player, seed, request)))
         replies = self._seat.act_batch(items)
-        spent = sum(reply.seconds for reply in replies)
+        spent = replies[0].seconds * len(replies)
         return encode_line("actions", [reply[:2] for reply in replies], spent)
 
     def finish(self, steps: Steps) -> bytes:

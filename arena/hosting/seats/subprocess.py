@@ -123,7 +123,7 @@ class SubprocessSeat:
 
     def act_batch(self, items: Sequence[BatchItem]) -> list[Reply]:
         began, seconds = perf_counter(), batch_seconds(items)
-        messages = [(*item[:3], self._batch_message(item.request, item.match)) for item in items]
+        messages = list(map(self._batch_message, items))
         reply = self._ask((ACT_BATCH, messages), seconds, f"answer {len(items)} turns")
         match _parse(reply):
             case ["actions", list(answers), float(claimed)] if claimed >= 0:
@@ -131,7 +131,7 @@ class SubprocessSeat:
                     answers = [
                         (
                             as_action(self._game, player, request.legal_actions, answer),
-                            clean_info(info),
+                            None if info is None else clean_info(info),
                         )
                         for (answer, info), (_, player, _, request) in zip(
                             answers, items, strict=True
@@ -157,11 +157,12 @@ class SubprocessSeat:
         printed = process.output.take()
         return printed and self._shorten_paths(printed)
 
-    def _batch_message(self, request: Request, match: int) -> tuple[Any, ...]:
-        state, observation, legal, history, seconds, clocks = request
+    def _batch_message(self, item: BatchItem) -> tuple[Any, ...]:
+        match, player, seed, (state, observation, legal, history, seconds, clocks) = item
         steps = [*map(tuple, history[self._sent_by_match.get(match, 0) :])]
         self._sent_by_match[match] = len(history)
-        return ACT, steps, observation if state is None else None, legal, seconds, clocks
+        shown = observation if state is None else None
+        return match, player, seed, (ACT, steps, shown, legal, seconds, clocks)
 
     def _charged(self, claimed: float, began: float, request: Request) -> float:
         """The time to charge for a move that the process says took `claimed`."""

@@ -1,5 +1,6 @@
 """The baseline that every agent should beat."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from arena.core.agent import Agent, Turn
@@ -11,6 +12,8 @@ from arena.core.game import Game
 class RandomAgent(Agent):
     """Plays a uniformly random legal action."""
 
+    is_trivial = True
+
     def start(self, game: Game, player: int) -> None:
         if not can_play_randomly(game):
             raise InputError(f"{game} can neither list its actions nor offers `sample_action`")
@@ -20,6 +23,10 @@ class RandomAgent(Agent):
             return turn.game.sample_action(turn.observation, turn.player, turn.rng)
         # Twenty times quicker than `rng.choice`, which first makes an array of its argument.
         return actions[int(turn.rng.random() * len(actions))]
+
+    def act_batch(self, turns: Sequence[Turn]) -> list[Any]:
+        """Offered so that a network's matches against this baseline can be batched."""
+        return list(map(self.act, turns))
 
     def exact_policy(self, turn: Turn) -> list[float]:
         return [1 / len(turn.legal_actions)] * len(turn.legal_actions)

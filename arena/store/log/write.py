@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from math import floor
 from typing import Any
 
 from pydantic_core import to_json
@@ -138,7 +139,7 @@ def _limits_json(limits: Limits) -> str:
 
 
 def _microseconds(steps: Sequence[Any]) -> list[Any]:
-    return [_microseconds(step) if type(step) is tuple else int(step * 1e6 + 0.5) for step in steps]
+    return [_microseconds(one) if type(one) is tuple else floor(one * 1e6 + 0.5) for one in steps]
 
 
 def sample_and_game_keys(match: Match) -> tuple[int, int]:
