@@ -37,16 +37,17 @@ class Batcher:
         is_allowed = not (setup.isolation == "sandbox" and context.game.has_chance)
         # On a game clock, a result would depend on how many other turns shared a batch's time.
         is_allowed &= setup.limits.game_seconds == inf
+        trivial = {index for index, program in enumerate(setup.programs) if program.is_trivial}
         self._programs = {
             index
             for index, program in enumerate(setup.programs)
             if program.batches and is_allowed and not program.limits
         }
-        self._gaining = {
-            index
-            for index in self._programs
-            if setup.isolation != "inline" or not setup.programs[index].is_trivial
-        }
+        # Only a game with kernels is known to be small and quick. Another may hold a simulator for
+        # each match, and nobody who entered `random` asked for hundreds of those.
+        if not context.game.offers("kernels"):
+            self._programs -= trivial
+        self._gaining = self._programs - (trivial if setup.isolation == "inline" else set())
         """A match with none of these is quicker alone."""
 
     def play(self, jobs: Sequence[object]) -> dict[int, Play]:
@@ -197,8 +198,10 @@ class _Group:
             ]
         except Fault as fault:
             self.failed.add(program)
-            name = self._context.setup.programs[program].name
-            _log.warning("%s will play one match at a time: in a batch it %s", name, fault.reason)
+            if not (own := self._context.setup.programs[program]).is_trivial:
+                _log.warning(
+                    "%s will play one match at a time: in a batch it %s", own.name, fault.reason
+                )
         except Unavailable:
             pass
         return None

@@ -140,3 +140,10 @@ def test_random_joins_a_batch_wherever_that_saves_time(tmp_path, isolation, pair
         together = Batcher(context).play(jobs)
         assert {seatings[place] for place in together} == pairs
         assert outcomes(together.values()) == outcomes(jobs[at].run(context) for at in together)
+
+
+def test_random_does_not_open_many_matches_of_a_game_that_may_be_large(tmp_path):
+    programs = (prepare_one("random", tmp_path / "snapshots"),) * 2
+    jobs = [MatchSpec(str(n), (0, 1), n, (), None, n) for n in range(4)]
+    with WorkerContext(Setup("go(size=5)", Limits(10), "process", programs, 1, 8)) as context:
+        assert Batcher(context).play(jobs) == {}
