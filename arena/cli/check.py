@@ -38,6 +38,7 @@ class CheckFormat(StrEnum):
 
 
 @commands.command()
+@flags.with_group
 def check(
     spec: Annotated[
         str | None,
@@ -54,14 +55,6 @@ def check(
         typer.Option(metavar="FILE", help="Take this file's game, limits, languages and marks."),
     ] = None,
     isolation: flags.Isolation = None,
-    move_seconds: flags.MoveSeconds = None,
-    game_seconds: flags.GameSeconds = None,
-    increment_seconds: flags.IncrementSeconds = None,
-    clock: flags.Clock = None,
-    margin_seconds: flags.MarginSeconds = None,
-    startup_seconds: flags.StartupSeconds = None,
-    memory_mb: flags.MemoryMb = None,
-    threads: flags.Threads = None,
     python: Annotated[str | None, typer.Option(metavar="PATH", help="Its own Python.")] = None,
     seconds: Annotated[
         float | None,
@@ -72,6 +65,8 @@ def check(
     format: Annotated[
         CheckFormat, typer.Option("--format", help="gradescope is an autograder's results.json.")
     ] = CheckFormat.TABLE,
+    *,
+    limits: flags.Limits,
 ) -> None:
     """Say whether an agent loads, plays legally, fits the limits and repeats under one seed.
 
@@ -96,18 +91,8 @@ def check(
     from arena.tournament.sides import check_role
     from arena.tournament.submission_rules import read_rules
 
-    limits = flags.as_keys(
-        move_seconds=move_seconds,
-        game_seconds=game_seconds,
-        increment_seconds=increment_seconds,
-        clock=clock,
-        margin_seconds=margin_seconds,
-        startup_seconds=startup_seconds,
-        memory_mb=memory_mb,
-        threads=threads,
-    )
     # Read as a tournament's keys, so that the defaults are the ones that it will meet there.
-    given = flags.as_keys(game=game, isolation=isolation, limits=limits)
+    given = flags.as_keys(game=game, isolation=isolation, limits=limits.limit_keys())
     config = load_config(tournament or {"game": "", "agents": []}, given)
     # A student need not have the compilers that the rest of the class uses.
     keys, accepted = config.keys, read_rules(config, needs_tools=False)

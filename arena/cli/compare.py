@@ -24,7 +24,7 @@ commands = typer.Typer()
 
 
 @commands.command()
-@flags.with_play
+@flags.with_group
 def compare(
     new: Annotated[str, typer.Argument(metavar="NEW", help="The agent on trial.")],
     old: Annotated[str, typer.Argument(metavar="OLD", help="The agent that it must beat.")],

@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import wraps
 from glob import glob
 from os.path import expanduser
@@ -130,15 +130,9 @@ MixedTeams = Annotated[
 
 
 @dataclass(frozen=True)
-class Play:
-    """How matches are played, and where."""
+class Limits:
+    """What each agent may spend."""
 
-    seed: Seed = None
-    random_plies: RandomPlies = None
-    openings: Openings = None
-    opening_order: OpeningOrder = None
-    opening_plies: OpeningPlies = None
-    isolation: Isolation = None
     move_seconds: MoveSeconds = None
     game_seconds: GameSeconds = None
     increment_seconds: IncrementSeconds = None
@@ -147,6 +141,22 @@ class Play:
     startup_seconds: StartupSeconds = None
     memory_mb: MemoryMb = None
     threads: Threads = None
+
+    def limit_keys(self) -> dict[str, Any]:
+        """As a tournament file's `[limits]`."""
+        return as_keys(**{field.name: getattr(self, field.name) for field in fields(Limits)})
+
+
+@dataclass(frozen=True)
+class Play(Limits):
+    """How matches are played, and where."""
+
+    seed: Seed = None
+    random_plies: RandomPlies = None
+    openings: Openings = None
+    opening_order: OpeningOrder = None
+    opening_plies: OpeningPlies = None
+    isolation: Isolation = None
     resign: Resign = None
     draw: Draw = None
     max_moves: MaxMoves = None
@@ -175,16 +185,7 @@ class Play:
                 order=self.opening_order,
                 plies=self.opening_plies,
             ),
-            limits=as_keys(
-                move_seconds=self.move_seconds,
-                game_seconds=self.game_seconds,
-                increment_seconds=self.increment_seconds,
-                clock=self.clock,
-                margin_seconds=self.margin_seconds,
-                startup_seconds=self.startup_seconds,
-                memory_mb=self.memory_mb,
-                threads=self.threads,
-            ),
+            limits=self.limit_keys(),
             adjudication=as_keys(
                 resign=_rule_keys("--resign", self.resign),
                 draw=_rule_keys("--draw", self.draw),
@@ -196,19 +197,21 @@ class Play:
         )
 
 
-def with_play(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Play` in place of a command's parameter `play`."""
-    fields = inspect.signature(Play).parameters
+def with_group(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of a command's `Limits` or `Play` in place of that parameter."""
+    declared = inspect.signature(command, eval_str=True).parameters.values()
+    (group,) = (own for own in declared if own.annotation in (Limits, Play))
+    members = inspect.signature(group.annotation).parameters
     parameters = [
         shown.replace(kind=shown.KEYWORD_ONLY)
-        for name, own in inspect.signature(command, eval_str=True).parameters.items()
-        for shown in (fields.values() if name == "play" else [own])
+        for own in declared
+        for shown in (members.values() if own is group else [own])
     ]
 
     @wraps(command)
     def gathered(**given: Any) -> None:
-        play = Play(**{name: given.pop(name) for name in fields})
-        command(play=play, **given)
+        given[group.name] = group.annotation(**{name: given.pop(name) for name in members})
+        command(**given)
 
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -72,7 +72,7 @@ def gradebook(
 
 
 @commands.command()
-@flags.with_play
+@flags.with_group
 def borderline(
     file: Annotated[Path, typer.Argument(help="The tournament file.")],
     games: Annotated[

@@ -33,7 +33,7 @@ commands.add_typer(group, name="tournament")
 
 
 @group.command()
-@flags.with_play
+@flags.with_group
 def run(
     file: Annotated[Path | None, typer.Argument(help="A tournament file (TOML).")] = None,
     game: Annotated[str | None, typer.Option(metavar="SPEC", help="The game.")] = None,

@@ -18,7 +18,7 @@ commands = typer.Typer()
 
 
 @commands.command()
-@flags.with_play
+@flags.with_group
 def tune(
     spec: Annotated[
         str, typer.Argument(metavar="SPEC", help="An agent with ranges: 'bot.py(c=0.5..3)'.")

@@ -1,6 +1,6 @@
 """Teams and roles: checking what a game declares, and scoring a match by its teams."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from arena.core.errors import InputError
 from arena.core.game import Game
@@ -14,16 +14,20 @@ def teams_of(game: Game) -> Teams:
     if (declared := game.teams) is None:
         return ()
     try:
-        teams = tuple(sorted(tuple(sorted(team)) for team in declared))
-        is_whole = sorted(seat for team in teams for seat in team) == list(range(game.players))
-    except TypeError:
-        is_whole = False
-    if not is_whole or not all(teams):
+        return checked_teams(declared, game.players)
+    except (InputError, TypeError):
         raise InputError(
             f"the game {game} has teams = {declared!r}, which should hold each of the seats 0 to "
             f"{game.players - 1} once, as ((0, 2), (1, 3)) does for four"
-        )
-    return teams if len(teams) < game.players else ()
+        ) from None
+
+
+def checked_teams(given: Iterable[Iterable[int]], players: int) -> Teams:
+    """Teams in order, or none if each has one seat. Raises `InputError` unless they seat all."""
+    teams = tuple(sorted(tuple(sorted(team)) for team in given))
+    if sorted(seat for team in teams for seat in team) != list(range(players)) or not all(teams):
+        raise InputError(f"teams: should hold each of the seats 0 to {players - 1} once")
+    return teams if len(teams) < players else ()
 
 
 def roles_of(game: Game) -> tuple[str, ...]:

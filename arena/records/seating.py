@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from arena.core.errors import InputError
 from arena.core.match import Pool
-from arena.core.teams import Teams
+from arena.core.teams import Teams, checked_teams
 from arena.records.checks import check_name
 
 _TEAMS, _ROLES = TypeAdapter(Teams), TypeAdapter(tuple[str, ...])
@@ -35,14 +35,11 @@ def checked_seating(
     teams: Sequence[Sequence[int]], roles: Sequence[str], players: int
 ) -> tuple[Teams, tuple[str, ...]]:
     """Teams and roles as a pool holds them. Raises `InputError` unless they fit the seats."""
-    seats = sorted(seat for team in teams for seat in team)
-    if teams and (seats != list(range(players)) or not all(teams)):
-        raise InputError(f"teams: should hold each of the seats 0 to {players - 1} once")
+    in_order = checked_teams(teams, players) if teams else ()
     if roles and len(roles) != players:
         raise InputError(f"roles: should have {players} values")
     for role in roles:
         check_name(role, "a role's name")
         if not role.isprintable():
             raise InputError("a role's name holds a control character")
-    in_order = tuple(sorted(tuple(sorted(team)) for team in teams))
-    return in_order if len(teams) < players else (), tuple(roles)
+    return in_order, tuple(roles)
