@@ -66,7 +66,7 @@ def check(
         CheckFormat, typer.Option("--format", help="gradescope is an autograder's results.json.")
     ] = CheckFormat.TABLE,
     *,
-    limits: flags.Limits,
+    limits: flags.LimitFlags,
 ) -> None:
     """Say whether an agent loads, plays legally, fits the limits and repeats under one seed.
 

@@ -130,7 +130,7 @@ MixedTeams = Annotated[
 
 
 @dataclass(frozen=True)
-class Limits:
+class LimitFlags:
     """What each agent may spend."""
 
     move_seconds: MoveSeconds = None
@@ -144,11 +144,11 @@ class Limits:
 
     def limit_keys(self) -> dict[str, Any]:
         """As a tournament file's `[limits]`."""
-        return as_keys(**{field.name: getattr(self, field.name) for field in fields(Limits)})
+        return as_keys(**{field.name: getattr(self, field.name) for field in fields(LimitFlags)})
 
 
 @dataclass(frozen=True)
-class Play(Limits):
+class Play(LimitFlags):
     """How matches are played, and where."""
 
     seed: Seed = None
@@ -198,9 +198,9 @@ class Play(Limits):
 
 
 def with_group(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of a command's `Limits` or `Play` in place of that parameter."""
+    """Show Typer the fields of a command's `LimitFlags` or `Play` in place of that parameter."""
     declared = inspect.signature(command, eval_str=True).parameters.values()
-    (group,) = (own for own in declared if own.annotation in (Limits, Play))
+    (group,) = (own for own in declared if own.annotation in (LimitFlags, Play))
     members = inspect.signature(group.annotation).parameters
     parameters = [
         shown.replace(kind=shown.KEYWORD_ONLY)

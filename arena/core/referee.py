@@ -151,13 +151,9 @@ class Referee:
                 return None
 
     def request(self, player: int) -> Request:
-        limits, clocks, episode = self._limits[player], tuple(self._clocks), self.episode
-        seconds = (
-            min(limits.move_seconds, clocks[player].seconds) if clocks else limits.move_seconds
-        )
-        seconds += limits.margin_seconds
-        history = episode.histories[player]
-        return make_request(self._game, episode.state, player, history, seconds, clocks)
+        limits, clocks = self._limits[player], tuple(self._clocks)
+        seconds = min(limits.move_seconds, clocks[player].seconds if clocks else inf)
+        return self.episode.request(player, seconds + limits.margin_seconds, clocks)
 
     def ask(self, player: int) -> Reply | None:
         """One player's reply, or None if it forfeits or resigns."""

@@ -6,7 +6,7 @@ action, or a JSON list.
 | Request                                           | Reply                                  |
 |---------------------------------------------------|----------------------------------------|
 | (program, limits, game), once                     | READY                                  |
-| (START, player, seed)                             | READY, READY_NO_FINISH or READY_BATCH  |
+| (START, player, seed)                             | one of STARTED                         |
 | (ACT, steps, observation, legal, seconds, clocks) | 3, or ["action", 3, info, seconds]     |
 | (ACT_BATCH, [(match, player, seed, an ACT), ...]) | ["actions", [[3, info], ...], seconds] |
 | (FINISH, steps)                                   | READY or NOT_REUSABLE                  |
@@ -18,16 +18,29 @@ All but FINISH may also get
 
 import json
 import signal
+from typing import NamedTuple
 
 from arena.core.errors import GameError, MachineError, Unavailable
+
+
+class Started(NamedTuple):
+    """What a process says of an agent that it has started."""
+
+    batches: bool
+    """Whether it has `act_batch`."""
+    needs_finish: bool
+    """False if it has nothing to do when the match ends, which saves a round trip."""
+
 
 START, ACT, ACT_BATCH, FINISH = range(4)
 
 READY = b'["ready"]\n'
-READY_NO_FINISH = b'["ready", "no finish"]\n'
-"""The agent has nothing to do when the match ends, which saves a round trip."""
-READY_BATCH = b'["ready", "batch"]\n'
-"""The agent has `act_batch`."""
+STARTED = {
+    Started(batches=False, needs_finish=True): READY,
+    Started(batches=False, needs_finish=False): b'["ready", "no finish"]\n',
+    Started(batches=True, needs_finish=True): b'["ready", "batch"]\n',
+    Started(batches=True, needs_finish=False): b'["ready", "batch", "no finish"]\n',
+}
 NOT_REUSABLE = b'["not reusable"]\n'
 """The agent has left a thread or a child running."""
 

@@ -48,7 +48,7 @@ class Batcher:
         if not context.game.offers("kernels"):
             self._programs -= trivial
         self._gaining = self._programs - (trivial if setup.isolation == "inline" else set())
-        """A match with none of these is quicker alone."""
+        """The programs that a batch makes quicker. A match without one is played alone."""
 
     def play(self, jobs: Sequence[object]) -> dict[int, Play]:
         """The results of those that it could play together, by their places in `jobs`."""
@@ -198,6 +198,7 @@ class _Group:
             ]
         except Fault as fault:
             self.failed.add(program)
+            # The user can do nothing about `random`, and did not ask for it to be batched.
             if not (own := self._context.setup.programs[program]).is_trivial:
                 _log.warning(
                     "%s will play one match at a time: in a batch it %s", own.name, fault.reason

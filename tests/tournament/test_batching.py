@@ -6,8 +6,11 @@ from itertools import combinations, permutations
 
 import pytest
 
+from arena import load_game
 from arena.core.limits import Limits
+from arena.core.seat import InlineSeat
 from arena.hosting.packaging.prepare import prepare_one
+from arena.plugins.agents.random import RandomAgent
 from arena.tournament.batching import Batcher
 from arena.tournament.dispatch import run_slice
 from arena.tournament.jobs import MatchSpec, Setup, WorkerContext
@@ -140,6 +143,16 @@ def test_random_joins_a_batch_wherever_that_saves_time(tmp_path, isolation, pair
         together = Batcher(context).play(jobs)
         assert {seatings[place] for place in together} == pairs
         assert outcomes(together.values()) == outcomes(jobs[at].run(context) for at in together)
+
+
+def test_an_agent_that_extends_random_has_an_instance_for_each_match():
+    class Cautious(RandomAgent):
+        pass
+
+    seats = InlineSeat(RandomAgent), InlineSeat(Cautious)
+    for seat in seats:
+        seat.start(load_game("tic_tac_toe"), 0, 0)
+    assert [seat.batches for seat in seats] == [True, False]
 
 
 def test_random_does_not_open_many_matches_of_a_game_that_may_be_large(tmp_path):

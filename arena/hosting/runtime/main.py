@@ -24,11 +24,11 @@ from arena.hosting.protocol import (
     FAILURES,
     NOT_REUSABLE,
     READY,
-    READY_BATCH,
-    READY_NO_FINISH,
     SHOW_STACK,
     SMALL_READ,
     START,
+    STARTED,
+    Started,
     encode_line,
 )
 from arena.hosting.runtime.loader import Loader
@@ -145,9 +145,7 @@ class _Match:
         if not self._loader.program.is_built_in:
             self._loader.seed(seed)
         self._seat.start(self._game, self._player, seed)
-        if self._seat.batches:
-            return READY_BATCH
-        return READY if self._loader.needs_finish else READY_NO_FINISH
+        return STARTED[Started(self._seat.batches, self._loader.needs_finish)]
 
     def act(self, message: Act) -> bytes:
         action, info, spent = self._seat.act(self._view.request(message))

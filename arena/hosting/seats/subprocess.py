@@ -41,9 +41,8 @@ from arena.hosting.protocol import (
     FAILURES,
     FINISH,
     READY,
-    READY_BATCH,
-    READY_NO_FINISH,
     START,
+    STARTED,
 )
 from arena.hosting.stopwatch import QUICK_SECONDS
 
@@ -55,6 +54,7 @@ FINISH_SECONDS = 2.0
 SERVER_GRACE_SECONDS = 2.0
 """Beyond its time for retrying, for an agent to say that its model's server has failed."""
 
+_STARTED = {line: started for started, line in STARTED.items()}
 _MAX_DIGITS = 20
 _OWN_FRAME = f'File "{Path(arena.__file__).parent}/'
 
@@ -92,10 +92,10 @@ class SubprocessSeat:
         self._shorten_paths = (self._copy.program if self._copy else self._program).shorten_paths
         began, limits = perf_counter(), self._program.limits or self._pool.limits
         reply = self._ask((START, player, seed), limits.startup_seconds, "start")
-        self._needs_finish = reply != READY_NO_FINISH or not self._program.is_built_in
-        self.batches = reply == READY_BATCH
-        if reply != READY and self._needs_finish and not self.batches:
+        if (started := _STARTED.get(reply)) is None:
             raise self._read_fault(reply)
+        self.batches = started.batches
+        self._needs_finish = started.needs_finish or not self._program.is_built_in
         if perf_counter() - began > QUICK_MILLISECONDS / 1000:  # It may have started others.
             self._process.stopwatch.recount()
 

@@ -13,6 +13,12 @@ class RandomAgent(Agent):
     """Plays a uniformly random legal action."""
 
     is_trivial = True
+    """Its moves cost next to nothing, so it is batched only where that saves other costs."""
+
+    def __init_subclass__(cls) -> None:
+        # One instance plays all of a batch's matches, and a subclass may keep state for one.
+        if cls.act_batch is RandomAgent.act_batch:
+            cls.act_batch = None  # type: ignore[assignment]
 
     def start(self, game: Game, player: int) -> None:
         if not can_play_randomly(game):
