@@ -102,19 +102,14 @@ class MuZeroSearch:
         self._simulate(self._by_puct)
 
     def run_sequential_halving(
-        self,
-        considered: int,
-        value_scale: float,
-        rng: np.random.Generator,
-        prior_temperature: float = 1.0,
+        self, considered: int, value_scale: float, rng: np.random.Generator
     ) -> ImprovedPolicy:
         """Spend every simulation on `considered` actions drawn from the prior, by halving.
 
         `value_scale` is the paper's c_scale: how far values count against the prior.
         """
-        logits = self._logits / np.float32(prior_temperature)
-        noisy = logits + rng.gumbel(size=logits.shape).astype(np.float32)
-        counts = np.minimum(np.isfinite(logits).sum(1), considered).tolist()
+        noisy = self._logits + rng.gumbel(size=self._logits.shape).astype(np.float32)
+        counts = np.minimum(np.isfinite(self._logits).sum(1), considered).tolist()
         schedules = [whole_rounds(self._capacity, count) for count in counts]
         dropped, actions = np.zeros(noisy.shape, np.bool_), np.empty_like(self._by_puct)
         for contenders in np.stack(schedules, 1):
@@ -124,7 +119,7 @@ class MuZeroSearch:
         most, bounds = visits.max(1, keepdims=True), self.trees.bounds[:, :1]
         spreads = np.maximum(bounds[..., HIGH] - bounds[..., LOW], self.trees.least_spread)
         bonuses = (VISIT_OFFSET + most) * value_scale / spreads * values[..., 0]
-        policies = _softmax(logits + bonuses)
+        policies = _softmax(self._logits + bonuses)
         return ImprovedPolicy(
             np.where(visits == most, noisy + bonuses, -np.inf).argmax(1),
             policies,

@@ -42,8 +42,6 @@ class SelfPlayOptions(Options):
     """How many of the root's actions enter sequential halving."""
     value_scale: Positive = 0.2
     """How far the search's values count against its prior."""
-    prior_temperature: Positive = 1.0
-    """Of the root's prior. Above 1, a long run's policy does not collapse to one move."""
     epsilon: Share = 0.1
     """The share of moves that are played at random."""
     discount: Share = 0.99
@@ -82,7 +80,7 @@ class SelfPlay:
         options, games, rng = self._options, self._games, self._rng
         search = MuZeroSearch(model, games.encodings, games.legal, options.simulations)
         actions, policies, values = search.run_sequential_halving(
-            options.considered_actions, options.value_scale, rng, options.prior_temperature
+            options.considered_actions, options.value_scale, rng
         )
         # The model learns only of moves that are played, and the search asks it about bad ones too.
         random = rng.random(options.games) < options.epsilon
