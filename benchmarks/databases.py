@@ -78,7 +78,7 @@ class InstantWorkers:
             size = self._sent.pop(worker)
             if (worker, size) not in self._answers:
                 plays = islice(cycle(self._stock[worker::2]), size)
-                self._answers[worker, size] = pickle.dumps(list(plays))
+                self._answers[worker, size] = pickle.dumps(dict(enumerate(plays)))
             return [(worker, pickle.loads(self._answers[worker, size]))]
         return []
 
