@@ -47,17 +47,16 @@ class Batcher:
         # each match, and nobody who entered `random` asked for hundreds of those.
         if not context.game.offers("kernels"):
             self._programs -= trivial
-        self._gaining = self._programs - (trivial if setup.isolation == "inline" else set())
-        """The programs that a batch makes quicker. A match without one is played alone."""
+        self._quicker_alone = trivial if setup.isolation == "inline" else set()
+        """The programs that join a batch only for a rival's sake."""
 
     def play(self, jobs: Sequence[object]) -> dict[int, Play]:
         """The results of those that it could play together, by their places in `jobs`."""
-        if not self._gaining or len(chosen := self._choose(jobs)) < 2:
+        if self._programs <= self._quicker_alone or len(chosen := self._choose(jobs)) < 2:
             return {}
         began, group = perf_counter(), _Group(self._context, chosen)
         plays = group.play()
         self._programs -= group.failed
-        self._gaining -= group.failed
         self._size = max(FIRST_GROUP, int(len(plays) * GROUP_SECONDS / (perf_counter() - began)))
         return plays
 
@@ -68,7 +67,7 @@ class Batcher:
             if isinstance(job, MatchSpec) and self._programs.issuperset(job.programs):
                 if len(set(job.programs)) < len(job.programs):  # Each seat needs its own instance.
                     continue
-                if self._gaining.isdisjoint(job.programs):
+                if self._quicker_alone.issuperset(job.programs):
                     continue
                 seated.update(job.programs)
                 if len(seated) > self._context.setup.capacity or len(chosen) == self._size:
